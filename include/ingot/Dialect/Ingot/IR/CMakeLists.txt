@@ -1,0 +1,8 @@
+ingot_tablegen(Dialect.td Dialect.h.inc -gen-dialect-decls -dialect=ingot)
+ingot_tablegen(Dialect.td Dialect.cpp.inc -gen-dialect-defs -dialect=ingot)
+ingot_tablegen(Dialect.td Enums.h.inc -gen-enum-decls)
+ingot_tablegen(Dialect.td Enums.cpp.inc -gen-enum-defs)
+ingot_tablegen(Dialect.td Attrs.h.inc -gen-attrdef-decls)
+ingot_tablegen(Dialect.td Attrs.cpp.inc -gen-attrdef-defs)
+ingot_tablegen(Ops.td Ops.h.inc -gen-op-decls)
+ingot_tablegen(Ops.td Ops.cpp.inc -gen-op-defs)

@@ -1,0 +1,109 @@
+// Constants, arithmetic and the grouping of ops into kernels.
+
+include "ingot/Dialect/Ingot/IR/OpBase.td"
+
+def Ingot_ConstantOp : Ingot_TensorOp<"constant",
+    [ConstantLike, AllTypesMatch<["value", "result"]>]> {
+  let summary = "a tensor known at compile time";
+  let description = [{
+    Small tensors are `dense` attributes and weights are `dense_resource`
+    blobs. `ConstantData` reads both.
+  }];
+  let arguments = (ins ElementsAttr:$value);
+  let assemblyFormat = "attr-dict $value";
+  let hasFolder = 1;
+}
+
+def Ingot_MapOp : Ingot_Op<"map", [RecursiveMemoryEffects, IsolatedFromAbove]> {
+  let summary = "applies a scalar function to every element";
+  let description = [{
+    All inputs have the result's rank, and an extent of 1 broadcasts.
+
+    ```mlir
+    %y = ingot.map %x, %bias : (tensor<4x8xf32>, tensor<1x8xf32>) -> tensor<4x8xf32> {
+    ^bb0(%a: f32, %b: f32):
+      %sum = arith.addf %a, %b : f32
+      ingot.yield %sum : f32
+    }
+    ```
+  }];
+  let arguments = (ins Variadic<AnyRankedTensor>:$inputs);
+  let results = (outs AnyRankedTensor:$result);
+  let regions = (region SizedRegion<1>:$body);
+  let skipDefaultBuilders = 1;
+  let builders = [OpBuilder<(ins "::mlir::ValueRange":$inputs,
+    "::llvm::function_ref<::mlir::Value(::mlir::OpBuilder &, ::mlir::Location, "
+    "::mlir::ValueRange)>":$bodyBuilder)>];
+  let assemblyFormat = !strconcat("$inputs", Ingot_Signature.format, " $body");
+  let hasRegionVerifier = 1;
+  let hasFolder = 1;
+  let hasCanonicalizer = 1;
+}
+
+def Ingot_ReduceOp : Ingot_InferredOp<"reduce"> {
+  let summary = "combines the elements along some axes";
+  let description = [{
+    `axes` ascend, and stay in the result with extent 1. `max` and `min` pass
+    NaN on.
+  }];
+  let arguments = (ins AnyRankedTensor:$input, Ingot_Combiner:$combiner,
+                       DenseI64ArrayAttr:$axes);
+  let assemblyFormat = !strconcat(
+      "$combiner $input `axes` $axes",
+      Ingot_Signature.format);
+  let hasFolder = 1;
+}
+
+def Ingot_PoolOp : Ingot_InferredOp<"pool"> {
+  let summary = "combines the elements under a sliding window";
+  let description = [{
+    Every attribute has an entry for each axis, so the op has no layout: batch
+    and channels have a window of 1. Padding holds the combiner's identity.
+  }];
+  let arguments = !con((ins AnyRankedTensor:$input, Ingot_Combiner:$combiner,
+                            DenseI64ArrayAttr:$window), Ingot_Window.args);
+  let assemblyFormat = !strconcat(
+      "$combiner $input `window` $window",
+      Ingot_Window.format,
+      Ingot_Signature.format);
+  let hasFolder = 1;
+}
+
+def Ingot_MatmulOp : Ingot_InferredOp<"matmul"> {
+  let summary = "matrix product";
+  let description = [{
+    `[..., M, K] x [..., K, N] -> [..., M, N]`. `rhs` is a matrix that all
+    batches share, or it has the rank of `lhs` and batch extents of 1 broadcast.
+  }];
+  let arguments = (ins AnyRankedTensor:$lhs, AnyRankedTensor:$rhs);
+  let assemblyFormat = !strconcat("$lhs `,` $rhs", Ingot_Signature.format);
+}
+
+def Ingot_KernelOp : Ingot_Op<"kernel",
+    [RecursiveMemoryEffects, IsolatedFromAbove]> {
+  let summary = "ops that run as one function";
+  let description = [{
+    The body's arguments are the inputs. `kind` is the row of the dispatch table
+    and `algorithm` is what the report says. `problem` describes the op that the
+    kernel was built around, before any rewriting, and keys schedule files.
+
+    Results may differ in type, but not in shape, once the transposes directly
+    before the yield are disregarded: one loop nest writes them all.
+  }];
+  let arguments = (ins Variadic<AnyRankedTensor>:$inputs, StrAttr:$kind,
+                       StrAttr:$algorithm, StrAttr:$problem);
+  let results = (outs Variadic<AnyRankedTensor>:$results);
+  let regions = (region SizedRegion<1>:$body);
+  let assemblyFormat = !strconcat(
+      "$kind `(` $inputs `)`",
+      Ingot_Signature.format,
+      " $body");
+  let hasRegionVerifier = 1;
+}
+
+def Ingot_YieldOp : Ingot_Op<"yield",
+    [Pure, Terminator, ReturnLike, ParentOneOf<["MapOp", "KernelOp"]>]> {
+  let summary = "ends the body of a map or a kernel";
+  let arguments = (ins Variadic<AnyType>:$values);
+  let assemblyFormat = "$values attr-dict `:` type($values)";
+}

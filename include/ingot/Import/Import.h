@@ -1,0 +1,53 @@
+// Turns an ONNX model into a module in the ingot dialect.
+
+#ifndef INGOT_IMPORT_IMPORT_H
+#define INGOT_IMPORT_IMPORT_H
+
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/OwningOpRef.h"
+
+#include <map>
+#include <string>
+#include <vector>
+
+namespace ingot {
+
+struct ImportOptions {
+  /// Values for the named dimensions of the inputs.
+  std::map<std::string, int64_t> dims;
+  /// Whole shapes, by input name.
+  std::map<std::string, std::vector<int64_t>> shapes;
+  /// Inputs that become constants.
+  std::map<std::string, mlir::ElementsAttr> bound;
+};
+
+/// Reads an `.onnx` or `.onnxtxt` file. What is wrong with it is reported, in
+/// the user's terms, through the context's diagnostics.
+mlir::OwningOpRef<mlir::ModuleOp> importOnnx(llvm::StringRef path,
+                                             const ImportOptions &options,
+                                             mlir::MLIRContext &context);
+
+/// What a model holds, whether or not it compiles.
+struct ModelSummary {
+  struct Tensor {
+    std::string name;
+    /// Such as "float32[batch, 3, 224, 224]".
+    std::string type;
+  };
+  struct Operator {
+    /// Such as "Conv" or "com.acme::Warp".
+    std::string name;
+    bool supported;
+    std::vector<std::string> nodes;
+  };
+  int64_t opset;
+  std::vector<Tensor> inputs, outputs;
+  std::vector<Operator> operators;
+};
+
+mlir::FailureOr<ModelSummary> summarizeOnnx(llvm::StringRef path,
+                                            mlir::MLIRContext &context);
+
+} // namespace ingot
+
+#endif // INGOT_IMPORT_IMPORT_H

@@ -1,0 +1,65 @@
+// Joins generated code, the runtime and the weights into an artifact.
+
+#ifndef INGOT_LINK_ARTIFACT_H
+#define INGOT_LINK_ARTIFACT_H
+
+#include "ingot/Target/Target.h"
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/Support/Error.h"
+
+#include <string>
+#include <vector>
+
+namespace ingot {
+
+struct TensorSpec {
+  std::string name;
+  /// NumPy's name for it, such as "float32", "uint8" or "bool"; or "bfloat16".
+  std::string elementType;
+  std::vector<int64_t> shape;
+};
+
+/// One call that the entry makes, in order. Profiles are indexed alike.
+struct KernelSpec {
+  std::string name;
+  std::string algorithm;
+  std::vector<std::string> nodes;
+  double flops = 0;
+};
+
+/// The model's code for one instruction set.
+struct CodeVariant {
+  const Target *target;
+  /// Position-independent ELF objects, which together define `entrySymbol`.
+  std::vector<std::string> objects;
+  std::string entrySymbol;
+  int64_t arenaBytes;
+  /// What each thread needs for itself.
+  int64_t scratchBytes;
+};
+
+struct WeightSpec {
+  int64_t offset;
+  llvm::ArrayRef<char> bytes;
+};
+
+struct ArtifactSpec {
+  /// The prefix of the C interface: a C identifier.
+  std::string name;
+  std::vector<TensorSpec> inputs, outputs;
+  std::vector<KernelSpec> kernels;
+  /// Best first. An instance runs the first that its CPU can.
+  std::vector<CodeVariant> variants;
+  /// In order of offset.
+  std::vector<WeightSpec> weights;
+};
+
+enum class ArtifactKind : uint8_t { Shared, Executable };
+
+/// Writes the artifact whole or not at all, and a library's header beside it.
+llvm::Error writeArtifact(const ArtifactSpec &spec, ArtifactKind kind,
+                          llvm::StringRef path);
+
+} // namespace ingot
+
+#endif // INGOT_LINK_ARTIFACT_H

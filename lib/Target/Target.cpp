@@ -1,0 +1,111 @@
+#include "ingot/Target/Target.h"
+
+#include "mlir/IR/BuiltinOps.h"
+#include "llvm/TargetParser/AArch64TargetParser.h"
+#include "llvm/TargetParser/Host.h"
+#include "llvm/TargetParser/Triple.h"
+#include "llvm/TargetParser/X86TargetParser.h"
+
+#include <map>
+#include <mutex>
+#include <optional>
+#include <unistd.h>
+
+using namespace llvm;
+
+namespace ingot {
+
+static void describeX86(Target &target) {
+  target.triple = "x86_64-unknown-linux-gnu";
+  auto has = [&](StringRef feature) {
+    return is_contained(target.features, feature);
+  };
+  target.hasFma = has("+fma");
+  if (has("+avx512f") && has("+avx512vl")) {
+    target.instructionSet = "avx512";
+    target.vectorBytes = 64;
+    target.vectorRegisters = 32;
+    target.l2Bytes = 1 << 20;
+  } else if (has("+avx2")) {
+    target.instructionSet = "avx2";
+    target.vectorBytes = 32;
+  } else {
+    target.instructionSet = "sse4.2";
+    target.fmaPerCycle = 1;
+    target.l2Bytes = 256 << 10;
+  }
+}
+
+static void describeAArch64(Target &target) {
+  target.triple = "aarch64-unknown-linux-gnu";
+  target.instructionSet = "neon";
+  target.vectorRegisters = 32;
+  target.hasFma = true;
+  target.l1Bytes = 64 << 10;
+}
+
+static Target describeHost() {
+  Target target;
+  target.cpu = sys::getHostCPUName().str();
+  for (const auto &feature : sys::getHostCPUFeatures())
+    target.features.push_back((feature.second ? "+" : "-") +
+                              feature.first().str());
+  // A hash table's order would make builds differ.
+  sort(target.features);
+  if (Triple(sys::getProcessTriple()).isAArch64())
+    describeAArch64(target);
+  else
+    describeX86(target);
+  if (long bytes = sysconf(_SC_LEVEL1_DCACHE_SIZE); bytes > 0)
+    target.l1Bytes = bytes;
+  if (long bytes = sysconf(_SC_LEVEL2_CACHE_SIZE); bytes > 0)
+    target.l2Bytes = bytes;
+  return target;
+}
+
+static std::optional<Target> describe(StringRef name) {
+  if (name == "host")
+    return describeHost();
+  Target target;
+  target.cpu = name == "aarch64" ? "generic" : name.str();
+  if (X86::parseArchX86(name, /*Only64Bit=*/true) != X86::CK_None) {
+    SmallVector<StringRef> features;
+    X86::getFeaturesForCPU(name, features);
+    for (StringRef feature : features)
+      target.features.push_back(("+" + feature).str());
+    describeX86(target);
+    return target;
+  }
+  if (std::optional<AArch64::CpuInfo> cpu = AArch64::parseCpu(target.cpu)) {
+    // The CPU's name implies the rest.
+    target.features = {"+neon"};
+    describeAArch64(target);
+    return target;
+  }
+  return std::nullopt;
+}
+
+Expected<const Target &> Target::lookup(StringRef name) {
+  static std::mutex mutex;
+  static std::map<std::string, Target, std::less<>> known;
+  std::scoped_lock lock(mutex);
+  if (auto it = known.find(name); it != known.end())
+    return it->second;
+  std::optional<Target> target = describe(name);
+  if (!target)
+    return createStringError(
+        "unknown target '" + name +
+        "': expected host, x86-64-v2, x86-64-v3, x86-64-v4, aarch64 or an "
+        "LLVM CPU name such as znver4 or neoverse-n1");
+  target->name = name.str();
+  return known.emplace(name.str(), std::move(*target)).first->second;
+}
+
+const Target &Target::of(mlir::Operation *op) {
+  for (; op; op = op->getParentOp())
+    if (auto name = op->getAttrOfType<mlir::StringAttr>(kTargetAttr))
+      return cantFail(lookup(name.getValue()));
+  return cantFail(lookup("host"));
+}
+
+} // namespace ingot

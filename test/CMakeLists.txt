@@ -1,0 +1,11 @@
+configure_file(lit/lit.site.cfg.py.in lit/lit.site.cfg.py @ONLY)
+
+find_package(GTest REQUIRED)
+file(GLOB sources CONFIGURE_DEPENDS unit/*.cpp)
+if(sources)
+  add_executable(ingot-unit-tests ${sources})
+  # Unit tests also reach the headers that are private to a folder.
+  target_include_directories(ingot-unit-tests PRIVATE ${PROJECT_SOURCE_DIR}/lib)
+  target_link_libraries(ingot-unit-tests PRIVATE
+                        Ingot IngotBuildFlags GTest::gtest_main)
+endif()
