@@ -1,1 +1,1 @@
-ingot_sources(Registration.cpp)
+ingot_sources(Registration.cpp Stages.cpp)

@@ -1,0 +1,31 @@
+#include "ingot/Driver/Stages.h"
+
+llvm::ArrayRef<ingot::Stage> ingot::stages() {
+  static const Stage table[] = {
+      // First, so that later stages see which weights are constant.
+      {"simplify", "Fold constants, BatchNorm and pads", nullptr},
+      // Before conv, whose algorithms read channels last.
+      {"layout", "Choose layouts and place transposes", nullptr},
+      // Before fuse, since the algorithm decides what a kernel is built around.
+      {"conv", "Rewrite each convolution into an algorithm", nullptr},
+      // The last stage that sees the whole graph as ops.
+      {"fuse", "Group ops into kernels", nullptr},
+      // From here on, a kernel is an algorithm over named loops.
+      {"linalg", "Make each kernel a function of linalg ops", nullptr},
+      // Before dispatch: strides decide which kernels are equal, and their code.
+      {"bufferize", "Give the entry's tensors buffers or views", nullptr},
+      // Once for each distinct kernel.
+      {"dispatch", "Find each kernel's entry in the registry", nullptr},
+      // Only writes the choice down, so that it can be read and replaced.
+      {"schedule", "Choose a schedule for each kernel", nullptr},
+      // After schedule, which sets the width of a panel.
+      {"pack", "Rewrite constants as the schedules read them", nullptr},
+      // Before memory, since schedules create temporaries.
+      {"loops", "Apply schedules, or lower to affine loops", nullptr},
+      // All sizes and lifetimes are known now.
+      {"memory", "Place every buffer", nullptr},
+      // Last, since it erases the types that the others read.
+      {"llvm", "Lower to the LLVM dialect", nullptr},
+  };
+  return table;
+}
