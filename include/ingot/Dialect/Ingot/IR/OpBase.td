@@ -2,6 +2,7 @@
 #define INGOT_OPBASE_TD
 
 include "ingot/Dialect/Ingot/IR/Dialect.td"
+include "mlir/IR/BuiltinAttributeInterfaces.td"
 include "mlir/Interfaces/ControlFlowInterfaces.td"
 include "mlir/Interfaces/InferTypeOpInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
