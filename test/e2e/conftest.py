@@ -1,4 +1,9 @@
+import os
+
 import pytest
+
+# ONNX Runtime would otherwise report its use over the network.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 pytest.register_assert_rewrite("harness")
 
