@@ -1,0 +1,2 @@
+ingot_sources(ChooseSchedule.cpp Decision.cpp KernelRegistry.cpp Keys.cpp
+              SelectEntries.cpp)

@@ -1,1 +1,1 @@
-ingot_sources(Registration.cpp Stages.cpp)
+ingot_sources(Pipelines.cpp RecordStage.cpp Registration.cpp Stages.cpp)

@@ -1,6 +1,9 @@
 #include "ingot/Driver/Registration.h"
 
 #include "ingot/Dialect/Ingot/IR/Dialect.h"
+#include "ingot/Dispatch/Passes.h"
+#include "ingot/Driver/Passes.h"
+#include "ingot/Driver/Pipelines.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -25,4 +28,7 @@ void ingot::registerDialects(DialectRegistry &registry) {
 void ingot::registerPasses() {
   // Upstream's canonicalize, cse and the like.
   registerTransformsPasses();
+  registerDispatchPasses();
+  registerDriverPasses();
+  registerStagePipelines();
 }

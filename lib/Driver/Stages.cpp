@@ -1,5 +1,7 @@
 #include "ingot/Driver/Stages.h"
 
+#include "ingot/Dispatch/Passes.h"
+
 llvm::ArrayRef<ingot::Stage> ingot::stages() {
   static const Stage table[] = {
       // First, so that later stages see which weights are constant.
@@ -15,9 +17,9 @@ llvm::ArrayRef<ingot::Stage> ingot::stages() {
       // Before dispatch: strides decide which kernels are equal, and their code.
       {"bufferize", "Give the entry's tensors buffers or views", nullptr},
       // Once for each distinct kernel.
-      {"dispatch", "Find each kernel's entry in the registry", nullptr},
+      {"dispatch", "Find each kernel's entry in the registry", buildDispatchStage},
       // Only writes the choice down, so that it can be read and replaced.
-      {"schedule", "Choose a schedule for each kernel", nullptr},
+      {"schedule", "Choose a schedule for each kernel", buildScheduleStage},
       // After schedule, which sets the width of a panel.
       {"pack", "Rewrite constants as the schedules read them", nullptr},
       // Before memory, since schedules create temporaries.

@@ -1,0 +1,11 @@
+#ifndef INGOT_DRIVER_PASSES_TD
+#define INGOT_DRIVER_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+def RecordStagePass : Pass<"ingot-record-stage", "::mlir::ModuleOp"> {
+  let summary = "Note on the module which stage it has finished";
+  let options = [Option<"stage", "stage", "std::string", "", "The stage's name">];
+}
+
+#endif // INGOT_DRIVER_PASSES_TD
