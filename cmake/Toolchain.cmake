@@ -50,3 +50,6 @@ add_library(IngotBuildFlags INTERFACE)
 target_compile_options(IngotBuildFlags INTERFACE
   "SHELL:-include-pch ${pch}" -Wall -Wextra -Wno-unused-parameter
   -Wno-missing-field-initializers)
+# CMake compiles programs with -fPIE, which the precompiled header refuses.
+target_compile_options(IngotBuildFlags INTERFACE
+  $<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:-fPIC>)

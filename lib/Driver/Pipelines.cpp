@@ -12,10 +12,9 @@ static llvm::Error checkChoice(StringRef what, StringRef value,
                                ArrayRef<StringRef> choices) {
   if (llvm::is_contained(choices, value))
     return llvm::Error::success();
-  return llvm::createStringError("unknown " + what + " '" + value +
-                                 "': expected " +
-                                 llvm::join(choices.drop_back(), ", ") +
-                                 " or " + choices.back());
+  return llvm::createStringError(
+      "unknown " + what + " '" + value + "': expected " +
+      llvm::join(choices.drop_back(), ", ") + " or " + choices.back());
 }
 
 llvm::Expected<size_t> countStagesThrough(StringRef name) {

@@ -14,10 +14,12 @@ llvm::ArrayRef<ingot::Stage> ingot::stages() {
       {"fuse", "Group ops into kernels", nullptr},
       // From here on, a kernel is an algorithm over named loops.
       {"linalg", "Make each kernel a function of linalg ops", nullptr},
-      // Before dispatch: strides decide which kernels are equal, and their code.
+      // Before dispatch: strides decide which kernels are equal, and their
+      // code.
       {"bufferize", "Give the entry's tensors buffers or views", nullptr},
       // Once for each distinct kernel.
-      {"dispatch", "Find each kernel's entry in the registry", buildDispatchStage},
+      {"dispatch", "Find each kernel's entry in the registry",
+       buildDispatchStage},
       // Only writes the choice down, so that it can be read and replaced.
       {"schedule", "Choose a schedule for each kernel", buildScheduleStage},
       // After schedule, which sets the width of a panel.
