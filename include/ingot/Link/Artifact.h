@@ -60,6 +60,14 @@ enum class ArtifactKind : uint8_t { Shared, Executable };
 llvm::Error writeArtifact(const ArtifactSpec &spec, ArtifactKind kind,
                           llvm::StringRef path);
 
+/// Where the header of the library at `path` goes.
+std::string headerPath(llvm::StringRef path);
+
+/// Turns `text`, such as a file's stem, into a valid ArtifactSpec::name: a C
+/// identifier whose functions clash with none of the C library's. A valid name
+/// is returned as it is.
+std::string makeInterfaceName(llvm::StringRef text);
+
 } // namespace ingot
 
 #endif // INGOT_LINK_ARTIFACT_H
