@@ -21,3 +21,9 @@ def Ingot_ViewOp : Ingot_Op<"view", [Pure]> {
   let assemblyFormat = "$source `[` $offset `]` attr-dict `:` type($source) "
                        "`to` type($result)";
 }
+
+def Ingot_ScratchOp : Ingot_Op<"scratch"> {
+  let summary = "the scratch memory of the thread that runs this `scf.parallel`";
+  let results = (outs Res<AnyMemRef, "", [MemAlloc]>:$result);
+  let assemblyFormat = "attr-dict `:` type($result)";
+}
