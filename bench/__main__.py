@@ -1,0 +1,74 @@
+"""The benchmark's command line."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from bench import Failure, accuracy, speed
+from bench.cache import exported
+from bench.models import EXPORTERS, MODELS, Model
+
+
+def known_model(name: str) -> Model:
+    if name not in MODELS:
+        raise argparse.ArgumentTypeError(f"'{name}' is not one of {', '.join(MODELS)}")
+    return MODELS[name]
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text} is less than 1")
+    return int(text)
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="scripts/bench")
+    commands = parser.add_subparsers(dest="command", required=True)
+
+    def command(name: str, summary: str, exporters: tuple[str, ...]) -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, help=summary, description=summary)
+        sub.add_argument(
+            "models", nargs="*", type=known_model, metavar="MODEL", help=", ".join(MODELS)
+        )
+        sub.add_argument("--exporters", nargs="+", choices=EXPORTERS, default=exporters)
+        sub.add_argument(
+            "--cache",
+            type=Path,
+            default=Path(__file__).resolve().parents[1] / "build" / "models",
+            help="where exported models are kept (default: build/models)",
+        )
+        return sub
+
+    command("export", "export the models that the cache lacks", EXPORTERS)
+    sub = command("accuracy", "check Ingot's outputs against ONNX Runtime's", EXPORTERS)
+    sub.add_argument("--levels", nargs="+", type=int, choices=(0, 2), default=[0, 2])
+    sub = command("speed", "time Ingot, ONNX Runtime and OpenVINO", ("torchscript",))
+    sub.add_argument("--threads", nargs="+", type=positive, default=[1, 2], metavar="N")
+    sub.add_argument("--turns", type=positive, default=5, help="for each engine (default: 5)")
+    sub.add_argument("--seconds", type=float, default=0.5, help="of each turn (default: 0.5)")
+    return parser.parse_args()
+
+
+def main() -> int:
+    args = parse_arguments()
+    models = args.models or [m for m in MODELS.values() if m.target or args.command != "speed"]
+    files = [
+        (model, exported(model, exporter, args.cache))
+        for model in models
+        for exporter in model.exporters
+        if exporter in args.exporters
+    ]
+    if not files:
+        raise Failure(f"none of those models is exported with {' or '.join(args.exporters)}")
+    if args.command == "accuracy":
+        return 0 if accuracy.run(files, args.levels) else 1
+    if args.command == "speed":
+        return 0 if speed.run(files, speed.Plan(args.threads, args.turns, args.seconds)) else 1
+    return 0
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main())
+    except Failure as failure:
+        sys.exit(f"error: {failure}")

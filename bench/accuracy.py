@@ -1,0 +1,53 @@
+"""Checks Ingot's outputs against ONNX Runtime's, and shows what the compiler made of each model."""
+
+import tempfile
+from pathlib import Path
+
+from bench import Failure
+from bench.compiler import compile_model
+from bench.data import TOLERANCE, Array, Feeds, relative_error
+from bench.engines import Engine
+from bench.models import Model
+from bench.table import Table
+
+THREADS = 2
+
+
+def add_row(table: Table, path: Path, level: int, feeds: Feeds, want: list[Array]) -> bool:
+    with tempfile.TemporaryDirectory() as folder, Engine("Ingot") as engine:
+        compiled = compile_model(path, folder, level)
+        error = relative_error(engine.load(compiled.library, THREADS, feeds), want)
+    report = compiled.report
+    table.row(
+        path.stem,
+        f"-O{level}",
+        f"{error:.1e}",
+        "yes" if error <= TOLERANCE else "no",
+        len(report["kernels"]),
+        report["transposes"],
+        report["copies"],
+        sum(bool(kernel["fallback"]) for kernel in report["kernels"]),
+        f"{report['arena_bytes'] / 2**20:.1f}",
+        f"{report['arena_bytes'] / report['peak_live_bytes']:.2f}",
+        f"{compiled.seconds:.1f}",
+    )
+    return error <= TOLERANCE
+
+
+def run(files: list[tuple[Model, Path]], levels: list[int]) -> bool:
+    """Prints the table, and returns whether every model ran and was right."""
+    counts = ["kernels", "transposes", "copies", "fallbacks"]
+    memory = ["arena, MiB", "arena / peak"]
+    table = Table("model", "level", "error", "right", *counts, *memory, "compile, s")
+    passed = True
+    for model, path in files:
+        feeds = model.feeds()
+        with Engine("ONNX Runtime") as engine:
+            want = engine.load(path, THREADS, feeds)
+        for level in levels:
+            try:
+                passed &= add_row(table, path, level, feeds, want)
+            except Failure as failure:
+                table.failed(f"{path.stem} -O{level}", failure)
+                passed = False
+    return passed

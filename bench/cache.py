@@ -1,0 +1,24 @@
+"""The folder of exported models."""
+
+import multiprocessing
+import sys
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+from bench.models import MODELS, Model
+
+
+def _export(name: str, exporter: str, path: Path) -> None:
+    from bench.export import export
+
+    export(MODELS[name], exporter, path)
+
+
+def exported(model: Model, exporter: str, cache: Path) -> Path:
+    """Returns the model's file. A missing one is exported by a process that then ends."""
+    path = model.path(cache, exporter)
+    if not path.exists():
+        print(f"exporting {path}", file=sys.stderr)
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+            process.submit(_export, model.name, exporter, path).result()
+    return path

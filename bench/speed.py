@@ -1,0 +1,90 @@
+"""Times the engines against each other."""
+
+import os
+import platform
+import re
+import statistics
+import tempfile
+import time
+from contextlib import ExitStack
+from dataclasses import dataclass
+from importlib import metadata
+from pathlib import Path
+
+from bench import Failure
+from bench.compiler import compile_model
+from bench.data import TOLERANCE, Feeds, relative_error
+from bench.engines import ENGINES, Engine
+from bench.models import Model
+from bench.table import Table
+
+# Seconds between turns. An engine's threads spin for a while after its last run.
+PAUSE = 0.3
+
+
+@dataclass(frozen=True)
+class Plan:
+    threads: list[int]
+    turns: int
+    seconds: float
+
+
+def medians(files: dict[str, Path], feeds: Feeds, threads: int, plan: Plan) -> dict[str, float]:
+    """Returns each engine's median seconds for a run, once their outputs agree."""
+    with ExitStack() as stack:
+        engines = [stack.enter_context(Engine(name)) for name in files]
+        outputs = {e.name: e.load(files[e.name], threads, feeds) for e in engines}
+        for name, got in outputs.items():
+            error = relative_error(got, outputs["ONNX Runtime"])
+            if error > TOLERANCE:
+                raise Failure(f"{name} differs from ONNX Runtime by {error:.2g}")
+
+        # Short turns spread whatever else the machine does over all the engines.
+        times: dict[str, list[float]] = {name: [] for name in files}
+        for _ in range(plan.turns):
+            for engine in engines:
+                time.sleep(PAUSE)
+                times[engine.name] += engine.turn(plan.seconds)
+            engines = engines[1:] + engines[:1]
+    return {name: statistics.median(samples) for name, samples in times.items()}
+
+
+def add_rows(table: Table, model: Model, path: Path, plan: Plan) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        compiled = compile_model(path, folder)
+        files = dict.fromkeys(ENGINES, path) | {"Ingot": compiled.library}
+        for threads in plan.threads:
+            times = medians(files, model.feeds(), threads, plan)
+            speedup = min(t for name, t in times.items() if name != "Ingot") / times["Ingot"]
+            table.row(
+                path.stem,
+                threads,
+                *(f"{t * 1e3:.2f}" for t in times.values()),
+                f"{speedup:.2f}",
+                "" if model.target is None else f"{model.target:.2f}",
+                "" if model.target is None else "yes" if speedup >= model.target else "no",
+                f"{compiled.seconds:.1f}",
+            )
+
+
+def describe_setup() -> str:
+    found = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    return (
+        f"{found[1] if found else platform.machine()}, {len(os.sched_getaffinity(0))} CPUs; "
+        f"ONNX Runtime {metadata.version('onnxruntime')}; OpenVINO {metadata.version('openvino')}"
+    )
+
+
+def run(files: list[tuple[Model, Path]], plan: Plan) -> bool:
+    """Prints the table, and returns whether every model ran and was right."""
+    print(describe_setup(), end="\n\n")
+    engines = [f"{name}, ms" for name in ENGINES]
+    table = Table("model", "threads", *engines, "speed-up", "target", "met", "compile, s")
+    passed = True
+    for model, path in files:
+        try:
+            add_rows(table, model, path, plan)
+        except Failure as failure:
+            table.failed(path.stem, failure)
+            passed = False
+    return passed
