@@ -1,0 +1,1 @@
+ingot_sources(Constant.cpp Location.cpp)

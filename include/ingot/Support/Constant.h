@@ -44,7 +44,12 @@ makeConstant(mlir::RankedTensorType type,
 mlir::ElementsAttr makeConstant(mlir::RankedTensorType type,
                                 mlir::AsmResourceBlob blob);
 
-/// Frees the blob of `value`. Nothing may refer to it afterwards.
+/// The same elements under another shape. A blob is shared, not copied.
+mlir::ElementsAttr reshapeConstant(mlir::ElementsAttr value,
+                                   mlir::RankedTensorType type);
+
+/// Frees the blob of `value`. Nothing may refer to it afterwards, and that
+/// includes the constants that were reshaped from it or to it.
 void releaseConstant(mlir::ElementsAttr value);
 
 /// Runs `change`, and frees the blobs that `root` referred to before it and no

@@ -1,0 +1,13 @@
+ingot_sources(
+  Combiner.cpp
+  ConstantOps.cpp
+  ConvOps.cpp
+  Dialect.cpp
+  Folding.cpp
+  Inference.cpp
+  JoinOps.cpp
+  KernelOp.cpp
+  MapOp.cpp
+  Ops.cpp
+  ReductionOps.cpp
+  ViewOps.cpp)

@@ -11,13 +11,15 @@ def Ingot_ConstantOp : Ingot_TensorOp<"constant",
   }];
   let arguments = (ins ElementsAttr:$value);
   let assemblyFormat = "attr-dict $value";
+  let hasVerifier = 1;
   let hasFolder = 1;
 }
 
 def Ingot_MapOp : Ingot_Op<"map", [RecursiveMemoryEffects, IsolatedFromAbove]> {
   let summary = "applies a scalar function to every element";
   let description = [{
-    All inputs have the result's rank, and an extent of 1 broadcasts.
+    All inputs have the result's rank, and an extent of 1 broadcasts, even where
+    no input is longer. A map without inputs fills its result.
 
     ```mlir
     %y = ingot.map %x, %bias : (tensor<4x8xf32>, tensor<1x8xf32>) -> tensor<4x8xf32> {
@@ -31,9 +33,13 @@ def Ingot_MapOp : Ingot_Op<"map", [RecursiveMemoryEffects, IsolatedFromAbove]> {
   let results = (outs AnyRankedTensor:$result);
   let regions = (region SizedRegion<1>:$body);
   let skipDefaultBuilders = 1;
-  let builders = [OpBuilder<(ins "::mlir::ValueRange":$inputs,
-    "::llvm::function_ref<::mlir::Value(::mlir::OpBuilder &, ::mlir::Location, "
-    "::mlir::ValueRange)>":$bodyBuilder)>];
+  defvar bodyBuilder = "::llvm::function_ref<::mlir::Value("
+      "::mlir::OpBuilder &, ::mlir::Location, ::mlir::ValueRange)>";
+  let builders = [
+    // The result has the shape that the inputs broadcast to.
+    OpBuilder<(ins "::mlir::ValueRange":$inputs, bodyBuilder:$bodyBuilder)>,
+    OpBuilder<(ins "::llvm::ArrayRef<int64_t>":$shape,
+                   "::mlir::ValueRange":$inputs, bodyBuilder:$bodyBuilder)>];
   let assemblyFormat = !strconcat("$inputs", Ingot_Signature.format, " $body");
   let hasRegionVerifier = 1;
   let hasFolder = 1;

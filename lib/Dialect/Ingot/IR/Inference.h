@@ -1,0 +1,69 @@
+// Checks that the ops' shape inference and verifiers share. Each reports at
+// `loc`, if there is one, and lets a dynamic extent pass.
+
+#ifndef INGOT_LIB_DIALECT_INGOT_IR_INFERENCE_H
+#define INGOT_LIB_DIALECT_INGOT_IR_INFERENCE_H
+
+#include "mlir/IR/BuiltinTypes.h"
+#include "mlir/IR/Diagnostics.h"
+#include "mlir/IR/Value.h"
+
+#include <optional>
+
+namespace ingot {
+
+using OptionalLoc = std::optional<mlir::Location>;
+
+inline mlir::RankedTensorType typeOf(mlir::Value tensor) {
+  return mlir::cast<mlir::RankedTensorType>(tensor.getType());
+}
+
+/// Whether two extents may be equal at run time.
+inline bool mayEqual(int64_t a, int64_t b) {
+  return a == b || mlir::ShapedType::isDynamic(a) ||
+         mlir::ShapedType::isDynamic(b);
+}
+
+/// The extent that `a` and `b` broadcast to, if they do.
+std::optional<int64_t> broadcastExtent(int64_t a, int64_t b);
+
+/// The product of some extents, which is dynamic if any of them is.
+int64_t productOf(llvm::ArrayRef<int64_t> extents);
+
+/// Checks that the attribute `name` has `count` entries.
+mlir::LogicalResult checkCount(OptionalLoc loc, llvm::StringRef name,
+                               llvm::ArrayRef<int64_t> values, int64_t count);
+
+/// Checks as well that each is at least `minimum`, and fits 32 bits, so that
+/// sums and products of them do not overflow.
+mlir::LogicalResult checkEntries(OptionalLoc loc, llvm::StringRef name,
+                                 llvm::ArrayRef<int64_t> values, int64_t count,
+                                 int64_t minimum);
+
+mlir::LogicalResult checkAxis(OptionalLoc loc, int64_t axis, int64_t rank);
+
+mlir::LogicalResult checkSameElementType(OptionalLoc loc, mlir::ShapedType a,
+                                         mlir::ShapedType b);
+
+/// Checks that `from` has the rank of `to`, and on each axis its extent or 1.
+mlir::LogicalResult checkBroadcast(OptionalLoc loc, mlir::ShapedType from,
+                                   mlir::ShapedType to);
+
+/// A sliding window, with an entry for each axis that it slides along.
+struct Window {
+  llvm::ArrayRef<int64_t> extents, strides, dilations, low, high;
+
+  template <typename Op>
+  static Window of(Op op, llvm::ArrayRef<int64_t> extents) {
+    return {extents, op.getStrides(), op.getDilations(), op.getLow(),
+            op.getHigh()};
+  }
+
+  /// How many positions it takes along each axis of `input`.
+  mlir::FailureOr<llvm::SmallVector<int64_t>>
+  positions(OptionalLoc loc, llvm::ArrayRef<int64_t> input) const;
+};
+
+} // namespace ingot
+
+#endif // INGOT_LIB_DIALECT_INGOT_IR_INFERENCE_H
