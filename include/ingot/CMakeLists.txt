@@ -1,3 +1,6 @@
 add_subdirectory(Dialect/Ingot/IR)
 ingot_passes(Dispatch Dispatch)
 ingot_passes(Driver Driver)
+add_subdirectory(Conversion)
+ingot_passes(Conversion Conversion)
+ingot_passes(Memory Memory)

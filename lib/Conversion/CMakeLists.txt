@@ -1,0 +1,11 @@
+ingot_sources(
+  AffineLoops.cpp
+  KernelsToLinalg.cpp
+  OutStage.cpp
+  Passes.cpp
+  StageBuilder.cpp
+  Ops/Contraction.cpp
+  Ops/Elementwise.cpp
+  Ops/Indexing.cpp
+  Ops/Reduction.cpp
+  Ops/Shape.cpp)

@@ -1,9 +1,11 @@
 #include "ingot/Driver/Registration.h"
 
+#include "ingot/Conversion/Passes.h"
 #include "ingot/Dialect/Ingot/IR/Dialect.h"
 #include "ingot/Dispatch/Passes.h"
 #include "ingot/Driver/Passes.h"
 #include "ingot/Driver/Pipelines.h"
+#include "ingot/Memory/Passes.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -23,11 +25,14 @@ void ingot::registerDialects(DialectRegistry &registry) {
               bufferization::BufferizationDialect, func::FuncDialect,
               linalg::LinalgDialect, LLVM::LLVMDialect, memref::MemRefDialect,
               scf::SCFDialect, tensor::TensorDialect, vector::VectorDialect>();
+  registerConversionInterfaces(registry);
 }
 
 void ingot::registerPasses() {
   // Upstream's canonicalize, cse and the like.
   registerTransformsPasses();
+  registerConversionPasses();
+  registerMemoryPasses();
   registerDispatchPasses();
   registerDriverPasses();
   registerStagePipelines();

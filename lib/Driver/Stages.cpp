@@ -1,6 +1,8 @@
 #include "ingot/Driver/Stages.h"
 
+#include "ingot/Conversion/Passes.h"
 #include "ingot/Dispatch/Passes.h"
+#include "ingot/Memory/Passes.h"
 
 llvm::ArrayRef<ingot::Stage> ingot::stages() {
   static const Stage table[] = {
@@ -13,10 +15,11 @@ llvm::ArrayRef<ingot::Stage> ingot::stages() {
       // The last stage that sees the whole graph as ops.
       {"fuse", "Group ops into kernels", nullptr},
       // From here on, a kernel is an algorithm over named loops.
-      {"linalg", "Make each kernel a function of linalg ops", nullptr},
+      {"linalg", "Make each kernel a function of linalg ops", buildLinalgStage},
       // Before dispatch: strides decide which kernels are equal, and their
       // code.
-      {"bufferize", "Give the entry's tensors buffers or views", nullptr},
+      {"bufferize", "Give the entry's tensors buffers or views",
+       buildBufferizeStage},
       // Once for each distinct kernel.
       {"dispatch", "Find each kernel's entry in the registry",
        buildDispatchStage},
@@ -25,9 +28,9 @@ llvm::ArrayRef<ingot::Stage> ingot::stages() {
       // After schedule, which sets the width of a panel.
       {"pack", "Rewrite constants as the schedules read them", nullptr},
       // Before memory, since schedules create temporaries.
-      {"loops", "Apply schedules, or lower to affine loops", nullptr},
+      {"loops", "Apply schedules, or lower to affine loops", buildLoopsStage},
       // All sizes and lifetimes are known now.
-      {"memory", "Place every buffer", nullptr},
+      {"memory", "Place every buffer", buildMemoryStage},
       // Last, since it erases the types that the others read.
       {"llvm", "Lower to the LLVM dialect", nullptr},
   };

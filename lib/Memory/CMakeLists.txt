@@ -1,0 +1,13 @@
+ingot_sources(
+  ArenaPlanner.cpp
+  Buffers.cpp
+  BufferizeEntry.cpp
+  KernelSignature.cpp
+  MemoryPlan.cpp
+  MergeKernels.cpp
+  Passes.cpp
+  Place.cpp
+  PlaceScratch.cpp
+  PlaceWeights.cpp
+  Placement.cpp
+  PlanArena.cpp)

@@ -108,11 +108,17 @@ using BlobSet = DenseSet<DialectResourceBlobManager::BlobEntry *>;
 
 static BlobSet blobsUnder(Operation *root) {
   BlobSet blobs;
+  auto note = [&](Attribute value) {
+    if (auto resource = dyn_cast<DenseResourceElementsAttr>(value))
+      blobs.insert(resource.getRawHandle().getResource());
+  };
   root->walk([&](Operation *op) {
-    for (NamedAttribute attribute : op->getAttrDictionary())
-      if (auto resource =
-              dyn_cast<DenseResourceElementsAttr>(attribute.getValue()))
-        blobs.insert(resource.getRawHandle().getResource());
+    for (NamedAttribute attribute : op->getAttrDictionary()) {
+      note(attribute.getValue());
+      // Placed weights are a list on the module.
+      if (auto list = dyn_cast<ArrayAttr>(attribute.getValue()))
+        llvm::for_each(list, note);
+    }
   });
   return blobs;
 }

@@ -1,0 +1,23 @@
+#ifndef INGOT_CONVERSION_PASSES_TD
+#define INGOT_CONVERSION_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+def KernelsToLinalgPass : Pass<"ingot-kernels-to-linalg", "::mlir::ModuleOp"> {
+  let summary = "Make each `ingot.kernel` a function of named linalg stages";
+  let dependentDialects = ["::mlir::affine::AffineDialect",
+                           "::mlir::linalg::LinalgDialect",
+                           "::mlir::tensor::TensorDialect"];
+}
+
+def AffineLoopsPass : Pass<"ingot-affine-loops", "::mlir::ModuleOp"> {
+  let summary = "Lower the kernels that still hold linalg ops to affine loops";
+  let dependentDialects = ["::ingot::IngotDialect",
+                           "::mlir::affine::AffineDialect",
+                           "::mlir::bufferization::BufferizationDialect",
+                           "::mlir::memref::MemRefDialect",
+                           "::mlir::scf::SCFDialect",
+                           "::mlir::tensor::TensorDialect"];
+}
+
+#endif // INGOT_CONVERSION_PASSES_TD

@@ -1,0 +1,43 @@
+// What the `memory` stage decided. It is kept in attributes of the module, so
+// it can be read after `llvm` too, and from text.
+
+#ifndef INGOT_MEMORY_MEMORYPLAN_H
+#define INGOT_MEMORY_MEMORYPLAN_H
+
+#include "mlir/IR/BuiltinAttributes.h"
+#include "mlir/IR/BuiltinOps.h"
+
+#include <vector>
+
+namespace ingot {
+
+/// The arena, each thread's scratch and the weights must start at a multiple of
+/// this, and then every buffer in them does.
+inline constexpr int64_t kBufferAlignment = 64;
+
+/// On the two arguments that the entry gains, after its outputs.
+inline constexpr llvm::StringLiteral kArenaAttr = "ingot.arena";
+inline constexpr llvm::StringLiteral kWeightsAttr = "ingot.weights";
+
+struct PlacedWeight {
+  int64_t offset;
+  mlir::ElementsAttr value;
+};
+
+struct MemoryPlan {
+  int64_t arenaBytes = 0;
+  /// The most that is live at once, with each buffer rounded up to the
+  /// alignment. No arena can be smaller.
+  int64_t peakLiveBytes = 0;
+  /// What each thread needs for itself.
+  int64_t scratchBytes = 0;
+  /// In order of offset.
+  std::vector<PlacedWeight> weights;
+};
+
+/// Emits an error if `module` has not been through the `memory` stage.
+mlir::FailureOr<MemoryPlan> readMemoryPlan(mlir::ModuleOp module);
+
+} // namespace ingot
+
+#endif // INGOT_MEMORY_MEMORYPLAN_H

@@ -1,0 +1,126 @@
+// Makes each kernel a private function of named linalg stages.
+//
+//   %y = ingot.kernel "matmul"(%a, %b) { ingot.matmul; ingot.map }
+//
+//   ->   %y = call @matmul_0(%a, %b)
+//        func @matmul_0 { generic "matmul"; generic "map"; generic "out" }
+
+#include "OutStage.h"
+#include "ingot/Conversion/LinalgLowering.h"
+#include "ingot/Conversion/Passes.h"
+#include "ingot/Dialect/Ingot/IR/Ops.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+
+namespace ingot {
+#define GEN_PASS_DEF_KERNELSTOLINALGPASS
+#include "ingot/Conversion/Passes.h.inc"
+} // namespace ingot
+
+using namespace mlir;
+using namespace ingot;
+
+static bool isArithmetic(Operation &op) {
+  return isa<arith::ArithDialect, math::MathDialect>(op.getDialect()) &&
+         !op.hasTrait<OpTrait::ConstantLike>() && !isa<CastOpInterface>(op) &&
+         !op.getResult(0).getType().isIndex();
+}
+
+static double countFlops(func::FuncOp kernel) {
+  double flops = 0;
+  for (auto stage : kernel.getOps<linalg::GenericOp>()) {
+    auto count =
+        static_cast<double>(llvm::count_if(*stage.getBody(), isArithmetic));
+    for (int64_t extent : stage.getStaticLoopRanges())
+      count *= static_cast<double>(extent);
+    flops += count;
+  }
+  return flops;
+}
+
+/// Constants belong to the entry, where they become weights.
+static void hoistConstants(KernelOp kernel) {
+  Block &body = kernel.getBody().front();
+  for (auto constant : llvm::make_early_inc_range(body.getOps<ConstantOp>())) {
+    constant.replaceAllUsesWith(
+        body.addArgument(constant.getType(), constant.getLoc()));
+    constant->moveBefore(kernel);
+    kernel.getInputsMutable().append(constant.getResult());
+  }
+}
+
+static bool hasStaticShapes(Operation &op) {
+  auto isStatic = [](Type type) {
+    auto shaped = dyn_cast<ShapedType>(type);
+    return !shaped || shaped.hasStaticShape();
+  };
+  return llvm::all_of(op.getOperandTypes(), isStatic) &&
+         llvm::all_of(op.getResultTypes(), isStatic);
+}
+
+static LogicalResult lowerBody(Block &body, Location loc) {
+  if (!llvm::all_of(body, hasStaticShapes))
+    return emitError(loc, "only static shapes can be compiled");
+  Operation *yield = body.getTerminator();
+  Permutations permutations = absorbTransposes(yield);
+
+  StageBuilder stages(loc, loc.getContext());
+  for (Operation &op : llvm::make_early_inc_range(body.without_terminator())) {
+    auto lowering = dyn_cast<LinalgLowering>(op);
+    if (!lowering)
+      return op.emitOpError("has no lowering to linalg");
+    stages.setLoc(op.getLoc());
+    stages.setInsertionPoint(&op);
+    op.replaceAllUsesWith(lowering.lowerToStages(stages));
+    op.erase();
+  }
+  stages.setLoc(loc);
+  buildOutStage(stages, yield, permutations);
+  func::ReturnOp::create(stages, yield->getOperands());
+  yield->erase();
+  return success();
+}
+
+static LogicalResult outline(KernelOp kernel, unsigned number,
+                             SymbolTable &symbols) {
+  hoistConstants(kernel);
+  if (failed(lowerBody(kernel.getBody().front(), kernel.getLoc())))
+    return failure();
+
+  ImplicitLocOpBuilder b(kernel.getLoc(), kernel);
+  auto function = func::FuncOp::create(
+      kernel.getLoc(), (kernel.getKind() + "_" + Twine(number)).str(),
+      b.getFunctionType(kernel.getOperandTypes(), kernel.getResultTypes()));
+  function.setPrivate();
+  function->setAttr(kKindAttr, kernel.getKindAttr());
+  function->setAttr(kAlgorithmAttr, kernel.getAlgorithmAttr());
+  function->setAttr(kProblemAttr, kernel.getProblemAttr());
+  function.getBody().takeBody(kernel.getBody());
+  symbols.insert(function);
+
+  auto call = func::CallOp::create(b, function, kernel.getInputs());
+  call->setAttr(kFlopsAttr, b.getF64FloatAttr(countFlops(function)));
+  kernel.replaceAllUsesWith(call.getResults());
+  kernel.erase();
+  return success();
+}
+
+namespace {
+struct KernelsToLinalg : ingot::impl::KernelsToLinalgPassBase<KernelsToLinalg> {
+  void runOnOperation() override {
+    SmallVector<KernelOp> kernels;
+    getOperation().walk([&](KernelOp kernel) { kernels.push_back(kernel); });
+    SymbolTable symbols(getOperation());
+    for (auto [number, kernel] : llvm::enumerate(kernels)) {
+      if (kernel.getResults().empty())
+        kernel.erase();
+      else if (failed(outline(kernel, number, symbols)))
+        return signalPassFailure();
+    }
+  }
+};
+} // namespace

@@ -1,0 +1,35 @@
+// Each file of this folder attaches `LinalgLowering` to one family of ops.
+
+#ifndef INGOT_LIB_CONVERSION_OPS_FAMILIES_H
+#define INGOT_LIB_CONVERSION_OPS_FAMILIES_H
+
+#include "ingot/Conversion/LinalgLowering.h"
+#include "ingot/Dialect/Ingot/IR/Ops.h"
+
+namespace ingot {
+
+void attachContractionLowerings(mlir::MLIRContext &context);
+void attachElementwiseLowerings(mlir::MLIRContext &context);
+void attachIndexingLowerings(mlir::MLIRContext &context);
+void attachReductionLowerings(mlir::MLIRContext &context);
+void attachShapeLowerings(mlir::MLIRContext &context);
+
+inline llvm::ArrayRef<int64_t> shapeOf(mlir::Value tensor) {
+  return llvm::cast<mlir::RankedTensorType>(tensor.getType()).getShape();
+}
+
+/// Indices that follow the first loops, which run over `to`, and stay at 0
+/// where `from` is broadcast.
+inline llvm::SmallVector<mlir::AffineExpr>
+broadcastIndices(StageBuilder &stages, llvm::ArrayRef<int64_t> from,
+                 llvm::ArrayRef<int64_t> to) {
+  llvm::SmallVector<mlir::AffineExpr> indices;
+  for (auto [axis, extent] : llvm::enumerate(from))
+    indices.push_back(extent == to[axis] ? stages.loop(axis)
+                                         : stages.getAffineConstantExpr(0));
+  return indices;
+}
+
+} // namespace ingot
+
+#endif // INGOT_LIB_CONVERSION_OPS_FAMILIES_H

@@ -1,0 +1,67 @@
+#include "KernelSignature.h"
+
+#include "ingot/Conversion/StageBuilder.h"
+#include "ingot/Dialect/Ingot/IR/Ops.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+
+using namespace mlir;
+using namespace ingot;
+
+void ingot::bufferizeSignature(func::FuncOp kernel, ValueRange buffers) {
+  Block &body = kernel.front();
+  unsigned inputs = body.getNumArguments();
+  auto b = ImplicitLocOpBuilder::atBlockBegin(kernel.getLoc(), &body);
+  for (BlockArgument argument : body.getArguments()) {
+    auto tensor = bufferization::ToTensorOp::create(
+        b, argument.getType(), argument, /*restrict=*/true, /*writable=*/false);
+    argument.replaceAllUsesExcept(tensor, tensor);
+    argument.setType(buffers[argument.getArgNumber()].getType());
+  }
+
+  Operation *terminator = body.getTerminator();
+  b.setInsertionPoint(terminator);
+  for (auto [result, buffer] :
+       llvm::zip_equal(terminator->getOperands(), buffers.drop_front(inputs)))
+    bufferization::MaterializeInDestinationOp::create(
+        b, TypeRange(), result, body.addArgument(buffer.getType(), b.getLoc()),
+        /*restrict=*/true, /*writable=*/true);
+  terminator->setOperands({});
+
+  kernel.removeArgAttrsAttr();
+  kernel.removeResAttrsAttr();
+  kernel.setFunctionType(b.getFunctionType(buffers.getTypes(), {}));
+  for (auto [position, buffer] : llvm::enumerate(buffers)) {
+    if (position >= inputs)
+      kernel.setArgAttr(position, kOutputAttr, b.getUnitAttr());
+    else if (buffer.getDefiningOp<WeightOp>())
+      kernel.setArgAttr(position, kConstantAttr, b.getUnitAttr());
+  }
+}
+
+/// Such as "copy 2x3xf32".
+static std::string describeCopy(RankedTensorType type) {
+  std::string problem = "copy ";
+  llvm::raw_string_ostream os(problem);
+  for (int64_t extent : type.getShape())
+    os << extent << 'x';
+  os << type.getElementType();
+  return problem;
+}
+
+func::FuncOp ingot::createCopyKernel(Location loc, StringRef name,
+                                     RankedTensorType type) {
+  StageBuilder stages(loc, loc.getContext());
+  auto kernel =
+      func::FuncOp::create(loc, name, stages.getFunctionType(type, type));
+  kernel.setPrivate();
+  kernel->setAttr(kKindAttr, stages.getStringAttr("elementwise"));
+  kernel->setAttr(kAlgorithmAttr, stages.getStringAttr("copy"));
+  kernel->setAttr(kProblemAttr, stages.getStringAttr(describeCopy(type)));
+
+  stages.setInsertionPointToStart(kernel.addEntryBlock());
+  StageAccess input{kernel.getArgument(0), stages.loops(type.getRank())};
+  auto inOrder = llvm::to_vector(llvm::seq<int64_t>(type.getRank()));
+  func::ReturnOp::create(
+      stages, stages.out(loopsOver(type.getShape()), input, inOrder));
+  return kernel;
+}

@@ -1,0 +1,42 @@
+// Decides where each tensor of the entry lies, and changes nothing.
+//
+// Users choose, from the last to the first: a result asks for its value to be
+// made in the caller's buffer, and a concat for its inputs to be made inside
+// it. The first to ask gets its way, and the others will have to copy.
+
+#ifndef INGOT_LIB_MEMORY_PLACEMENT_H
+#define INGOT_LIB_MEMORY_PLACEMENT_H
+
+#include "Place.h"
+#include "ingot/Dialect/Ingot/IR/Ops.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+namespace ingot {
+
+class Placement {
+public:
+  /// `outputs` are the buffers of what `body` returns.
+  Placement(mlir::Block &body, mlir::ValueRange outputs);
+
+  /// The value that `value` is a reshape of, through any number of them.
+  mlir::Value sourceOf(mlir::Value value) const;
+
+  /// Nothing for a reshape that its source's strides cannot express.
+  std::optional<Place> placeOf(mlir::Value value) const;
+
+  /// Each input of `concat` that has elements, and where they belong.
+  llvm::SmallVector<std::pair<mlir::Value, Place>>
+  piecesOf(ConcatOp concat) const;
+
+private:
+  void request(mlir::Value value, const Place &place);
+  std::optional<Place> alreadyJoined(ConcatOp concat) const;
+
+  llvm::DenseMap<mlir::Value, mlir::Value> sources;
+  /// Holds no reshapes.
+  llvm::DenseMap<mlir::Value, Place> places;
+};
+
+} // namespace ingot
+
+#endif // INGOT_LIB_MEMORY_PLACEMENT_H
