@@ -1,4 +1,5 @@
 add_subdirectory(Dialect/Ingot/IR)
+add_subdirectory(Dialect/Ingot/Transforms/Fusion)
 ingot_passes(Dispatch Dispatch)
 ingot_passes(Driver Driver)
 add_subdirectory(Conversion)

@@ -2,6 +2,8 @@
 
 #include "ingot/Conversion/Passes.h"
 #include "ingot/Dialect/Ingot/IR/Dialect.h"
+#include "ingot/Dialect/Ingot/Transforms/Fusion/Interfaces.h"
+#include "ingot/Dialect/Ingot/Transforms/Fusion/Passes.h"
 #include "ingot/Dispatch/Passes.h"
 #include "ingot/Driver/Passes.h"
 #include "ingot/Driver/Pipelines.h"
@@ -26,6 +28,7 @@ void ingot::registerDialects(DialectRegistry &registry) {
               linalg::LinalgDialect, LLVM::LLVMDialect, memref::MemRefDialect,
               scf::SCFDialect, tensor::TensorDialect, vector::VectorDialect>();
   registerConversionInterfaces(registry);
+  registerFusionModels(registry);
 }
 
 void ingot::registerPasses() {
@@ -35,5 +38,6 @@ void ingot::registerPasses() {
   registerMemoryPasses();
   registerDispatchPasses();
   registerDriverPasses();
+  registerFusionPasses();
   registerStagePipelines();
 }

@@ -1,6 +1,7 @@
 #include "ingot/Driver/Stages.h"
 
 #include "ingot/Conversion/Passes.h"
+#include "ingot/Dialect/Ingot/Transforms/Fusion/Passes.h"
 #include "ingot/Dispatch/Passes.h"
 #include "ingot/Memory/Passes.h"
 
@@ -13,7 +14,7 @@ llvm::ArrayRef<ingot::Stage> ingot::stages() {
       // Before fuse, since the algorithm decides what a kernel is built around.
       {"conv", "Rewrite each convolution into an algorithm", nullptr},
       // The last stage that sees the whole graph as ops.
-      {"fuse", "Group ops into kernels", nullptr},
+      {"fuse", "Group ops into kernels", buildFuseStage},
       // From here on, a kernel is an algorithm over named loops.
       {"linalg", "Make each kernel a function of linalg ops", buildLinalgStage},
       // Before dispatch: strides decide which kernels are equal, and their

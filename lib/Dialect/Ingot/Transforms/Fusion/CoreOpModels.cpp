@@ -1,0 +1,71 @@
+// How arithmetic ops fuse.
+
+#include "Models.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+
+using namespace mlir;
+using namespace ingot;
+using namespace ingot::fusion;
+
+namespace {
+
+struct MapModel : RoleModel<MapModel, MapOp, FusionRole::Map> {
+  /// A few ops that are each about one instruction.
+  bool isCheap(Operation *op) const {
+    constexpr int kMaxOps = 3;
+    int count = 0;
+    for (Operation &scalar :
+         cast<MapOp>(op).getBody().front().without_terminator()) {
+      if (scalar.hasTrait<OpTrait::ConstantLike>())
+        continue;
+      if (!isa<arith::AddFOp, arith::SubFOp, arith::MulFOp, arith::AddIOp,
+               arith::SubIOp, arith::MulIOp, arith::CmpFOp, arith::CmpIOp,
+               arith::SelectOp>(scalar) ||
+          ++count > kMaxOps)
+        return false;
+    }
+    return true;
+  }
+};
+
+struct ReduceModel : RoleModel<ReduceModel, ReduceOp, FusionRole::Reduction> {
+  KernelLabel getKernelLabel(Operation *op) const {
+    auto reduce = cast<ReduceOp>(op);
+    return {"reduce", stringifyCombiner(reduce.getCombiner()).str() + " " +
+                          describe(reduce.getInput().getType()) + " axes " +
+                          describe(reduce.getAxes())};
+  }
+};
+
+struct PoolModel : RoleModel<PoolModel, PoolOp, FusionRole::Anchor> {
+  Absorbs getAbsorption(Operation *, unsigned) const { return Absorbs::Rows; }
+
+  KernelLabel getKernelLabel(Operation *op) const {
+    auto pool = cast<PoolOp>(op);
+    return {"pool", stringifyCombiner(pool.getCombiner()).str() + " " +
+                        describe(pool.getInput().getType()) + " window " +
+                        describe(pool.getWindow()) + describeWindow(pool)};
+  }
+};
+
+struct MatmulModel : RoleModel<MatmulModel, MatmulOp, FusionRole::Anchor> {
+  Absorbs getAbsorption(Operation *, unsigned operand) const {
+    return operand == 0 ? Absorbs::Gates : Absorbs::Movement;
+  }
+
+  KernelLabel getKernelLabel(Operation *op) const {
+    auto matmul = cast<MatmulOp>(op);
+    return {"matmul", describe(matmul.getLhs().getType()) + " * " +
+                          describe(matmul.getRhs().getType())};
+  }
+};
+
+} // namespace
+
+void fusion::attachCoreOpModels(MLIRContext &context) {
+  MapOp::attachInterface<MapModel>(context);
+  MatmulOp::attachInterface<MatmulModel>(context);
+  PoolOp::attachInterface<PoolModel>(context);
+  ReduceOp::attachInterface<ReduceModel>(context);
+}

@@ -1,0 +1,320 @@
+// One walk over the block, in which each op joins a group that it reads or
+// starts a new one.
+//
+// Groups stand in a sequence and read only from earlier ones, so no cycle can
+// form. A group that nothing reads yet is free to move to the end, or into
+// another. Once it is read it is pinned, and takes in only ops whose other
+// operands come from before it.
+
+#include "Grouping.h"
+
+#include "Absorption.h"
+#include "ingot/Dialect/Ingot/Transforms/Fusion/Interfaces.h"
+#include "mlir/IR/BuiltinTypes.h"
+
+#include <deque>
+
+using namespace mlir;
+using namespace ingot;
+using namespace ingot::fusion;
+
+namespace {
+
+using Shape = ArrayRef<int64_t>;
+
+Shape shapeOf(Value value) {
+  return cast<ShapedType>(value.getType()).getShape();
+}
+
+/// What decides whether ops can share a loop nest.
+struct Nest {
+  /// The shape that the loops run over.
+  Shape domain;
+  /// The shape of the reductions' results, if there are any.
+  std::optional<Shape> reduced;
+  bool hasAnchor = false;
+  /// The anchor's vectors run along the last axis.
+  bool needsRows = false;
+  /// A map or a reduction loads across that axis.
+  bool crossesRows = false;
+  unsigned size = 1;
+};
+
+struct Group {
+  OpGroup ops;
+  /// Absent if nothing can join.
+  std::optional<Nest> nest;
+  size_t position = 0;
+  bool pinned = false;
+};
+
+/// The values in memory that loads of an absorbed op or a view end up reading.
+struct Sources {
+  SmallVector<Value, 2> values;
+  bool crossesRows = false;
+};
+
+class Planner {
+public:
+  Planner(Block &block, unsigned maxOps);
+  FusionPlan run();
+
+private:
+  void place(Operation *op, FusionRole role);
+  bool joinStores(Operation *op);
+  bool joinProducer(Operation *op, const Nest &nest);
+  void defer(Operation *op);
+  void startGroup(Operation *op, std::optional<Nest> nest);
+  void add(Operation *op, Group &group);
+
+  Nest nestOf(Operation *op, FusionRole role) const;
+  std::optional<Nest> combine(const Nest &a, const Nest &b) const;
+  Sources sourcesOf(Operation *op) const;
+  Group *groupOf(Value value) const;
+  Group *openGroupOf(Value value) const;
+  bool belongsToReduction(Operation *map, const Group &producer) const;
+
+  Block &block;
+  unsigned maxOps;
+  DenseSet<Operation *> absorbable;
+  DenseMap<Value, Operation *> lastUser;
+
+  std::deque<Group> groups;
+  size_t nextPosition = 0;
+  DenseMap<Operation *, Group *> membership;
+  DenseMap<Value, Sources> deferred;
+  FusionPlan plan;
+};
+
+} // namespace
+
+Planner::Planner(Block &block, unsigned maxOps) : block(block), maxOps(maxOps) {
+  if (maxOps > 1)
+    absorbable = findAbsorbable(block);
+  for (Operation &op : block)
+    for (Value operand : op.getOperands())
+      lastUser[operand] = &op;
+}
+
+FusionPlan Planner::run() {
+  for (Operation &op : block.without_terminator())
+    place(&op, fusionRole(&op));
+
+  std::vector<Group *> sequence(nextPosition);
+  for (Group &group : groups)
+    if (!group.ops.empty())
+      sequence[group.position] = &group;
+  for (Group *group : sequence) {
+    if (!group)
+      continue;
+    llvm::sort(group->ops, [](Operation *a, Operation *b) {
+      return a->isBeforeInBlock(b);
+    });
+    if (group->nest && group->nest->reduced)
+      splitByShape(group->ops, plan.groups);
+    else
+      plan.groups.push_back(std::move(group->ops));
+  }
+  return std::move(plan);
+}
+
+void Planner::place(Operation *op, FusionRole role) {
+  switch (role) {
+  case FusionRole::Opaque:
+  case FusionRole::Outside:
+    return startGroup(op, std::nullopt);
+  case FusionRole::View:
+    if (plan.absorbed.contains(op->getOperand(0).getDefiningOp()))
+      plan.absorbed.insert(op);
+    return defer(op);
+  case FusionRole::Permutation:
+    if (joinStores(op))
+      return;
+    break;
+  case FusionRole::Map:
+  case FusionRole::Reduction:
+    if (joinProducer(op, nestOf(op, role)))
+      return;
+    break;
+  case FusionRole::Movement:
+  case FusionRole::Anchor:
+    break;
+  }
+  if (absorbable.contains(op)) {
+    plan.absorbed.insert(op);
+    return defer(op);
+  }
+  bool moves = role == FusionRole::Movement || role == FusionRole::Permutation;
+  startGroup(op, moves ? std::nullopt : std::optional(nestOf(op, role)));
+}
+
+/// Loads are the better place for a permutation, unless it must be written out
+/// anyway, or they would reach it through a view and so need divisions.
+bool Planner::joinStores(Operation *op) {
+  Value input = op->getOperand(0);
+  Group *producer = openGroupOf(input);
+  if (!producer || maxOps == 1)
+    return false;
+  auto isView = [](Operation *user) {
+    return fusionRole(user) == FusionRole::View;
+  };
+  if (absorbable.contains(op) &&
+      !(input.hasOneUse() && llvm::any_of(op->getUsers(), isView)))
+    return false;
+  if (producer->ops.size() >= 2 * size_t{maxOps})
+    return false;
+  add(op, *producer);
+  return true;
+}
+
+bool Planner::joinProducer(Operation *op, const Nest &own) {
+  // A group can only hand over an element at the position that it is at, so one
+  // that is also read in any other way is no candidate.
+  llvm::SmallSetVector<Group *, 4> candidates;
+  llvm::SmallPtrSet<Group *, 4> barred;
+  for (Value operand : op->getOperands()) {
+    if (Group *group = openGroupOf(operand))
+      candidates.insert(group);
+    else if (auto it = deferred.find(operand); it != deferred.end())
+      barred.insert_range(llvm::map_range(
+          it->second.values, [&](Value value) { return groupOf(value); }));
+    else
+      barred.insert(groupOf(operand));
+  }
+  size_t latest = 0;
+  for (Value source : sourcesOf(op).values)
+    if (Group *group = groupOf(source))
+      latest = std::max(latest, group->position);
+
+  SmallVector<Group *, 4> byPosition(candidates.begin(), candidates.end());
+  llvm::sort(byPosition,
+             [](Group *a, Group *b) { return a->position > b->position; });
+  Group *host = nullptr;
+  Nest nest = own;
+  for (Group *group : byPosition) {
+    bool inPlace = !host && group->position == latest;
+    if (barred.contains(group) || (group->pinned && !inPlace) ||
+        belongsToReduction(op, *group))
+      continue;
+    std::optional<Nest> combined = combine(*group->nest, nest);
+    if (!combined)
+      continue;
+    nest = *combined;
+    if (!host) {
+      host = group;
+      continue;
+    }
+    for (Operation *member : std::exchange(group->ops, {})) {
+      host->ops.push_back(member);
+      membership[member] = host;
+    }
+  }
+  if (!host)
+    return false;
+  if (host->position != latest)
+    host->position = nextPosition++;
+  host->nest = nest;
+  add(op, *host);
+  return true;
+}
+
+/// The square in a norm, say: it reads what the anchor must write anyway, and
+/// in the anchor's kernel it would be one more tensor to write.
+bool Planner::belongsToReduction(Operation *map, const Group &producer) const {
+  auto reduces = [](Operation *user) {
+    return fusionRole(user) == FusionRole::Reduction;
+  };
+  auto outlivesMap = [&](Value operand) {
+    return groupOf(operand) != &producer || lastUser.lookup(operand) != map;
+  };
+  return producer.nest->hasAnchor && llvm::all_of(map->getUsers(), reduces) &&
+         llvm::all_of(map->getOperands(), outlivesMap);
+}
+
+void Planner::defer(Operation *op) {
+  Sources sources = sourcesOf(op);
+  sources.crossesRows |= cast<FusionOpInterface>(op).movesLastAxis();
+  deferred[op->getResult(0)] = std::move(sources);
+}
+
+void Planner::startGroup(Operation *op, std::optional<Nest> nest) {
+  add(op, groups.emplace_back(Group{{}, nest, nextPosition++}));
+}
+
+void Planner::add(Operation *op, Group &group) {
+  group.ops.push_back(op);
+  membership[op] = &group;
+  for (Value source : sourcesOf(op).values)
+    if (Group *read = groupOf(source); read && read != &group)
+      read->pinned = true;
+}
+
+Nest Planner::nestOf(Operation *op, FusionRole role) const {
+  Nest nest{shapeOf(op->getResult(0))};
+  if (role == FusionRole::Anchor) {
+    nest.hasAnchor = true;
+    nest.needsRows =
+        op->getNumOperands() != 0 &&
+        cast<FusionOpInterface>(op).getAbsorption(0) == Absorbs::Rows;
+    return nest;
+  }
+  if (role == FusionRole::Reduction)
+    nest.reduced = std::exchange(nest.domain, shapeOf(op->getOperand(0)));
+  nest.crossesRows = sourcesOf(op).crossesRows;
+  return nest;
+}
+
+/// No value is ever broadcast inside a kernel, which would compute it many
+/// times over, except along the axes that the kernel reduces.
+std::optional<Nest> Planner::combine(const Nest &a, const Nest &b) const {
+  auto followsReduction = [](const Nest &maps, const Nest &reduction) {
+    return !maps.reduced && reduction.reduced == maps.domain;
+  };
+  if (a.domain != b.domain && !followsReduction(a, b) &&
+      !followsReduction(b, a))
+    return std::nullopt;
+  if (a.reduced && b.reduced && a.reduced != b.reduced)
+    return std::nullopt;
+
+  Nest both = a.reduced ? a : b;
+  both.hasAnchor = a.hasAnchor || b.hasAnchor;
+  both.needsRows = a.needsRows || b.needsRows;
+  both.crossesRows = a.crossesRows || b.crossesRows;
+  both.size = a.size + b.size;
+  if ((a.hasAnchor && b.hasAnchor) || (both.hasAnchor && both.reduced) ||
+      (both.needsRows && both.crossesRows) || both.size > maxOps)
+    return std::nullopt;
+  return both;
+}
+
+Sources Planner::sourcesOf(Operation *op) const {
+  Sources sources;
+  for (Value operand : op->getOperands()) {
+    auto it = deferred.find(operand);
+    if (it == deferred.end()) {
+      sources.values.push_back(operand);
+      continue;
+    }
+    sources.values.append(it->second.values);
+    sources.crossesRows |= it->second.crossesRows;
+  }
+  return sources;
+}
+
+Group *Planner::groupOf(Value value) const {
+  return membership.lookup(value.getDefiningOp());
+}
+
+/// The group that computes `value`, if an op that joined it could use `value`.
+/// A permutation in a group exists only in its stores.
+Group *Planner::openGroupOf(Value value) const {
+  Group *group = groupOf(value);
+  if (!group || !group->nest ||
+      fusionRole(value.getDefiningOp()) == FusionRole::Permutation)
+    return nullptr;
+  return group;
+}
+
+FusionPlan fusion::planFusion(Block &block, unsigned maxOps) {
+  return Planner(block, maxOps).run();
+}
