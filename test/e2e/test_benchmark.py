@@ -1,0 +1,61 @@
+"""The parts of bench/ that need neither PyTorch nor OpenVINO, on a small model."""
+
+import numpy as np
+import onnx
+import pytest
+
+from bench import Failure, accuracy, speed
+from bench.compiler import compile_model
+from bench.data import relative_error
+from bench.models import Model
+from harness import Graph
+
+ONE_SHORT_TURN = speed.Plan(threads=[1], turns=1, seconds=0.01)
+
+
+def save_model(path, seed):
+    g = Graph(seed)
+    g.output(
+        g.Relu(
+            g.Conv(
+                g.Relu(g.Conv(g.input([1, 3, 9, 9]), g.weight([8, 3, 3, 3]))),
+                g.weight([4, 8, 3, 3]),
+            )
+        )
+    )
+    onnx.save(g.model(), path)
+    return g.feeds
+
+
+def test_nan_and_wrong_shapes_are_never_close():
+    ones = np.ones((1, 4))
+    assert relative_error([ones, ones * 1.5], [ones, ones]) == 0.5
+    assert relative_error([ones, ones * np.nan], [ones, ones]) == np.inf
+    assert relative_error([ones[0]], [ones]) == np.inf
+
+
+def test_only_right_answers_are_timed(tmp_path):
+    feeds = save_model(tmp_path / "model.onnx", seed=0)
+    save_model(tmp_path / "other.onnx", seed=1)
+    files = {"Ingot": compile_model(tmp_path / "model.onnx", tmp_path).library}
+
+    times = speed.medians(
+        files | {"ONNX Runtime": tmp_path / "model.onnx"}, feeds, 1, ONE_SHORT_TURN
+    )
+    assert list(times) == ["Ingot", "ONNX Runtime"]
+    assert all(0 < seconds < 1 for seconds in times.values())
+    with pytest.raises(Failure, match="Ingot differs from ONNX Runtime"):
+        speed.medians(files | {"ONNX Runtime": tmp_path / "other.onnx"}, feeds, 1, ONE_SHORT_TURN)
+
+
+def test_accuracy_table(tmp_path, capsys):
+    feeds = save_model(tmp_path / "small.onnx", seed=0)
+    model = Model("small", build=None, inputs=lambda seed, batch: feeds)
+    assert accuracy.run([(model, tmp_path / "small.onnx")], levels=[0, 2])
+
+    header, _, *rows = (
+        [cell.strip() for cell in line.split("|")] for line in capsys.readouterr().out.splitlines()
+    )
+    reference, optimised = (dict(zip(header, row, strict=True)) for row in rows)
+    assert (reference["level"], reference["right"]) == ("-O0", "yes")
+    assert (optimised["level"], optimised["right"], optimised["fallbacks"]) == ("-O2", "yes", "0")
