@@ -1,5 +1,8 @@
 add_subdirectory(Dialect/Ingot/IR)
 add_subdirectory(Dialect/Ingot/Transforms/Fusion)
+add_subdirectory(Dialect/Ingot/Transforms/Simplify)
+ingot_passes(Dialect/Ingot/Transforms/Simplify Simplify)
+ingot_passes(Dialect/Ingot/Transforms/Conv Conv)
 ingot_passes(Dispatch Dispatch)
 ingot_passes(Driver Driver)
 add_subdirectory(Conversion)

@@ -4,8 +4,10 @@ ingot_sources(
   OutStage.cpp
   Passes.cpp
   StageBuilder.cpp
+  Ops/Columns.cpp
   Ops/Contraction.cpp
   Ops/Elementwise.cpp
   Ops/Indexing.cpp
   Ops/Reduction.cpp
-  Ops/Shape.cpp)
+  Ops/Shape.cpp
+  Ops/Winograd.cpp)

@@ -13,11 +13,13 @@ using namespace mlir;
 
 void ingot::registerConversionInterfaces(DialectRegistry &registry) {
   registry.addExtension(+[](MLIRContext *context, IngotDialect *) {
+    attachColumnLowerings(*context);
     attachContractionLowerings(*context);
     attachElementwiseLowerings(*context);
     attachIndexingLowerings(*context);
     attachReductionLowerings(*context);
     attachShapeLowerings(*context);
+    attachWinogradLowerings(*context);
   });
   arith::registerBufferizableOpInterfaceExternalModels(registry);
   linalg::registerBufferizableOpInterfaceExternalModels(registry);

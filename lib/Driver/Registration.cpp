@@ -2,8 +2,10 @@
 
 #include "ingot/Conversion/Passes.h"
 #include "ingot/Dialect/Ingot/IR/Dialect.h"
+#include "ingot/Dialect/Ingot/Transforms/Conv/Passes.h"
 #include "ingot/Dialect/Ingot/Transforms/Fusion/Interfaces.h"
 #include "ingot/Dialect/Ingot/Transforms/Fusion/Passes.h"
+#include "ingot/Dialect/Ingot/Transforms/Simplify/Passes.h"
 #include "ingot/Dispatch/Passes.h"
 #include "ingot/Driver/Passes.h"
 #include "ingot/Driver/Pipelines.h"
@@ -27,6 +29,7 @@ void ingot::registerDialects(DialectRegistry &registry) {
               bufferization::BufferizationDialect, func::FuncDialect,
               linalg::LinalgDialect, LLVM::LLVMDialect, memref::MemRefDialect,
               scf::SCFDialect, tensor::TensorDialect, vector::VectorDialect>();
+  registerSimplifyInterfaces(registry);
   registerConversionInterfaces(registry);
   registerFusionModels(registry);
 }
@@ -34,6 +37,8 @@ void ingot::registerDialects(DialectRegistry &registry) {
 void ingot::registerPasses() {
   // Upstream's canonicalize, cse and the like.
   registerTransformsPasses();
+  registerSimplifyPasses();
+  registerConvPasses();
   registerConversionPasses();
   registerMemoryPasses();
   registerDispatchPasses();

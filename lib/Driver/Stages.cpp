@@ -1,18 +1,20 @@
 #include "ingot/Driver/Stages.h"
 
 #include "ingot/Conversion/Passes.h"
+#include "ingot/Dialect/Ingot/Transforms/Conv/Passes.h"
 #include "ingot/Dialect/Ingot/Transforms/Fusion/Passes.h"
+#include "ingot/Dialect/Ingot/Transforms/Simplify/Passes.h"
 #include "ingot/Dispatch/Passes.h"
 #include "ingot/Memory/Passes.h"
 
 llvm::ArrayRef<ingot::Stage> ingot::stages() {
   static const Stage table[] = {
       // First, so that later stages see which weights are constant.
-      {"simplify", "Fold constants, BatchNorm and pads", nullptr},
+      {"simplify", "Fold constants, BatchNorm and pads", buildSimplifyStage},
       // Before conv, whose algorithms read channels last.
       {"layout", "Choose layouts and place transposes", nullptr},
       // Before fuse, since the algorithm decides what a kernel is built around.
-      {"conv", "Rewrite each convolution into an algorithm", nullptr},
+      {"conv", "Rewrite each convolution into an algorithm", buildConvStage},
       // The last stage that sees the whole graph as ops.
       {"fuse", "Group ops into kernels", buildFuseStage},
       // From here on, a kernel is an algorithm over named loops.

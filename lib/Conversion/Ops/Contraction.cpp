@@ -27,12 +27,6 @@ static Value lowerMatmul(MatmulOp op, StageBuilder &stages) {
       {matrix(op.getLhs(), m, k), matrix(op.getRhs(), k, n)});
 }
 
-static std::string spatialName(size_t axis, size_t count) {
-  if (count > 3)
-    return "s" + std::to_string(axis);
-  return std::string(1, "dhw"[3 - count + axis]);
-}
-
 /// Parallel loops follow the result's axes, and reduction loops the weights'.
 static Value lowerConv(ConvOp op, StageBuilder &stages) {
   ArrayRef<int64_t> shape = shapeOf(op), filter = shapeOf(op.getWeights());

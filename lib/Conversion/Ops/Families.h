@@ -8,14 +8,23 @@
 
 namespace ingot {
 
+void attachColumnLowerings(mlir::MLIRContext &context);
 void attachContractionLowerings(mlir::MLIRContext &context);
 void attachElementwiseLowerings(mlir::MLIRContext &context);
 void attachIndexingLowerings(mlir::MLIRContext &context);
 void attachReductionLowerings(mlir::MLIRContext &context);
 void attachShapeLowerings(mlir::MLIRContext &context);
+void attachWinogradLowerings(mlir::MLIRContext &context);
 
 inline llvm::ArrayRef<int64_t> shapeOf(mlir::Value tensor) {
   return llvm::cast<mlir::RankedTensorType>(tensor.getType()).getShape();
+}
+
+/// The name of the loop over one of `count` spatial axes.
+inline std::string spatialName(size_t axis, size_t count) {
+  if (count > 3)
+    return "s" + std::to_string(axis);
+  return std::string(1, "dhw"[3 - count + axis]);
 }
 
 /// Indices that follow the first loops, which run over `to`, and stay at 0

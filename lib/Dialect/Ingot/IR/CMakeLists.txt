@@ -10,4 +10,5 @@ ingot_sources(
   MapOp.cpp
   Ops.cpp
   ReductionOps.cpp
-  ViewOps.cpp)
+  ViewOps.cpp
+  Winograd.cpp)

@@ -1,0 +1,1 @@
+ingot_sources(Algorithms.cpp Kernels.cpp RewriteConvs.cpp)

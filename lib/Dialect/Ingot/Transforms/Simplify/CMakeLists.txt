@@ -1,0 +1,8 @@
+ingot_sources(
+  ConstantValues.cpp
+  FoldConstants.cpp
+  FoldPads.cpp
+  FoldScales.cpp
+  Passes.cpp
+  Scalable.cpp
+  Term.cpp)

@@ -1,0 +1,29 @@
+// The matrices of F(m × m, 3 × 3), by which an m × m tile of a convolution is
+// Aᵀ [(G g Gᵀ) ⊙ (Bᵀ d B)] A, for a filter g and an input tile d of P = m + 2.
+
+#ifndef INGOT_DIALECT_INGOT_IR_WINOGRAD_H
+#define INGOT_DIALECT_INGOT_IR_WINOGRAD_H
+
+#include "llvm/ADT/ArrayRef.h"
+
+namespace ingot {
+
+/// The extent of a filter on each axis.
+inline constexpr int64_t kWinogradTaps = 3;
+
+/// Each in row-major order.
+struct WinogradMatrices {
+  /// Bᵀ, P × P.
+  llvm::ArrayRef<double> input;
+  /// G, P × 3.
+  llvm::ArrayRef<double> filter;
+  /// Aᵀ, m × P.
+  llvm::ArrayRef<double> output;
+};
+
+/// `tile` is m: 2 or 4.
+WinogradMatrices winogradMatrices(int64_t tile);
+
+} // namespace ingot
+
+#endif // INGOT_DIALECT_INGOT_IR_WINOGRAD_H

@@ -1,0 +1,139 @@
+#include "ingot/Dialect/Ingot/Transforms/Conv/Algorithms.h"
+
+#include "ingot/Dialect/Ingot/IR/Winograd.h"
+#include "ingot/Support/Constant.h"
+
+using namespace mlir;
+
+namespace ingot {
+
+namespace {
+
+struct NamedAlgorithm {
+  StringLiteral name;
+  ConvAlgorithm algorithm;
+};
+
+} // namespace
+
+/// Of two that cost the same, the earlier is chosen.
+static constexpr NamedAlgorithm kAlgorithms[] = {
+    {"pointwise", ConvAlgorithm::Pointwise},
+    {"direct", ConvAlgorithm::Direct},
+    {"implicit", ConvAlgorithm::Implicit},
+    {"im2col", ConvAlgorithm::Im2col},
+    {"winograd2", ConvAlgorithm::Winograd2},
+    {"winograd4", ConvAlgorithm::Winograd4},
+};
+
+std::string describeProblem(ConvOp conv) {
+  std::string text;
+  llvm::raw_string_ostream out(text);
+  auto list = [&](StringRef prefix, ArrayRef<int64_t> values,
+                  StringRef separator = "x") {
+    out << prefix;
+    auto print = [&](int64_t value) {
+      ShapedType::isDynamic(value) ? out << '?' : out << value;
+    };
+    llvm::interleave(values, out, print, separator);
+  };
+  out << "conv " << stringifyLayout(conv.getLayout());
+  list(" ", conv.getInput().getType().getShape());
+  out << 'x' << conv.getType().getElementType();
+  list(" ", conv.getWeights().getType().getShape());
+  list(" s", conv.getStrides());
+  list(" d", conv.getDilations());
+  list(" p", conv.getLow(), ",");
+  list(",", conv.getHigh(), ",");
+  out << " g" << conv.getGroups();
+  return text;
+}
+
+ConvShape convShapeOf(ConvOp conv) {
+  ArrayRef<int64_t> input = conv.getInput().getType().getShape();
+  ArrayRef<int64_t> weights = conv.getWeights().getType().getShape();
+  ArrayRef<int64_t> output = conv.getType().getShape();
+  bool last = conv.getLayout() == Layout::Nhwc;
+  size_t rank = input.size() - 2;
+  size_t channels = last ? rank + 1 : 1;
+  auto spatial = [&](ArrayRef<int64_t> shape, size_t firstIfLast) {
+    return SmallVector<int64_t, 3>(shape.slice(last ? firstIfLast : 2, rank));
+  };
+  return {.batch = input.front(),
+          .inputChannels = input[channels],
+          .outputChannels = output[channels],
+          .groups = static_cast<int64_t>(conv.getGroups()),
+          .elementBytes = elementBytes(conv.getType().getElementType()),
+          .input = spatial(input, 1),
+          .output = spatial(output, 1),
+          .window = spatial(weights, 0)};
+}
+
+static bool allAre(ArrayRef<int64_t> values, int64_t value) {
+  return llvm::count(values, value) == std::ssize(values);
+}
+
+std::optional<StringRef> missingRequirement(ConvOp conv,
+                                            ConvAlgorithm algorithm) {
+  if (algorithm == ConvAlgorithm::Direct)
+    return std::nullopt;
+  for (RankedTensorType type :
+       {conv.getInput().getType(), conv.getWeights().getType()})
+    if (!type.hasStaticShape() || type.getNumElements() == 0)
+      return "operands that are static and not empty";
+  ConvShape shape = convShapeOf(conv);
+  if (shape.groups != 1)
+    return "a single group";
+  if (shape.window.size() > 3)
+    return "at most three spatial axes";
+
+  if (algorithm == ConvAlgorithm::Pointwise) {
+    if (!allAre(shape.window, 1))
+      return "a window of one element";
+    if (!allAre(conv.getLow(), 0) || !allAre(conv.getHigh(), 0))
+      return "an input without padding";
+  }
+  if (algorithm == ConvAlgorithm::Winograd2 ||
+      algorithm == ConvAlgorithm::Winograd4) {
+    if (shape.window.size() != 2 || !allAre(shape.window, kWinogradTaps))
+      return "a 3x3 window";
+    if (!allAre(conv.getStrides(), 1) || !allAre(conv.getDilations(), 1))
+      return "strides and dilations of 1";
+    if (!conv.getType().getElementType().isF32())
+      return "f32 elements";
+  }
+  return std::nullopt;
+}
+
+SmallVector<ConvAlgorithm> validAlgorithms(ConvOp conv) {
+  SmallVector<ConvAlgorithm> valid;
+  for (const NamedAlgorithm &entry : kAlgorithms)
+    if (!missingRequirement(conv, entry.algorithm))
+      valid.push_back(entry.algorithm);
+  return valid;
+}
+
+StringRef algorithmName(ConvOp conv, ConvAlgorithm algorithm) {
+  ConvShape shape = convShapeOf(conv);
+  if (algorithm == ConvAlgorithm::Direct && conv.getLayout() == Layout::Nhwc &&
+      allAre({shape.inputChannels, shape.outputChannels}, shape.groups))
+    return "depthwise";
+  return llvm::find_if(kAlgorithms,
+                       [&](const NamedAlgorithm &entry) {
+                         return entry.algorithm == algorithm;
+                       })
+      ->name;
+}
+
+SmallVector<ConvAlgorithm> algorithmsNamed(StringRef name) {
+  if (name == "winograd")
+    return {ConvAlgorithm::Winograd2, ConvAlgorithm::Winograd4};
+  if (name == "depthwise")
+    return {ConvAlgorithm::Direct};
+  for (const NamedAlgorithm &entry : kAlgorithms)
+    if (entry.name == name)
+      return {entry.algorithm};
+  return {};
+}
+
+} // namespace ingot

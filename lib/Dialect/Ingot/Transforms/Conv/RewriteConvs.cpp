@@ -1,0 +1,121 @@
+// Chooses an algorithm for each convolution, and rewrites it into that
+// algorithm's kernels. With `implicit`, for example:
+//
+//   conv(x, W)   ->   kernel(x, reshape(W)) { matmul(im2col(x), W) }
+//
+// The op's `ingot.algorithm` attribute decides first, then the `conv` option
+// wherever it is valid. Among the algorithms that are left, the cheapest wins.
+
+#include "Kernels.h"
+#include "ingot/Dialect/Ingot/IR/Services.h"
+#include "ingot/Dialect/Ingot/Transforms/Conv/Algorithms.h"
+#include "ingot/Dialect/Ingot/Transforms/Conv/Passes.h"
+#include "ingot/Dialect/Ingot/Transforms/Simplify/Passes.h"
+#include "mlir/IR/Matchers.h"
+
+using namespace mlir;
+
+namespace ingot {
+
+#define GEN_PASS_DEF_REWRITECONVSPASS
+#include "ingot/Dialect/Ingot/Transforms/Conv/Passes.h.inc"
+
+using Algorithms = SmallVector<ConvAlgorithm>;
+
+static LogicalResult refuseName(Location loc, Attribute name) {
+  return emitError(loc) << "unknown convolution algorithm " << name
+                        << ": expected direct, depthwise, pointwise, im2col, "
+                           "implicit, winograd, winograd2 or winograd4";
+}
+
+static FailureOr<Algorithms> demandedBy(Attribute attribute, ConvOp conv) {
+  auto name = dyn_cast<StringAttr>(attribute);
+  Algorithms algorithms = name ? algorithmsNamed(name) : Algorithms();
+  if (algorithms.empty())
+    return refuseName(conv.getLoc(), attribute);
+  for (ConvAlgorithm algorithm : algorithms)
+    if (std::optional<StringRef> missing = missingRequirement(conv, algorithm))
+      return emitError(conv.getLoc())
+             << "algorithm " << name << " needs " << *missing
+             << ", and cannot run '" << describeProblem(conv) << "'";
+  return algorithms;
+}
+
+static Algorithms defaultCandidates(ConvOp conv) {
+  // The layout stage leaves NCHW where transposing would not pay.
+  if (conv.getLayout() == Layout::Nchw)
+    return {ConvAlgorithm::Direct};
+  Algorithms algorithms = validAlgorithms(conv);
+  // The cost of transforming the weights in every run is not modelled.
+  if (!matchPattern(conv.getWeights(), m_Constant()))
+    for (ConvAlgorithm algorithm : algorithmsNamed("winograd"))
+      llvm::erase(algorithms, algorithm);
+  return algorithms;
+}
+
+static FailureOr<Algorithms> candidates(ConvOp conv, Algorithms forced) {
+  if (Attribute attribute = conv->getDiscardableAttr(kAlgorithmAttr))
+    return demandedBy(attribute, conv);
+  llvm::erase_if(forced, [&](ConvAlgorithm algorithm) {
+    return missingRequirement(conv, algorithm).has_value();
+  });
+  return forced.empty() ? defaultCandidates(conv) : forced;
+}
+
+static FailureOr<ConvAlgorithm> cheapest(ConvOp conv,
+                                         ArrayRef<ConvAlgorithm> algorithms) {
+  if (algorithms.size() == 1)
+    return algorithms.front();
+  const auto *model = conv->getDialect()->getRegisteredInterface<CostModel>();
+  if (!model)
+    return emitError(conv.getLoc(), "cannot choose a convolution algorithm: no "
+                                    "cost model is registered");
+  const Target &target = Target::of(conv);
+  ConvShape shape = convShapeOf(conv);
+  auto cycles = llvm::map_to_vector(algorithms, [&](ConvAlgorithm algorithm) {
+    return model->convCycles(target, shape, algorithm);
+  });
+  return algorithms[llvm::min_element(cycles) - cycles.begin()];
+}
+
+static LogicalResult rewrite(ConvOp conv, const Algorithms &forced) {
+  FailureOr<Algorithms> algorithms = candidates(conv, forced);
+  if (failed(algorithms))
+    return failure();
+  FailureOr<ConvAlgorithm> algorithm = cheapest(conv, *algorithms);
+  if (failed(algorithm))
+    return failure();
+  conv.replaceAllUsesWith(buildConvKernels(conv, *algorithm));
+  conv.erase();
+  return success();
+}
+
+namespace {
+
+struct RewriteConvsPass : impl::RewriteConvsPassBase<RewriteConvsPass> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    Algorithms forced = algorithmsNamed(conv);
+    if (forced.empty() && conv != "auto") {
+      (void)refuseName(getOperation().getLoc(),
+                       StringAttr::get(&getContext(), conv));
+      return signalPassFailure();
+    }
+    getOperation().walk([&](ConvOp op) {
+      if (!op->getParentOfType<KernelOp>() && failed(rewrite(op, forced)))
+        signalPassFailure();
+    });
+  }
+};
+
+} // namespace
+
+void buildConvStage(OpPassManager &pm, const StageOptions &options) {
+  if (options.optLevel == 0)
+    return;
+  pm.addNestedPass<func::FuncOp>(createRewriteConvsPass({options.conv}));
+  pm.addPass(createFoldConstantsPass());
+}
+
+} // namespace ingot

@@ -1,0 +1,56 @@
+#include "ConstantValues.h"
+
+#include "ingot/Dialect/Ingot/IR/Ops.h"
+
+using namespace mlir;
+
+namespace ingot {
+
+/// Winograd's weights grow fourfold, and must be stored.
+static constexpr int64_t kMaximumGrowth = 8;
+/// A constant of up to this many elements is always worth storing.
+static constexpr int64_t kNegligibleElements = 1 << 16;
+
+static int64_t elementCount(Value value) {
+  return cast<ShapedType>(value.getType()).getNumElements();
+}
+
+SmallVector<Operation *> graphOps(func::FuncOp function) {
+  SmallVector<Operation *> ops;
+  function.getBody().walk<WalkOrder::PreOrder>([&](Operation *op) {
+    ops.push_back(op);
+    return op->hasTrait<OpTrait::IsIsolatedFromAbove>() ? WalkResult::skip()
+                                                        : WalkResult::advance();
+  });
+  return ops;
+}
+
+bool ConstantValues::visit(Operation *op) {
+  auto isStaticTensor = [](Type type) {
+    auto tensor = dyn_cast<RankedTensorType>(type);
+    return tensor && tensor.hasStaticShape();
+  };
+  if (!isa_and_present<IngotDialect>(op->getDialect()) || isa<KernelOp>(op) ||
+      op->getNumResults() == 0 ||
+      !llvm::all_of(op->getResultTypes(), isStaticTensor))
+    return false;
+
+  int64_t total = 0;
+  for (Value operand : op->getOperands()) {
+    if (!contains(operand))
+      return false;
+    total += sources.lookup(operand);
+  }
+  for (Value result : op->getResults())
+    sources[result] = isa<ConstantOp>(op)
+                          ? elementCount(result)
+                          : std::min(total, elementCount(result));
+  return true;
+}
+
+bool ConstantValues::blowsUp(Value value) const {
+  return elementCount(value) >
+         std::max(kNegligibleElements, kMaximumGrowth * sources.lookup(value));
+}
+
+} // namespace ingot

@@ -1,0 +1,113 @@
+// Replaces what depends on constants alone by its value.
+//
+//   conv(x, transpose(W * s))   ->   conv(x, V)          W, s constant
+//   add(x, broadcast(b * s))    ->   add(x, broadcast(c))   if that is large
+//
+// The ops' own folders go first. All that they leave goes to the
+// `ConstantEvaluator` at once, which compiles and runs it.
+
+#include "ConstantValues.h"
+#include "ingot/Dialect/Ingot/IR/Ops.h"
+#include "ingot/Dialect/Ingot/IR/Services.h"
+#include "ingot/Dialect/Ingot/Transforms/Simplify/Passes.h"
+#include "ingot/Support/Constant.h"
+
+using namespace mlir;
+
+namespace ingot {
+
+#define GEN_PASS_DEF_FOLDCONSTANTSPASS
+#include "ingot/Dialect/Ingot/Transforms/Simplify/Passes.h.inc"
+
+/// Runs the folders of the ops whose results are constant. Returns the ops that
+/// then give constants, in order.
+static SmallVector<Operation *> runFolders(func::FuncOp function,
+                                           ConstantValues &constants) {
+  SmallVector<Operation *> ops;
+  for (Operation *op : graphOps(function)) {
+    if (!constants.visit(op))
+      continue;
+    OpBuilder builder(op);
+    SmallVector<Value> results;
+    SmallVector<Operation *> created;
+    if (succeeded(builder.tryFold(op, results, &created)) && !results.empty())
+      op->replaceAllUsesWith(results);
+    for (Operation *constant : created) {
+      constants.visit(constant);
+      ops.push_back(constant);
+    }
+    ops.push_back(op);
+  }
+  return ops;
+}
+
+/// The values to store: those that an op reads at run time. One that blows up
+/// is computed at run time too, and so needs its own operands stored.
+static SmallVector<Value> valuesToStore(ArrayRef<Operation *> ops,
+                                        const ConstantValues &constants) {
+  SmallVector<Value> values;
+  DenseSet<Operation *> folded;
+  for (Operation *op : llvm::reverse(ops)) {
+    auto read = llvm::filter_to_vector(op->getResults(), [&](Value result) {
+      return llvm::any_of(result.getUsers(), [&](Operation *user) {
+        return !folded.contains(user);
+      });
+    });
+    if (isa<ConstantOp>(op) ||
+        llvm::any_of(read, [&](Value v) { return constants.blowsUp(v); }))
+      continue;
+    folded.insert(op);
+    llvm::append_range(values, read);
+  }
+  std::reverse(values.begin(), values.end());
+  return values;
+}
+
+static LogicalResult store(func::FuncOp function, ArrayRef<Value> values) {
+  if (values.empty())
+    return success();
+  const auto *evaluator = function.getContext()
+                              ->getLoadedDialect<IngotDialect>()
+                              ->getRegisteredInterface<ConstantEvaluator>();
+  if (!evaluator)
+    return emitError(values.front().getLoc(),
+                     "cannot fold constants: no evaluator is registered");
+  FailureOr<SmallVector<ElementsAttr>> results = evaluator->evaluate(values);
+  if (failed(results))
+    return failure();
+  for (auto [value, result] : llvm::zip_equal(values, *results)) {
+    OpBuilder builder(value.getDefiningOp());
+    Value(value).replaceAllUsesWith(
+        ConstantOp::create(builder, value.getLoc(), result));
+  }
+  return success();
+}
+
+static LogicalResult foldConstants(func::FuncOp function) {
+  ConstantValues constants;
+  SmallVector<Operation *> ops = runFolders(function, constants);
+  if (failed(store(function, valuesToStore(ops, constants))))
+    return failure();
+  for (Operation *op : llvm::reverse(ops))
+    if (op->use_empty())
+      op->erase();
+  return success();
+}
+
+namespace {
+
+struct FoldConstantsPass : impl::FoldConstantsPassBase<FoldConstantsPass> {
+  void runOnOperation() override {
+    auto foldAll = [&] {
+      for (auto function : getOperation().getOps<func::FuncOp>())
+        if (failed(foldConstants(function)))
+          return failure();
+      return success();
+    };
+    if (failed(releaseDeadConstants(getOperation(), foldAll)))
+      signalPassFailure();
+  }
+};
+
+} // namespace
+} // namespace ingot
