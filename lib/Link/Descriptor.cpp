@@ -1,0 +1,200 @@
+// Describes a model to the runtime, as constants of the types that
+// ingot/Runtime/Interface.h declares.
+
+#include "../Runtime/Tensor.h"
+#include "Note.h"
+#include "Parts.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/IR/Constants.h"
+#include "llvm/IR/LegacyPassManager.h"
+#include "llvm/IR/Module.h"
+#include "llvm/MC/MCSubtargetInfo.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/Support/TargetSelect.h"
+#include "llvm/Target/TargetMachine.h"
+
+#include <mutex>
+
+using namespace llvm;
+
+namespace ingot {
+
+/// The features that a CPU must have to run code for `target`.
+static std::vector<std::string> neededFeatures(const llvm::Target &backend,
+                                               const Target &target) {
+  static constexpr StringLiteral kX86[] = {
+#define X86_FEATURE(name, word, bit, state) name,
+#include "../Runtime/CpuFeatures.def"
+  };
+  static constexpr StringLiteral kAArch64[] = {
+#define AARCH64_FEATURE(name, word, bit) name,
+#include "../Runtime/CpuFeatures.def"
+  };
+  Triple triple(target.triple);
+  // The subtarget also knows what the CPU's name implies.
+  std::unique_ptr<MCSubtargetInfo> subtarget(backend.createMCSubtargetInfo(
+      triple, target.cpu, join(target.features, ",")));
+  std::vector<std::string> needed;
+  for (StringRef name : triple.isX86() ? ArrayRef(kX86) : ArrayRef(kAArch64))
+    if (subtarget->checkFeatures(("+" + name).str()))
+      needed.push_back(name.str());
+  return needed;
+}
+
+namespace {
+
+class DescriptorBuilder {
+public:
+  DescriptorBuilder(Module &module, const llvm::Target &backend)
+      : module(module), context(module.getContext()), backend(backend) {}
+
+  void build(const ArtifactSpec &spec, StringRef header) {
+    auto tensor = [&](const TensorSpec &one) { return describe(one); };
+    auto kernel = [&](const KernelSpec &one) { return describe(one); };
+    auto target = [&](const CodeVariant &one) { return describe(one); };
+    share("ingot_rt_model",
+          record<IngotModelInfo>(
+              {i64(INGOT_ABI_VERSION), text(spec.name), text(INGOT_VERSION),
+               text(header), count(spec.inputs), list(spec.inputs, tensor),
+               count(spec.outputs), list(spec.outputs, tensor),
+               count(spec.kernels), list(spec.kernels, kernel),
+               count(spec.variants), list(spec.variants, target),
+               i64(weightBytes(spec))}));
+
+    share("ingot_rt_entries", list(spec.variants, [&](const CodeVariant &one) {
+            return cast<Constant>(
+                module
+                    .getOrInsertFunction(one.entrySymbol,
+                                         Type::getVoidTy(context))
+                    .getCallee());
+          }));
+
+    GlobalVariable *weights = global(i64(0));
+    share("ingot_rt_weights", weights);
+    weights->setSection(kWeightsSection);
+    weights->setAlignment(Align(weightAlignment(spec)));
+
+    ArtifactNote note;
+    GlobalVariable *marker = global(ConstantDataArray::getString(
+        context, {reinterpret_cast<const char *>(&note), sizeof note},
+        /*AddNull=*/false));
+    marker->setSection(".note.ingot");
+    marker->setAlignment(Align(4));
+  }
+
+private:
+  GlobalVariable *describe(const TensorSpec &tensor) {
+    IngotType type = ingot_rt_type_named(tensor.elementType.c_str())->type;
+    return record<IngotTensorInfo>(
+        {text(tensor.name), i32(type), i32(tensor.shape.size()),
+         global(ConstantDataArray::get(context, tensor.shape)),
+         list(tensor.shape, [&](int64_t) { return text(""); }), i64(0)});
+  }
+
+  GlobalVariable *describe(const KernelSpec &kernel) {
+    return record<IngotKernelInfo>(
+        {text(kernel.name), text(kernel.algorithm), count(kernel.nodes),
+         texts(kernel.nodes), ConstantFP::get(context, APFloat(kernel.flops))});
+  }
+
+  GlobalVariable *describe(const CodeVariant &variant) {
+    std::vector<std::string> features =
+        neededFeatures(backend, *variant.target);
+    return record<IngotTargetInfo>({text(variant.target->name), count(features),
+                                    texts(features), i64(variant.arenaBytes),
+                                    i64(variant.scratchBytes)});
+  }
+
+  Constant *i32(uint64_t value) {
+    return ConstantInt::get(Type::getInt32Ty(context), value);
+  }
+  Constant *i64(uint64_t value) {
+    return ConstantInt::get(Type::getInt64Ty(context), value);
+  }
+  Constant *count(const auto &items) { return i64(items.size()); }
+
+  GlobalVariable *global(Constant *value) {
+    return new GlobalVariable(module, value->getType(), /*isConstant=*/true,
+                              GlobalValue::PrivateLinkage, value);
+  }
+
+  GlobalVariable *text(StringRef value) {
+    GlobalVariable *&known = strings[value];
+    if (!known)
+      known = global(ConstantDataArray::getString(context, value));
+    return known;
+  }
+
+  /// An array with a pointer for each item.
+  GlobalVariable *list(const auto &items, auto pointerFor) {
+    SmallVector<Constant *> pointers;
+    for (const auto &item : items)
+      pointers.push_back(pointerFor(item));
+    return global(ConstantArray::get(
+        ArrayType::get(PointerType::getUnqual(context), pointers.size()),
+        pointers));
+  }
+
+  GlobalVariable *texts(ArrayRef<std::string> values) {
+    return list(values, [&](StringRef value) { return text(value); });
+  }
+
+  template <typename Struct>
+  GlobalVariable *record(ArrayRef<Constant *> fields) {
+    Constant *value = ConstantStruct::getAnon(fields);
+    assert(module.getDataLayout().getTypeAllocSize(value->getType()) ==
+               sizeof(Struct) &&
+           "the fields must follow Interface.h");
+    return global(value);
+  }
+
+  /// Lets the runtime's object refer to `variable`.
+  static void share(StringRef name, GlobalVariable *variable) {
+    variable->setName(name);
+    variable->setLinkage(GlobalValue::ExternalLinkage);
+    variable->setVisibility(GlobalValue::HiddenVisibility);
+  }
+
+  Module &module;
+  LLVMContext &context;
+  const llvm::Target &backend;
+  StringMap<GlobalVariable *> strings;
+};
+
+} // namespace
+
+Expected<std::string> generateDescriptor(const ArtifactSpec &spec,
+                                         StringRef header) {
+  static std::once_flag initialized;
+  std::call_once(initialized, [] {
+    InitializeAllTargetInfos();
+    InitializeAllTargets();
+    InitializeAllTargetMCs();
+    InitializeAllAsmPrinters();
+  });
+  Triple triple(spec.variants.front().target->triple);
+  std::string problem;
+  const llvm::Target *backend = TargetRegistry::lookupTarget(triple, problem);
+  if (!backend)
+    return createStringError(problem);
+  std::unique_ptr<TargetMachine> machine(
+      backend->createTargetMachine(triple, "", "", TargetOptions(), Reloc::PIC_,
+                                   std::nullopt, CodeGenOptLevel::None));
+
+  LLVMContext context;
+  Module module("descriptor", context);
+  module.setTargetTriple(triple);
+  module.setDataLayout(machine->createDataLayout());
+  DescriptorBuilder(module, *backend).build(spec, header);
+
+  SmallString<0> object;
+  raw_svector_ostream out(object);
+  legacy::PassManager passes;
+  if (machine->addPassesToEmitFile(passes, out, nullptr,
+                                   CodeGenFileType::ObjectFile))
+    return createStringError("LLVM cannot write objects for " + triple.str());
+  passes.run(module);
+  return object.str().str();
+}
+
+} // namespace ingot

@@ -1,0 +1,159 @@
+#include "ingot/Link/Loader.h"
+
+#include "../Runtime/Program/Files.h"
+#include "../Runtime/Program/Npy.h"
+#include "../Runtime/Tensor.h"
+#include "Library.h"
+#include "Status.h"
+#include "llvm/ADT/SmallVectorExtras.h"
+
+using namespace llvm;
+
+namespace ingot {
+
+static SmallVector<IngotTensor, 8> tensorsOf(ArrayRef<Array> arrays) {
+  return map_to_vector<8>(arrays, [](const Array &a) { return a.tensor(); });
+}
+
+Instance::Instance(std::shared_ptr<Library> owner, IngotInstance *created)
+    : library(std::move(owner)), handle(created, library->functions().destroy) {
+}
+
+Expected<std::vector<Array>> Instance::allocateOutputs(ArrayRef<Array> inputs) {
+  std::vector<IngotTensor> forms(library->info().output_count);
+  if (Error error = callRuntime(library->functions().output_shapes,
+                                handle.get(), tensorsOf(inputs).data(),
+                                inputs.size(), forms.data(), forms.size()))
+    return error;
+  std::vector<Array> outputs;
+  for (IngotTensor &form : forms) {
+    if (Error error = callRuntime(ingot_rt_allocate, form.type, form.shape,
+                                  form.rank, &form))
+      return error;
+    outputs.emplace_back(form);
+  }
+  return outputs;
+}
+
+Error Instance::run(ArrayRef<Array> inputs, MutableArrayRef<Array> outputs) {
+  return callRuntime(library->functions().run, handle.get(),
+                     tensorsOf(inputs).data(), inputs.size(),
+                     tensorsOf(outputs).data(), outputs.size());
+}
+
+Expected<std::vector<Array>> Instance::run(ArrayRef<Array> inputs) {
+  Expected<std::vector<Array>> outputs = allocateOutputs(inputs);
+  if (outputs)
+    if (Error error = run(inputs, *outputs))
+      return error;
+  return outputs;
+}
+
+const IngotInstanceInfo &Instance::info() const {
+  return *library->functions().describe_instance(handle.get());
+}
+
+std::vector<KernelProfile> Instance::profile() const {
+  std::vector<KernelProfile> kernels(library->info().kernel_count);
+  for (auto [i, kernel] : enumerate(kernels))
+    kernel = {info().kernel_calls[i],
+              static_cast<double>(info().kernel_nanoseconds[i]) / 1e9};
+  return kernels;
+}
+
+void Instance::resetProfile() {
+  library->functions().reset_profile(handle.get());
+}
+
+Expected<LoadedModel> LoadedModel::load(StringRef path) {
+  std::string error;
+  if (std::shared_ptr<Library> library = Library::open(path.str(), error))
+    return LoadedModel(std::move(library));
+  return createStringError(Twine(error));
+}
+
+const IngotModelInfo &LoadedModel::info() const { return library->info(); }
+
+static std::vector<TensorSpec>
+specsOf(ArrayRef<const IngotTensorInfo *> infos) {
+  std::vector<TensorSpec> specs;
+  for (const IngotTensorInfo *info : infos)
+    specs.push_back({info->name,
+                     ingot_rt_type(info->type)->name,
+                     {info->shape, info->shape + info->rank}});
+  return specs;
+}
+
+std::vector<TensorSpec> LoadedModel::inputs() const {
+  return specsOf({info().inputs, info().input_count});
+}
+
+std::vector<TensorSpec> LoadedModel::outputs() const {
+  return specsOf({info().outputs, info().output_count});
+}
+
+std::vector<KernelSpec> LoadedModel::kernels() const {
+  std::vector<KernelSpec> specs;
+  for (const IngotKernelInfo *kernel :
+       ArrayRef(info().kernels, info().kernel_count))
+    specs.push_back({kernel->name,
+                     kernel->algorithm,
+                     {kernel->nodes, kernel->nodes + kernel->node_count},
+                     kernel->flops});
+  return specs;
+}
+
+Expected<Instance> LoadedModel::create(int threads) const {
+  IngotOptions options = INGOT_OPTIONS_INIT;
+  options.threads = threads;
+  IngotInstance *handle;
+  if (Error error = callRuntime(library->functions().create, &options, &handle))
+    return error;
+  return Instance(library, handle);
+}
+
+/// Takes over `tensors`, some of which have data even after an error.
+static Expected<std::vector<Array>> adopt(Error error,
+                                          ArrayRef<IngotTensor> tensors) {
+  std::vector<Array> arrays(tensors.begin(), tensors.end());
+  if (error)
+    return error;
+  return arrays;
+}
+
+Expected<std::vector<Array>>
+LoadedModel::readInputs(ArrayRef<std::string> assignments) const {
+  auto pointers = map_to_vector(
+      assignments, [](const std::string &text) { return text.c_str(); });
+  std::vector<IngotTensor> tensors(info().input_count);
+  return adopt(callRuntime(ingot_rt_read_inputs, &info(), pointers.data(),
+                           pointers.size(), tensors.data()),
+               tensors);
+}
+
+Expected<std::vector<Array>> LoadedModel::sampleInputs() const {
+  std::vector<IngotTensor> tensors(info().input_count);
+  return adopt(callRuntime(ingot_rt_sample_inputs, &info(), tensors.data()),
+               tensors);
+}
+
+Expected<std::vector<std::string>>
+LoadedModel::writeOutputs(StringRef directory, ArrayRef<Array> outputs) const {
+  assert(outputs.size() == info().output_count && "not this model's outputs");
+  if (Error error = prepareOutputDirectory(directory))
+    return error;
+  std::unique_ptr<const char *[], FreeDeleter> paths(
+      ingot_rt_output_paths(&info(), directory.str().c_str()));
+  if (!paths)
+    return createStringError("out of memory");
+  if (Error error = callRuntime(ingot_rt_write_npy, paths.get(),
+                                tensorsOf(outputs).data(), outputs.size()))
+    return error;
+  return std::vector<std::string>(paths.get(), paths.get() + outputs.size());
+}
+
+Error prepareOutputDirectory(StringRef directory) {
+  return callRuntime(ingot_rt_prepare_directory, directory.str().c_str());
+}
+
+} // namespace ingot

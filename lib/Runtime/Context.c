@@ -1,0 +1,57 @@
+// What generated code calls. docs/architecture.md gives the contract.
+
+#include "Instance.h"
+#include "Machine.h"
+#include "Message.h"
+
+#include <stdbool.h>
+
+void ingot_rt_parallel_for(IngotContext *context,
+                           void (*task)(void *, int64_t, char *),
+                           void *arguments, int64_t count) {
+  struct IngotLoop loop = {task, arguments, count, context->scratch,
+                           context->scratchStride};
+  context->pool->run(context->pool, &loop);
+}
+
+void ingot_rt_fail(IngotContext *context, const char *message) {
+  if (!atomic_load_explicit(&context->failed, memory_order_relaxed) &&
+      !atomic_exchange(&context->failed, true))
+    ingot_rt_error(&context->failure, INGOT_RUN_FAILED, "%s", message);
+}
+
+void ingot_rt_profile_begin(IngotContext *context, int64_t kernel) {
+  context->profileStart = nanoseconds();
+}
+
+void ingot_rt_profile_end(IngotContext *context, int64_t kernel) {
+  context->kernelNanoseconds[kernel] += nanoseconds() - context->profileStart;
+  ++context->kernelCalls[kernel];
+}
+
+/// One write, so that the lines of concurrent runs do not mix.
+static void writeLine(IngotError *line) {
+  size_t length = strlen(line->message);
+  line->message[length] = '\n';
+  write(STDERR_FILENO, line->message, length + 1);
+}
+
+void ingot_rt_trace_begin(IngotContext *context, int64_t kernel) {
+  const IngotKernelInfo *info = ingot_rt_model.kernels[kernel];
+  IngotError line = {""};
+  ingot_rt_append(&line, "%s: begin %s", ingot_rt_model.name, info->name);
+  if (*info->algorithm)
+    ingot_rt_append(&line, " (%s)", info->algorithm);
+  for (size_t i = 0; i < info->node_count; ++i)
+    ingot_rt_append(&line, "%s '%s'", i ? "," : " for", info->nodes[i]);
+  writeLine(&line);
+  context->traceStart = nanoseconds();
+}
+
+void ingot_rt_trace_end(IngotContext *context, int64_t kernel) {
+  int64_t elapsed = nanoseconds() - context->traceStart;
+  IngotError line = {""};
+  ingot_rt_append(&line, "%s: end %s after %ld us", ingot_rt_model.name,
+                  ingot_rt_model.kernels[kernel]->name, elapsed / 1000);
+  writeLine(&line);
+}

@@ -1,0 +1,170 @@
+// Creates and destroys instances. Everything that a run needs is made here.
+
+#include "Instance.h"
+
+#include "Machine.h"
+#include "Message.h"
+
+#include <stdbool.h>
+
+enum {
+  kPage = 4 << 10,
+  kHugePage = 2 << 20,
+  /// From this size on, fewer TLB misses are worth the rounding.
+  kWorthHugePages = 512 << 10,
+};
+
+const IngotModelInfo *ingot_rt_describe(void) { return &ingot_rt_model; }
+
+/// Reads the options of a caller that was compiled for any version.
+static IngotStatus readOptions(const IngotOptions *given, IngotOptions *options,
+                               IngotError *error) {
+  *options = (IngotOptions)INGOT_OPTIONS_INIT;
+  if (!given)
+    return INGOT_OK;
+  if (given->size < sizeof given->size || given->size > kPage)
+    return REFUSE(error,
+                  "the options have size %zu; start from INGOT_OPTIONS_INIT",
+                  given->size);
+  memcpy(options, given,
+         given->size < sizeof *options ? given->size : sizeof *options);
+  for (size_t i = sizeof *options; i < given->size; ++i)
+    if (((const char *)given)[i] != 0)
+      return REFUSE(error,
+                    "an option is set that Ingot %s did not have; compile "
+                    "model '%s' again",
+                    ingot_rt_model.compiler_version, ingot_rt_model.name);
+  if (options->device != 0)
+    return REFUSE(error, "a CPU model has only device 0, but device is %d",
+                  options->device);
+  if (options->pool && options->threads != 0 &&
+      options->threads != options->pool->threads)
+    return REFUSE(error,
+                  "threads is %d, but the pool has %ld; with a pool, leave "
+                  "threads 0",
+                  options->threads, options->pool->threads);
+  return INGOT_OK;
+}
+
+static IngotStatus mapMemory(IngotInstance *instance, IngotError *error) {
+  const IngotTargetInfo *target = instance->info.target;
+  // Prefetchers stop at a page, so threads that share none do not interfere.
+  size_t arenaBytes = roundUp(target->arena_bytes, kPage);
+  instance->scratchStride = roundUp(target->scratch_bytes, kPage);
+  size_t bytes = arenaBytes + instance->info.threads * instance->scratchStride;
+  size_t page = bytes >= kWorthHugePages ? kHugePage : kPage;
+  bytes = roundUp(bytes, page);
+
+  // The extra page allows for alignment.
+  void *mapping = mmap(NULL, bytes + page, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if ((intptr_t)mapping == -1)
+    return ingot_rt_error(error, INGOT_OUT_OF_RESOURCES,
+                          "cannot map %zu bytes for model '%s': %s", bytes,
+                          ingot_rt_model.name, strerror(errno));
+  instance->mapping = mapping;
+  instance->mappingBytes = bytes + page;
+  instance->arena = __builtin_align_up((char *)mapping, page);
+  instance->scratch = instance->arena + arenaBytes;
+
+  // These are hints, which a system without huge pages refuses.
+  if (page == kHugePage)
+    madvise(instance->arena, bytes, MADV_HUGEPAGE);
+  if (ingot_rt_model.weight_bytes >= kHugePage)
+    madvise((void *)ingot_rt_weights, ingot_rt_model.weight_bytes,
+            MADV_HUGEPAGE);
+  return INGOT_OK;
+}
+
+/// Allocates an instance together with its tables.
+static IngotInstance *allocate(void) {
+  size_t arguments = ingot_rt_model.input_count + ingot_rt_model.output_count;
+  size_t kernels = ingot_rt_model.kernel_count;
+  IngotInstance *instance =
+      calloc(1, sizeof *instance + kernels * 2 * sizeof(int64_t) +
+                    arguments * (sizeof(Extent) + sizeof(void *)));
+  if (!instance)
+    return NULL;
+  instance->model = &ingot_rt_model;
+  instance->kernelCalls = (int64_t *)(instance + 1);
+  instance->kernelNanoseconds = instance->kernelCalls + kernels;
+  instance->extents = (Extent *)(instance->kernelNanoseconds + kernels);
+  instance->buffers = (void **)(instance->extents + arguments);
+  instance->info.kernel_calls = instance->kernelCalls;
+  instance->info.kernel_nanoseconds = instance->kernelNanoseconds;
+  return instance;
+}
+
+static bool isOurs(const IngotInstance *instance) {
+  return instance && instance->model == &ingot_rt_model;
+}
+
+void ingot_rt_destroy(IngotInstance *instance) {
+  if (!isOurs(instance))
+    return;
+  ingot_rt_release_pool(instance->pool);
+  if (instance->mapping)
+    munmap(instance->mapping, instance->mappingBytes);
+  free(instance);
+}
+
+IngotStatus ingot_rt_create(const IngotOptions *given, IngotInstance **result,
+                            IngotError *error) {
+  if (!result)
+    return REFUSE(error, "the place for the new instance is null");
+  *result = NULL;
+  IngotOptions options;
+  size_t target = 0;
+  IngotStatus status = readOptions(given, &options, error);
+  if (status == INGOT_OK)
+    status = ingot_rt_choose_target(&target, error);
+  if (status != INGOT_OK)
+    return status;
+
+  IngotInstance *instance = allocate();
+  if (!instance)
+    return ingot_rt_error(error, INGOT_OUT_OF_RESOURCES,
+                          "out of memory for an instance of model '%s'",
+                          ingot_rt_model.name);
+  instance->entry = ingot_rt_entries[target];
+  instance->info.target = ingot_rt_model.targets[target];
+  instance->pool = options.pool;
+  if (options.pool)
+    options.pool->retain(options.pool);
+  else
+    status = ingot_rt_create_pool(options.threads, &instance->pool, error);
+  if (status == INGOT_OK) {
+    instance->info.threads = instance->pool->threads;
+    status = mapMemory(instance, error);
+  }
+  if (status == INGOT_OK)
+    *result = instance;
+  else
+    ingot_rt_destroy(instance);
+  return status;
+}
+
+const IngotInstanceInfo *
+ingot_rt_describe_instance(const IngotInstance *instance) {
+  return isOurs(instance) ? &instance->info : NULL;
+}
+
+void ingot_rt_reset_profile(IngotInstance *instance) {
+  if (!isOurs(instance))
+    return;
+  for (size_t i = 0; i < ingot_rt_model.kernel_count; ++i)
+    instance->kernelCalls[i] = instance->kernelNanoseconds[i] = 0;
+}
+
+const IngotInterface ingot_interface = {.abi_version = INGOT_ABI_VERSION,
+                                        .size = sizeof(IngotInterface),
+                                        .describe = ingot_rt_describe,
+                                        .create = ingot_rt_create,
+                                        .output_shapes = ingot_rt_output_shapes,
+                                        .run = ingot_rt_run,
+                                        .destroy = ingot_rt_destroy,
+                                        .describe_instance =
+                                            ingot_rt_describe_instance,
+                                        .reset_profile = ingot_rt_reset_profile,
+                                        .create_pool = ingot_rt_create_pool,
+                                        .release_pool = ingot_rt_release_pool};

@@ -1,0 +1,98 @@
+// The part of the C library that the runtime calls. It is declared here because
+// the host's headers do not compile for another architecture. Every value is
+// the same on x86-64 and AArch64 unless marked, and Stubs/Libc.c lists the
+// symbols for the linker.
+
+#ifndef INGOT_RUNTIME_LIBC_H
+#define INGOT_RUNTIME_LIBC_H
+
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+// NOLINTBEGIN: the C library chose these names.
+
+#define PRINTF_LIKE(text, first) __attribute__((format(printf, text, first)))
+
+int *__errno_location(void);
+#define errno (*__errno_location())
+enum { EINTR = 4, EEXIST = 17 };
+char *strerror(int number);
+
+void *aligned_alloc(size_t alignment, size_t size);
+void *calloc(size_t count, size_t size);
+void free(void *memory);
+
+void *memcpy(void *to, const void *from, size_t size);
+void *memset(void *to, int byte, size_t size);
+int memcmp(const void *a, const void *b, size_t size);
+size_t strlen(const char *text);
+int strcmp(const char *a, const char *b);
+int strncmp(const char *a, const char *b, size_t size);
+char *strchr(const char *text, int character);
+char *strrchr(const char *text, int character);
+char *strstr(const char *text, const char *part);
+long strtol(const char *text, char **end, int base);
+void qsort(void *items, size_t count, size_t size,
+           int (*compare)(const void *, const void *));
+
+PRINTF_LIKE(3, 4) int snprintf(char *to, size_t size, const char *format, ...);
+PRINTF_LIKE(3, 0)
+int vsnprintf(char *to, size_t size, const char *format, va_list arguments);
+PRINTF_LIKE(2, 3) int dprintf(int file, const char *format, ...);
+
+enum { PATH_MAX = 4096, STDOUT_FILENO = 1, STDERR_FILENO = 2 };
+enum { O_RDONLY = 0, O_WRONLY = 1, O_CREAT = 0100, O_TRUNC = 01000 };
+enum { O_CLOEXEC = 02000000, F_OK = 0, X_OK = 1, W_OK = 2 };
+enum { SEEK_SET = 0, SEEK_CUR = 1, SEEK_END = 2 };
+int open(const char *path, int flags, ...);
+int close(int file);
+long read(int file, void *to, size_t size);
+long write(int file, const void *from, size_t size);
+long lseek(int file, long offset, int whence);
+int access(const char *path, int mode);
+int mkdir(const char *path, unsigned mode);
+int rename(const char *from, const char *to);
+int unlink(const char *path);
+
+enum { PROT_READ = 1, PROT_WRITE = 2, MAP_PRIVATE = 2, MAP_ANONYMOUS = 0x20 };
+enum { MADV_HUGEPAGE = 14 };
+void *mmap(void *at, size_t size, int protection, int flags, int file,
+           long offset);
+int munmap(void *at, size_t size);
+int madvise(void *at, size_t size, int advice);
+
+struct timespec {
+  long tv_sec, tv_nsec;
+};
+enum { CLOCK_MONOTONIC = 1 };
+int clock_gettime(int clock, struct timespec *time);
+
+typedef unsigned long pthread_t;
+typedef struct {
+  uint64_t bits[16];
+} sigset_t;
+enum { SIG_SETMASK = 2 };
+int pthread_create(pthread_t *thread, const void *attributes,
+                   void *(*start)(void *), void *argument);
+int pthread_join(pthread_t thread, void **result);
+int pthread_setname_np(pthread_t thread, const char *name);
+int pthread_sigmask(int how, const sigset_t *set, sigset_t *previous);
+int sched_getaffinity(int process, size_t size, void *mask);
+int sched_yield(void);
+int getpid(void);
+
+enum { AT_HWCAP = 16, AT_HWCAP2 = 26 };
+unsigned long getauxval(unsigned long type);
+
+#ifdef __x86_64__
+enum { SYS_futex = 202 };
+#else
+enum { SYS_futex = 98 };
+#endif
+enum { FUTEX_WAIT_PRIVATE = 128, FUTEX_WAKE_PRIVATE = 129 };
+long syscall(long number, ...);
+
+// NOLINTEND
+
+#endif // INGOT_RUNTIME_LIBC_H

@@ -1,0 +1,38 @@
+// Small operations on the processor and the clock.
+
+#ifndef INGOT_RUNTIME_MACHINE_H
+#define INGOT_RUNTIME_MACHINE_H
+
+#include "Libc.h"
+
+// The mode that kernels run in: round to nearest, no traps, denormals flushed.
+#ifdef __x86_64__
+enum { kKernelFloatMode = 0x9fc0 };
+static inline uint64_t getFloatMode(void) { return __builtin_ia32_stmxcsr(); }
+static inline void setFloatMode(uint64_t mode) {
+  __builtin_ia32_ldmxcsr((unsigned)mode);
+}
+static inline void relax(void) { __builtin_ia32_pause(); }
+#else
+enum { kKernelFloatMode = 1 << 24 };
+static inline uint64_t getFloatMode(void) {
+  return __builtin_arm_rsr64("fpcr");
+}
+static inline void setFloatMode(uint64_t mode) {
+  __builtin_arm_wsr64("fpcr", mode);
+}
+// `yield` does nothing on most cores, while `isb` takes as long as x86's pause.
+static inline void relax(void) { __builtin_arm_isb(15); }
+#endif
+
+static inline int64_t nanoseconds(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return time.tv_sec * 1000000000 + time.tv_nsec;
+}
+
+static inline size_t roundUp(size_t size, size_t unit) {
+  return (size + unit - 1) / unit * unit;
+}
+
+#endif // INGOT_RUNTIME_MACHINE_H

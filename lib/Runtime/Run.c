@@ -1,0 +1,158 @@
+// Checks the arguments of a run, and calls the generated entry.
+
+#include "Instance.h"
+#include "Machine.h"
+#include "Message.h"
+#include "Tensor.h"
+
+#include <stdbool.h>
+
+static IngotStatus checkList(const char *role, const IngotTensor *tensors,
+                             size_t count, const IngotTensorInfo *const *infos,
+                             size_t expected, IngotError *error) {
+  if (count == expected && (tensors || count == 0))
+    return INGOT_OK;
+  REFUSE(error, "model '%s' has %zu %s%s, but got %zu", ingot_rt_model.name,
+         expected, role, expected == 1 ? "" : "s", tensors ? count : 0);
+  for (size_t i = 0; i < expected; ++i) {
+    ingot_rt_append(error, "\n  ");
+    ingot_rt_append_info(error, infos[i]);
+  }
+  return INGOT_INVALID_ARGUMENT;
+}
+
+/// Checks all that the shapes of the outputs depend on.
+static IngotStatus checkCall(const IngotInstance *instance,
+                             const IngotTensor *inputs, size_t inputCount,
+                             const IngotTensor *outputs, size_t outputCount,
+                             IngotError *error) {
+  const IngotModelInfo *model = &ingot_rt_model;
+  if (!instance)
+    return REFUSE(error, "the instance is null");
+  if (instance->model != model)
+    return REFUSE(error, "the instance was not created by model '%s'",
+                  model->name);
+  IngotStatus status = checkList("input", inputs, inputCount, model->inputs,
+                                 model->input_count, error);
+  if (status == INGOT_OK)
+    status = checkList("output", outputs, outputCount, model->outputs,
+                       model->output_count, error);
+  for (size_t i = 0; status == INGOT_OK && i < inputCount; ++i)
+    status = ingot_rt_check_form("input", model->inputs[i], &inputs[i], error);
+  return status;
+}
+
+IngotStatus ingot_rt_output_shapes(IngotInstance *instance,
+                                   const IngotTensor *inputs, size_t inputCount,
+                                   IngotTensor *outputs, size_t outputCount,
+                                   IngotError *error) {
+  IngotStatus status =
+      checkCall(instance, inputs, inputCount, outputs, outputCount, error);
+  for (size_t i = 0; status == INGOT_OK && i < outputCount; ++i) {
+    const IngotTensorInfo *info = ingot_rt_model.outputs[i];
+    int64_t bytes = ingot_rt_bytes(info->type, info->shape, info->rank);
+    outputs[i] = ingot_tensor(info, NULL, (size_t)bytes);
+  }
+  return status;
+}
+
+static bool isOutput(size_t argument) {
+  return argument >= ingot_rt_model.input_count;
+}
+
+static const char *roleOf(size_t argument) {
+  return isOutput(argument) ? "output" : "input";
+}
+
+static const IngotTensorInfo *infoOf(size_t argument) {
+  return isOutput(argument)
+             ? ingot_rt_model.outputs[argument - ingot_rt_model.input_count]
+             : ingot_rt_model.inputs[argument];
+}
+
+/// Shell sort, because qsort may allocate.
+static void sortExtents(Extent *extents, size_t count) {
+  for (size_t gap = count; gap > 1;) {
+    gap = (gap + 2) / 3;
+    for (size_t i = gap; i < count; ++i) {
+      Extent moving = extents[i];
+      size_t at = i;
+      for (; at >= gap && extents[at - gap].begin > moving.begin; at -= gap)
+        extents[at] = extents[at - gap];
+      extents[at] = moving;
+    }
+  }
+}
+
+/// Kernels assume that nothing overlaps an output. Inputs may overlap.
+static IngotStatus checkOverlap(Extent *extents, size_t count,
+                                IngotError *error) {
+  sortExtents(extents, count);
+  const Extent *furthest = extents;
+  for (const Extent *next = extents + 1; next < extents + count; ++next) {
+    size_t a = furthest->argument, b = next->argument;
+    if (next->begin < furthest->end && (isOutput(a) || isOutput(b)))
+      return REFUSE(error,
+                    "%s '%s' overlaps %s '%s'; give each output its own memory",
+                    roleOf(a), infoOf(a)->name, roleOf(b), infoOf(b)->name);
+    if (next->end > furthest->end)
+      furthest = next;
+  }
+  return INGOT_OK;
+}
+
+static IngotStatus bindBuffers(IngotInstance *instance,
+                               const IngotTensor *inputs,
+                               const IngotTensor *outputs, IngotError *error) {
+  size_t inputCount = ingot_rt_model.input_count, extents = 0;
+  for (size_t i = 0; i < inputCount + ingot_rt_model.output_count; ++i) {
+    const IngotTensor *tensor =
+        isOutput(i) ? &outputs[i - inputCount] : &inputs[i];
+    IngotStatus status = INGOT_OK;
+    if (isOutput(i))
+      status = ingot_rt_check_form(roleOf(i), infoOf(i), tensor, error);
+    if (status == INGOT_OK)
+      status = ingot_rt_check_data(roleOf(i), infoOf(i), tensor, error);
+    if (status != INGOT_OK)
+      return status;
+    instance->buffers[i] = tensor->data;
+    uintptr_t begin = (uintptr_t)tensor->data;
+    int64_t bytes = ingot_rt_bytes(tensor->type, tensor->shape, tensor->rank);
+    if (bytes > 0)
+      instance->extents[extents++] = (Extent){begin, begin + bytes, i};
+  }
+  return checkOverlap(instance->extents, extents, error);
+}
+
+static IngotStatus execute(IngotInstance *instance, IngotError *error) {
+  atomic_store_explicit(&instance->failed, false, memory_order_relaxed);
+  instance->pool->prepare(instance->pool);
+  uint64_t callersMode = getFloatMode();
+  setFloatMode(kKernelFloatMode);
+  instance->entry(instance, instance->buffers, instance->arena,
+                  ingot_rt_weights);
+  setFloatMode(callersMode);
+  if (atomic_load_explicit(&instance->failed, memory_order_relaxed))
+    return ingot_rt_error(error, INGOT_RUN_FAILED, "%s",
+                          instance->failure.message);
+  return INGOT_OK;
+}
+
+IngotStatus ingot_rt_run(IngotInstance *instance, const IngotTensor *inputs,
+                         size_t inputCount, IngotTensor *outputs,
+                         size_t outputCount, IngotError *error) {
+  IngotStatus status =
+      checkCall(instance, inputs, inputCount, outputs, outputCount, error);
+  if (status != INGOT_OK)
+    return status;
+  int process = getpid();
+  if (atomic_exchange(&instance->runningIn, process) == process)
+    return ingot_rt_error(error, INGOT_BUSY,
+                          "another thread is running this instance; create one "
+                          "for each thread");
+  status = bindBuffers(instance, inputs, outputs, error);
+  if (status == INGOT_OK)
+    status = execute(instance, error);
+  atomic_store_explicit(&instance->runningIn, 0, memory_order_release);
+  return status;
+}
