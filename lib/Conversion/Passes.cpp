@@ -1,7 +1,9 @@
 #include "ingot/Conversion/Passes.h"
 
 #include "Ops/Families.h"
+#include "ingot/Schedule/Passes.h"
 #include "mlir/Dialect/Arith/Transforms/BufferizableOpInterfaceImpl.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/Transforms/BufferizableOpInterfaceImpl.h"
 #include "mlir/Dialect/Linalg/Transforms/SubsetInsertionOpInterfaceImpl.h"
 #include "mlir/Dialect/Tensor/IR/TensorInferTypeOpInterfaceImpl.h"
@@ -33,6 +35,7 @@ void ingot::buildLinalgStage(OpPassManager &pm, const StageOptions &) {
 }
 
 void ingot::buildLoopsStage(OpPassManager &pm, const StageOptions &) {
+  pm.addNestedPass<func::FuncOp>(createApplySchedulesPass());
   // Last, since it takes whatever no schedule did.
   pm.addPass(createAffineLoopsPass());
 }

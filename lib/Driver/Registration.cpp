@@ -1,5 +1,6 @@
 #include "ingot/Driver/Registration.h"
 
+#include "ingot/Backend/CPU/Backend.h"
 #include "ingot/Conversion/Passes.h"
 #include "ingot/Dialect/Ingot/IR/Dialect.h"
 #include "ingot/Dialect/Ingot/Transforms/Conv/Passes.h"
@@ -10,6 +11,7 @@
 #include "ingot/Driver/Passes.h"
 #include "ingot/Driver/Pipelines.h"
 #include "ingot/Memory/Passes.h"
+#include "ingot/Schedule/Passes.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -29,6 +31,7 @@ void ingot::registerDialects(DialectRegistry &registry) {
               bufferization::BufferizationDialect, func::FuncDialect,
               linalg::LinalgDialect, LLVM::LLVMDialect, memref::MemRefDialect,
               scf::SCFDialect, tensor::TensorDialect, vector::VectorDialect>();
+  registerCpuCostModel(registry);
   registerSimplifyInterfaces(registry);
   registerConversionInterfaces(registry);
   registerFusionModels(registry);
@@ -37,6 +40,8 @@ void ingot::registerDialects(DialectRegistry &registry) {
 void ingot::registerPasses() {
   // Upstream's canonicalize, cse and the like.
   registerTransformsPasses();
+  registerSchedulePasses();
+  registerCpuKernels(KernelRegistry::global());
   registerSimplifyPasses();
   registerConvPasses();
   registerConversionPasses();

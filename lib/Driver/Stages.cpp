@@ -6,6 +6,7 @@
 #include "ingot/Dialect/Ingot/Transforms/Simplify/Passes.h"
 #include "ingot/Dispatch/Passes.h"
 #include "ingot/Memory/Passes.h"
+#include "ingot/Schedule/Passes.h"
 
 llvm::ArrayRef<ingot::Stage> ingot::stages() {
   static const Stage table[] = {
@@ -29,7 +30,7 @@ llvm::ArrayRef<ingot::Stage> ingot::stages() {
       // Only writes the choice down, so that it can be read and replaced.
       {"schedule", "Choose a schedule for each kernel", buildScheduleStage},
       // After schedule, which sets the width of a panel.
-      {"pack", "Rewrite constants as the schedules read them", nullptr},
+      {"pack", "Rewrite constants as the schedules read them", buildPackStage},
       // Before memory, since schedules create temporaries.
       {"loops", "Apply schedules, or lower to affine loops", buildLoopsStage},
       // All sizes and lifetimes are known now.

@@ -1,0 +1,17 @@
+ingot_sources(
+  Algorithm.cpp
+  ApplySchedules.cpp
+  Codegen/Accumulators.cpp
+  Codegen/Buffer.cpp
+  Codegen/Emitter.cpp
+  Codegen/Evaluator.cpp
+  Codegen/Generator.cpp
+  Codegen/LoopWalker.cpp
+  Codegen/Regions.cpp
+  Directives.cpp
+  Index.cpp
+  Legality.cpp
+  LoopNest.cpp
+  PackConstants.cpp
+  Plan.cpp
+  Syntax.cpp)

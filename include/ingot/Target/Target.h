@@ -43,6 +43,8 @@ struct Target {
   /// The data caches that one core has to itself.
   int64_t l1Bytes = 32 << 10;
   int64_t l2Bytes = 512 << 10;
+  /// What a core can count on of the cache that it shares.
+  int64_t l3Bytes = 8 << 20;
   /// What one core reads in a cycle from each level beyond L1.
   double l2BytesPerCycle = 32;
   double l3BytesPerCycle = 16;

@@ -1,0 +1,10 @@
+ingot_sources(
+  Analysis.cpp
+  Contraction.cpp
+  ConvCost.cpp
+  General.cpp
+  Kernels.cpp
+  Stages.cpp
+  Tiling.cpp
+  Window.cpp
+  Winograd.cpp)

@@ -1,0 +1,145 @@
+#include "Analysis.h"
+
+#include "ingot/Support/Constant.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
+using namespace mlir;
+
+namespace ingot::cpu {
+
+Access sourceOf(const Algorithm &algorithm, const Node::Read &read) {
+  Access access{read.node, read.map};
+  while (algorithm.nodes[access.node].isReindexing()) {
+    const Node::Read &next = algorithm.nodes[access.node].reads[0];
+    access = {next.node, next.map.compose(access.map)};
+  }
+  return access;
+}
+
+std::vector<Access> accessesOf(const Algorithm &algorithm, unsigned stage) {
+  std::vector<Access> accesses;
+  DenseSet<std::pair<unsigned, AffineMap>> seen;
+  auto add = [&](unsigned reader, AffineMap position) {
+    for (const Node::Read &read : algorithm.nodes[reader].reads) {
+      if (!read.map)
+        continue;
+      AffineMap map = position ? read.map.compose(position) : read.map;
+      if (seen.insert({read.node, map}).second)
+        accesses.push_back({read.node, map});
+    }
+  };
+  add(stage, {});
+  // NOLINTNEXTLINE(modernize-loop-convert): the list grows.
+  for (size_t i = 0; i < accesses.size(); ++i)
+    if (!algorithm.nodes[accesses[i].node].isReduction())
+      add(accesses[i].node, accesses[i].map);
+  return accesses;
+}
+
+bool isAlignedWithOutput(const Algorithm &algorithm, unsigned stage) {
+  ArrayRef<int64_t> shape = algorithm.nodes[stage].shape;
+  if (shape != ArrayRef(algorithm.nodes.back().shape))
+    return false;
+  bool isRead = false;
+  for (auto [node, map] : accessesOf(algorithm, algorithm.root())) {
+    if (node != stage)
+      continue;
+    isRead = true;
+    for (auto [axis, expr] : llvm::enumerate(map.getResults()))
+      if (shape[axis] != 1 && expr != getAffineDimExpr(axis, map.getContext()))
+        return false;
+  }
+  return isRead;
+}
+
+int64_t strideOf(const Algorithm &algorithm, const Access &access,
+                 unsigned loop) {
+  const Node &node = algorithm.nodes[access.node];
+  if (node.rank() == 0)
+    return 0;
+  SmallVector<int64_t> strides =
+      node.buffer ? node.strides : computeStrides(node.shape);
+  SmallVector<int64_t> loops(access.map.getNumDims());
+  int64_t before = linearize(access.map.compose(loops), strides);
+  loops[loop] = 1;
+  return linearize(access.map.compose(loops), strides) - before;
+}
+
+SmallVector<int64_t> divisorsOf(AffineMap map, unsigned loop) {
+  std::set<int64_t, std::greater<>> divisors;
+  map.walkExprs([&](AffineExpr expr) {
+    auto binary = dyn_cast<AffineBinaryOpExpr>(expr);
+    if (expr.getKind() == AffineExprKind::FloorDiv &&
+        binary.getLHS().isFunctionOfDim(loop))
+      divisors.insert(cast<AffineConstantExpr>(binary.getRHS()).getValue());
+  });
+  return {divisors.begin(), divisors.end()};
+}
+
+std::optional<unsigned> contiguousLoop(const Algorithm &algorithm,
+                                       unsigned stage) {
+  const Node &node = algorithm.nodes[stage];
+  SmallVector<int64_t> elements(node.loops.size());
+  for (const Access &access : accessesOf(algorithm, stage)) {
+    const Node &source = algorithm.nodes[access.node];
+    if (source.kind != Node::Argument)
+      continue;
+    for (auto [loop, extent] : llvm::enumerate(node.extents))
+      if (extent > 1 && strideOf(algorithm, access, loop) == 1)
+        elements[loop] +=
+            computeProduct(source.shape) * std::min<int64_t>(extent, 16);
+  }
+  // Of equals, the innermost.
+  auto best = std::max_element(elements.rbegin(), elements.rend());
+  if (best == elements.rend() || *best == 0)
+    return std::nullopt;
+  return elements.rend() - best - 1;
+}
+
+bool meetsPadding(const Algorithm &algorithm, unsigned stage, unsigned loop) {
+  for (const Node::Guard &guard : algorithm.nodes[stage].guards)
+    if (guard.expr.isFunctionOfDim(loop))
+      return true;
+  for (auto [node, map] : accessesOf(algorithm, stage))
+    for (const Node::Guard &guard : algorithm.nodes[node].guards)
+      if (guard.expr.compose(map).isFunctionOfDim(loop))
+        return true;
+  return false;
+}
+
+std::vector<unsigned> reductionsOf(const Algorithm &algorithm) {
+  std::vector<unsigned> stages;
+  for (auto [id, node] : llvm::enumerate(algorithm.nodes))
+    if (node.isReduction())
+      stages.push_back(id);
+  return stages;
+}
+
+int64_t lanesOf(const Algorithm &algorithm, const Target &target) {
+  // Narrower types are computed on in 32 bits.
+  int64_t widest = 4;
+  for (const Node &node : algorithm.nodes)
+    if (node.kind == Node::Stage)
+      widest = std::max(widest, elementBytes(node.elementType));
+  return target.lanes(widest);
+}
+
+int64_t bodyCost(const Node &stage) {
+  constexpr int64_t kFunctionCost = 12, kDivisionCost = 6;
+  if (!stage.body)
+    return 0;
+  int64_t cost = 0;
+  for (Operation &op : stage.body->without_terminator()) {
+    if (isa<math::MathDialect>(op.getDialect()))
+      cost += kFunctionCost;
+    else if (isa<arith::DivFOp>(op))
+      cost += kDivisionCost;
+    else if (!op.hasTrait<OpTrait::ConstantLike>())
+      ++cost;
+  }
+  return cost;
+}
+
+} // namespace ingot::cpu

@@ -1,0 +1,79 @@
+// What each convolution algorithm would cost, by the model that also tiles it.
+
+#include "Tiling.h"
+#include "ingot/Backend/CPU/Backend.h"
+#include "ingot/Dialect/Ingot/IR/Dialect.h"
+#include "ingot/Dialect/Ingot/IR/Services.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
+using namespace mlir;
+using llvm::divideCeilSigned;
+
+namespace ingot::cpu {
+
+static double winogradCycles(const Target &target, const ConvShape &conv,
+                             int64_t tile) {
+  return rankTilings(target,
+                     WinogradShape{tile, conv.batch,
+                                   divideCeilSigned(conv.output[0], tile),
+                                   divideCeilSigned(conv.output[1], tile),
+                                   conv.inputChannels, conv.outputChannels})[0]
+      .cycles;
+}
+
+static double productCycles(const Target &target, const ConvShape &conv,
+                            ConvAlgorithm algorithm) {
+  int64_t taps = computeProduct(conv.window);
+  GemmShape gemm{.batch = conv.groups,
+                 .m = conv.batch * computeProduct(conv.output),
+                 .n = conv.outputChannels / conv.groups,
+                 .k = taps * conv.inputChannels / conv.groups,
+                 .elementBytes = conv.elementBytes,
+                 .lanes = target.lanes(conv.elementBytes)};
+  if (algorithm == ConvAlgorithm::Pointwise)
+    return rankTilings(target, gemm)[0].cycles;
+  if (algorithm == ConvAlgorithm::Im2col) {
+    // The column matrix is written, and read back, in a kernel of its own.
+    auto bytes = double(gemm.m * gemm.k * gemm.elementBytes);
+    return rankTilings(target, gemm)[0].cycles * 1.1 +
+           2 * bytes / target.l3BytesPerCycle;
+  }
+  gemm.rowRun = conv.output.back();
+  gemm.kStep = gemm.k / conv.window[0];
+  gemm.rowElements = std::clamp<int64_t>(
+      conv.batch * computeProduct(conv.input) * conv.inputChannels / gemm.m, 1,
+      gemm.k);
+  gemm.copiesLhs = taps > 1;
+  // The two differ in no instruction that counts, so the matrix form wins a
+  // tie.
+  double tie = algorithm == ConvAlgorithm::Direct ? 1.1 : 1.01;
+  return rankTilings(target, gemm)[0].cycles * tie;
+}
+
+namespace {
+
+struct CpuCostModel : CostModel {
+  explicit CpuCostModel(Dialect *dialect) : CostModel(dialect) {}
+
+  double convCycles(const Target &target, const ConvShape &conv,
+                    ConvAlgorithm algorithm) const override {
+    if (conv.batch * computeProduct(conv.output) * conv.inputChannels *
+            conv.outputChannels ==
+        0)
+      return 0;
+    if (algorithm == ConvAlgorithm::Winograd2)
+      return winogradCycles(target, conv, 2);
+    if (algorithm == ConvAlgorithm::Winograd4)
+      return winogradCycles(target, conv, 4);
+    return productCycles(target, conv, algorithm);
+  }
+};
+
+} // namespace
+} // namespace ingot::cpu
+
+void ingot::registerCpuCostModel(DialectRegistry &registry) {
+  registry.addExtension(+[](MLIRContext *, IngotDialect *dialect) {
+    dialect->addInterfaces<cpu::CpuCostModel>();
+  });
+}

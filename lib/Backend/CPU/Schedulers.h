@@ -1,0 +1,56 @@
+// A scheduler for each family of kernels. Each reads only the algorithm and the
+// target, and writes the schedule language: there is no other way to tuned
+// code.
+
+#ifndef INGOT_LIB_BACKEND_CPU_SCHEDULERS_H
+#define INGOT_LIB_BACKEND_CPU_SCHEDULERS_H
+
+#include "Analysis.h"
+#include "ingot/Schedule/ScheduleBuilder.h"
+
+namespace ingot::cpu {
+
+using Names = ScheduleBuilder::Names;
+
+/// Up to `limit` schedules, the cost model's choice first. Empty if the kernel
+/// is not of the scheduler's family.
+using Schedules = std::vector<std::vector<std::string>>;
+
+/// Matrix products, implicit GEMM and direct convolution.
+Schedules scheduleContraction(const Algorithm &, const Target &, size_t limit);
+Schedules scheduleWinograd(const Algorithm &, const Target &, size_t limit);
+/// Depthwise convolution, pooling and col2im.
+Schedules scheduleWindow(const Algorithm &, const Target &, size_t limit);
+/// Any kernel: elementwise ones, and reductions with what surrounds them.
+Schedules scheduleGeneral(const Algorithm &, const Target &, size_t limit);
+
+/// Schedules the loops of a stage that is computed at the root, for threads and
+/// vectors.
+void scheduleWholeStage(ScheduleBuilder &schedule, const Algorithm &algorithm,
+                        const Target &target, unsigned stage);
+
+/// Vectorizes a stage that is computed inside another one's loop.
+void scheduleInnerStage(ScheduleBuilder &schedule, const Algorithm &algorithm,
+                        const Target &target, unsigned stage);
+
+/// Fuses the current stage's adjacent `loops` into one called `name`, and
+/// returns what the loop is called.
+std::string fuseAll(ScheduleBuilder &schedule,
+                    llvm::ArrayRef<std::string> loops, const std::string &name);
+
+/// How many vectors of results a reduction across rows keeps in registers.
+inline constexpr int64_t kReductionVectors = 4;
+
+/// How many of `extent` iterations, which handle `vectorsEach`, make a task.
+int64_t iterationsPerTask(int64_t extent, int64_t vectorsEach);
+
+/// Joins lists of loops.
+Names operator+(Names a, const Names &b);
+
+/// The width that a panel must divide if `operand` was packed already, as it is
+/// for all but the first of an artifact's targets, and otherwise 0.
+int64_t packedWidth(const Node &operand);
+
+} // namespace ingot::cpu
+
+#endif // INGOT_LIB_BACKEND_CPU_SCHEDULERS_H

@@ -1,0 +1,191 @@
+// Schedules one stage on its own, for the schedulers to build on.
+
+#include "Schedulers.h"
+#include "Tiling.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
+using namespace mlir;
+
+namespace ingot::cpu {
+
+Names operator+(Names a, const Names &b) {
+  a.insert(a.end(), b.begin(), b.end());
+  return a;
+}
+
+int64_t packedWidth(const Node &operand) {
+  return operand.panels ? operand.panels->size : 0;
+}
+
+std::string fuseAll(ScheduleBuilder &schedule, ArrayRef<std::string> loops,
+                    const std::string &name) {
+  std::string fused = loops.back();
+  for (const std::string &outer : llvm::reverse(loops.drop_back())) {
+    schedule.fuse(outer, fused, name);
+    fused = name;
+  }
+  return fused;
+}
+
+int64_t iterationsPerTask(int64_t extent, int64_t vectorsEach) {
+  // Long enough to dwarf the cost of taking it.
+  constexpr int64_t kTaskVectors = 1024;
+  return evenBlock(extent, kTaskVectors / std::max<int64_t>(vectorsEach, 1));
+}
+
+/// The first axis from which all of a stage's accesses run on without a gap, up
+/// to and including `last`.
+static unsigned firstMergeableAxis(const Algorithm &algorithm, unsigned id,
+                                   unsigned last) {
+  const Node &stage = algorithm.nodes[id];
+  std::vector<Access> accesses = accessesOf(algorithm, id);
+  SmallVector<SmallVector<int64_t>> strides;
+  for (const Access &access : accesses) {
+    const Node &source = algorithm.nodes[access.node];
+    bool usesIndices = llvm::any_of(
+        source.reads, [](const Node::Read &read) { return !read.map; });
+    if (!source.guards.empty() || usesIndices)
+      return last;
+    if (source.kind != Node::Argument)
+      continue;
+    strides.emplace_back();
+    for (unsigned axis = 0; axis <= last; ++axis) {
+      if (!divisorsOf(access.map, axis).empty())
+        return last;
+      strides.back().push_back(strideOf(algorithm, access, axis));
+    }
+  }
+  if (id == algorithm.root())
+    for (const auto &[argument, map] : algorithm.outputs)
+      strides.push_back(applyPermutationMap<int64_t>(inversePermutation(map),
+                                                     argument.strides));
+
+  unsigned first = last;
+  for (int64_t run = stage.shape[last]; first > 0; run *= stage.shape[--first])
+    if (stage.shape[first - 1] != 1 &&
+        llvm::any_of(strides, [&](ArrayRef<int64_t> stride) {
+          return stride[first - 1] != stride[last] * run;
+        }))
+      break;
+  return first;
+}
+
+/// Vectorizes the current stage along `loop`, inside all of `others`.
+static void vectorizeInnermost(ScheduleBuilder &schedule,
+                               const std::string &loop, const Names &others,
+                               int64_t lanes) {
+  schedule.split(loop, "v", "l", lanes)
+      .reorder(others + Names{"v", "l"})
+      .vectorize("l");
+}
+
+static Names without(ArrayRef<std::string> loops, unsigned dropped) {
+  Names names = loops.vec();
+  names.erase(names.begin() + dropped);
+  return names;
+}
+
+void scheduleInnerStage(ScheduleBuilder &schedule, const Algorithm &algorithm,
+                        const Target &target, unsigned id) {
+  const Node &stage = algorithm.nodes[id];
+  if (stage.loops.empty())
+    return;
+  unsigned along =
+      contiguousLoop(algorithm, id).value_or(stage.loops.size() - 1);
+  int64_t lanes = lanesOf(algorithm, target);
+  if (!stage.isReduction() || along >= stage.rank()) {
+    vectorizeInnermost(schedule, stage.loops[along],
+                       without(stage.loops, along), lanes);
+    if (meetsPadding(algorithm, id, along))
+      schedule.peel("v");
+    return;
+  }
+  // Several vectors of results, so that one sum does not wait for the last.
+  Names kept = without(ArrayRef(stage.loops).take_front(stage.rank()), along);
+  Names reduced(stage.loops.begin() + stage.rank(), stage.loops.end());
+  schedule.split(stage.loops[along], "t", "v", kReductionVectors * lanes)
+      .split("v", "v", "l", lanes)
+      .reorder(kept + Names{"t"} + reduced + Names{"v", "l"})
+      .unroll({"v"})
+      .vectorize("l");
+}
+
+static void scheduleWholeReduction(ScheduleBuilder &schedule,
+                                   const Algorithm &algorithm,
+                                   const Target &target, unsigned id) {
+  const Node &stage = algorithm.nodes[id];
+  std::optional<unsigned> along = contiguousLoop(algorithm, id);
+  scheduleInnerStage(schedule, algorithm, target, id);
+  Names tasks(stage.loops.begin(), stage.loops.begin() + stage.rank());
+  unsigned vectorized = along.value_or(stage.loops.size() - 1);
+  if (vectorized < stage.rank())
+    tasks = without(tasks, vectorized) + Names{"t"};
+  // Keep the innermost ones serial where a task would be too short.
+  int64_t work =
+      computeProduct(ArrayRef(stage.extents).drop_front(stage.rank()));
+  if (tasks.size() > 1 && work < 1024)
+    tasks.pop_back();
+  schedule.parallel(tasks);
+}
+
+void scheduleWholeStage(ScheduleBuilder &schedule, const Algorithm &algorithm,
+                        const Target &target, unsigned id) {
+  const Node &stage = algorithm.nodes[id];
+  schedule.stage(stage.name);
+  if (stage.isReduction())
+    return scheduleWholeReduction(schedule, algorithm, target, id);
+  if (computeProduct(stage.shape) == 1)
+    return;
+
+  // Stores are contiguous along the last axis that is longer than one.
+  unsigned last = stage.rank() - 1;
+  while (stage.shape[last] == 1)
+    --last;
+  unsigned first = firstMergeableAxis(algorithm, id, last);
+  ArrayRef<std::string> loops = stage.loops;
+  ArrayRef<int64_t> shape = stage.shape;
+  int64_t lanes = lanesOf(algorithm, target);
+  int64_t vectors =
+      llvm::divideCeilSigned(computeProduct(shape.drop_front(first)), lanes);
+  std::string run =
+      fuseAll(schedule, loops.slice(first, last + 1 - first), "x");
+
+  // Reads that are contiguous along another axis go down that axis for each
+  // vector, so that they use the whole of the cache lines they touch.
+  std::optional<unsigned> across = contiguousLoop(algorithm, id);
+  Names tasks = loops.take_front(first).vec(), inner;
+  Names units = loops.drop_front(last + 1).vec();
+  if (across && *across < first) {
+    schedule.split(loops[*across], "yo", "yi", lanes);
+    tasks[*across] = "yo";
+    inner = {"v", "yi"};
+  } else {
+    inner = {"v"};
+  }
+  int64_t chunk = iterationsPerTask(vectors, inner.size() > 1 ? lanes : 1);
+  if (chunk < vectors || tasks.empty()) {
+    schedule.split(run, "xo", run, chunk * lanes);
+    tasks.emplace_back("xo");
+  } else if (inner.size() == 1) {
+    // Short rows: a task takes several, and whole planes if those are short
+    // too.
+    int64_t each = vectors;
+    size_t axis = first - 1;
+    for (; axis > 0 && iterationsPerTask(shape[axis], each) == shape[axis];
+         --axis)
+      each *= shape[axis];
+    schedule.split(loops[axis], "yo", "yi",
+                   iterationsPerTask(shape[axis], each));
+    inner = Names{"yi"} + Names(tasks.begin() + axis + 1, tasks.end()) + inner;
+    tasks.resize(axis);
+    tasks.emplace_back("yo");
+  }
+  schedule.split(run, "v", "l", lanes)
+      .reorder(tasks + units + inner + Names{"l"})
+      .parallel(tasks)
+      .vectorize("l");
+  if (meetsPadding(algorithm, id, last))
+    schedule.peel("v");
+}
+
+} // namespace ingot::cpu

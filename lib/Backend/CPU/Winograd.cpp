@@ -1,0 +1,115 @@
+// Schedules Winograd's three steps so that a block of tiles is transformed,
+// multiplied and transformed back while it is in cache.
+//
+//   parallel hb, wb        a block of tiles
+//     input                Bᵀ d B of each tile, in registers
+//     for cp               a panel of output channels
+//       matmul             one product for each point of a tile
+//       for th, tw, cv     Aᵀ m A and the epilogue, in registers
+//
+// Where the weights dwarf the image, `input` runs first for all tiles and the
+// panels are shared out instead, so that each weight is read once.
+
+#include "Schedulers.h"
+#include "Tiling.h"
+
+using namespace mlir;
+
+namespace ingot::cpu {
+
+static void scheduleOutput(ScheduleBuilder &schedule, const Node &host,
+                           const WinogradShape &shape,
+                           const WinogradTiling &tiling, int64_t lanes) {
+  Names tasks = {host.loops[0], "hb", "wb"};
+  schedule.stage(host.name)
+      .split(host.loops[1], "hb", "hr", tiling.blockRows * shape.tile)
+      .split("hr", "th", "hi", shape.tile)
+      .split(host.loops[2], "wb", "wr", tiling.blockColumns * shape.tile)
+      .split("wr", "tw", "wi", shape.tile)
+      .split(host.loops[3], "cp", "cr", tiling.vectors * lanes)
+      .split("cr", "cv", "cl", lanes)
+      .reorder(tasks + Names{"cp", "th", "tw", "cv", "hi", "wi", "cl"})
+      .parallel(tiling.sharesInput ? tasks + Names{"cp"} : tasks)
+      .unroll({"hi", "wi"})
+      .vectorize("cl");
+}
+
+static void scheduleProducts(ScheduleBuilder &schedule, const Node &matmul,
+                             const Node &weights, const std::string &site,
+                             const WinogradTiling &tiling, int64_t lanes) {
+  // The loops are p, q, the batch, a tile's row and column, o and c.
+  ArrayRef<std::string> loops = matmul.loops;
+  schedule.stage(matmul.name)
+      .computeAt(site)
+      .fuse(loops[3], loops[4], "t")
+      .split("t", "mt", "mi", tiling.rows)
+      .split(loops[5], "nv", "nl", lanes)
+      .split(loops[6], "k", "ku", 4)
+      .reorder({"mt", "k", "ku", "mi", "nv", "nl"})
+      .unroll({"ku", "mi", "nv"})
+      .vectorize("nl");
+  if (!weights.isConstant || weights.shape.back() == 1)
+    return;
+  if (!weights.panels)
+    schedule.pack("rhs", loops[5], tiling.vectors * lanes);
+  schedule.prefetch("rhs", matmul.name + "." + loops[1]);
+}
+
+static void scheduleInput(ScheduleBuilder &schedule, const std::string &site,
+                          const WinogradShape &shape,
+                          const WinogradTiling &tiling, int64_t lanes) {
+  schedule.stage("input_rows").makeInline();
+  schedule.stage("input")
+      .computeAt(tiling.sharesInput ? "root" : site)
+      .split("c", "cv", "cl", lanes)
+      .reorder({"n", "th", "tw", "cv", "p", "q", "j", "cl"})
+      .unroll({"p", "q", "j"})
+      .vectorize("cl");
+  if (tiling.sharesInput)
+    schedule.parallel({"n", "th"});
+  // Only the first and the last tile of a row meet the padding at its ends.
+  if (tiling.blockColumns == shape.tileColumns || tiling.sharesInput)
+    schedule.peel("tw");
+}
+
+Schedules scheduleWinograd(const Algorithm &algorithm, const Target &target,
+                           size_t limit) {
+  std::optional<unsigned> input = algorithm.findStage("input"),
+                          product = algorithm.findStage("matmul"),
+                          output = algorithm.findStage("output");
+  if (!input || !product || !output)
+    return {};
+  const Node &matmul = algorithm.nodes[*product];
+  const Node &weights = algorithm.nodes[matmul.reads[1].node];
+  WinogradShape shape{.tile = matmul.extents[0] - 2,
+                      .batch = matmul.extents[2],
+                      .tileRows = matmul.extents[3],
+                      .tileColumns = matmul.extents[4],
+                      .inputChannels = matmul.extents[6],
+                      .outputChannels = matmul.extents[5],
+                      .panelDivides = packedWidth(weights)};
+  int64_t lanes = target.lanes(sizeof(float));
+  bool isAligned = isAlignedWithOutput(algorithm, *output);
+  const Node &host = algorithm.nodes[isAligned ? algorithm.root() : *output];
+
+  Schedules schedules;
+  for (const WinogradTiling &tiling :
+       varied(rankTilings(target, shape), limit)) {
+    ScheduleBuilder schedule;
+    scheduleOutput(schedule, host, shape, tiling, lanes);
+    if (isAligned)
+      schedule.stage("output").makeInline();
+    else
+      schedule.reorder({"q", "cl"}).unroll({"q"});
+    schedule.stage("output_rows").makeInline();
+    scheduleProducts(schedule, matmul, weights, host.name + ".cp", tiling,
+                     lanes);
+    scheduleInput(schedule, host.name + ".wb", shape, tiling, lanes);
+    if (!isAligned)
+      scheduleWholeStage(schedule, algorithm, target, algorithm.root());
+    schedules.push_back(schedule.lines());
+  }
+  return schedules;
+}
+
+} // namespace ingot::cpu

@@ -1,0 +1,52 @@
+// The register tile of a reduction: a value for each unrolled result, which the
+// reduced loops carry.
+
+#ifndef INGOT_LIB_SCHEDULE_CODEGEN_ACCUMULATORS_H
+#define INGOT_LIB_SCHEDULE_CODEGEN_ACCUMULATORS_H
+
+#include "Evaluator.h"
+#include "LoopWalker.h"
+
+namespace ingot {
+
+class Accumulators {
+public:
+  /// Finds the results that the loops from `LoopNest::accumulatorStart` visit.
+  Accumulators(Emitter &emitter, Evaluator &evaluator, const Node &stage,
+               const LoopNest &nest, const LoopState &state);
+
+  /// Each accumulator's first value: the identity.
+  Values initial() const;
+  /// Combines the term at `loops` into the accumulator of `state`.
+  void accumulate(const LoopState &state, const Point &loops, Values &carried);
+  /// Each result's position within the box, and its value.
+  std::vector<std::pair<Point, mlir::Value>> finish(const Values &carried);
+
+private:
+  std::vector<Index> keyOf(const LoopState &state) const;
+  mlir::Value reduceLanes(mlir::Value vector);
+
+  Emitter &emitter;
+  Evaluator &evaluator;
+  const Node &stage;
+  const LoopNest &nest;
+  /// The positions of the loops that tell the accumulators apart.
+  llvm::SmallVector<unsigned> positions;
+  /// If the vectorized loop is reduced, its lanes accumulate side by side.
+  int64_t reducedLanes = 0;
+
+  struct Slot {
+    Point point;
+    int64_t width;
+  };
+  std::vector<Slot> slots;
+  std::map<std::vector<Index>, unsigned> slotOf;
+};
+
+/// The conditions without which a reduction's term is its identity, as where a
+/// window lies on padding.
+llvm::SmallVector<Node::Guard> termGuards(const Plan &plan, unsigned stage);
+
+} // namespace ingot
+
+#endif // INGOT_LIB_SCHEDULE_CODEGEN_ACCUMULATORS_H

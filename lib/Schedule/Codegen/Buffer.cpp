@@ -1,0 +1,165 @@
+#include "Buffer.h"
+
+#include "ingot/Dialect/Ingot/IR/Ops.h"
+#include "ingot/Support/Constant.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+using namespace mlir;
+
+namespace ingot {
+
+static Type storageType(Type elementType) {
+  return elementType.isInteger(1)
+             ? IntegerType::get(elementType.getContext(), 8)
+             : elementType;
+}
+
+Buffer Buffer::ofArgument(Emitter &emitter, const Node &argument) {
+  auto type = cast<MemRefType>(argument.buffer.getType());
+  int64_t span = 1;
+  for (auto [extent, stride] :
+       llvm::zip(type.getShape(), type.getStridesAndOffset().first))
+    span += std::max<int64_t>(extent - 1, 0) * stride;
+
+  Buffer buffer;
+  buffer.elementType = argument.elementType;
+  buffer.origin.resize(argument.rank());
+  buffer.strides = argument.strides;
+  buffer.panels = argument.panels;
+  buffer.memory = emitter.create<ViewOp>(
+      MemRefType::get(span, storageType(argument.elementType)), argument.buffer,
+      emitter.materialize(Index(0)));
+  return buffer;
+}
+
+/// The axes from the contiguous one outwards: in order, but for a vectorized
+/// axis, which comes last.
+static SmallVector<unsigned> storageOrder(const Node &stage,
+                                          const LoopNest &nest) {
+  SmallVector<unsigned> vectorized, others;
+  for (unsigned axis = stage.rank(); axis-- > 0;) {
+    unsigned innermost = nest.order.back();
+    bool isVectorized = nest.loops[innermost].kind == LoopKind::Vector &&
+                        nest.sources(axis).contains(innermost);
+    (isVectorized ? vectorized : others).push_back(axis);
+  }
+  vectorized.append(others);
+  return vectorized;
+}
+
+/// Whether a reader runs over `axis` and the next one with one fused loop.
+static bool isReadFused(const Algorithm &algorithm, unsigned id,
+                        unsigned axis) {
+  for (const Node &reader : algorithm.nodes)
+    for (const Node::Read &read : reader.reads)
+      if (read.node == id && read.map && axis + 1 < read.map.getNumResults() &&
+          read.map.getResult(axis + 1).getKind() == AffineExprKind::Mod)
+        return true;
+  return false;
+}
+
+Buffer Buffer::allocate(Emitter &emitter, const Plan &whole, unsigned id,
+                        const Box &box) {
+  const Node &stage = whole.algorithm.nodes[id];
+  const StagePlan &plan = whole.stages[id];
+  // Rows this far apart share too few of a cache's sets, so a line is added.
+  constexpr int64_t kConflictingBytes = 512, kLineBytes = 64;
+  constexpr int64_t kMaxStackBytes = 4096;
+  int64_t bytes = elementBytes(stage.elementType);
+
+  Buffer buffer;
+  buffer.elementType = stage.elementType;
+  buffer.panels = plan.panels;
+  buffer.strides.resize(stage.rank(), 1);
+  for (const Interval &interval : box)
+    buffer.origin.push_back(interval.start);
+  int64_t size = plan.panels ? plan.panels->size : 1;
+  for (unsigned axis : storageOrder(stage, plan.nest)) {
+    if (plan.panels && plan.panels->axis == axis)
+      continue;
+    if (!plan.panels && box[axis].extent > 1 &&
+        size * bytes % kConflictingBytes == 0 &&
+        !isReadFused(whole.algorithm, id, axis))
+      size += kLineBytes / bytes;
+    buffer.strides[axis] = size;
+    size *= box[axis].extent;
+  }
+  if (plan.panels) {
+    buffer.panels->stride = size;
+    size *= llvm::divideCeilSigned(box[plan.panels->axis].extent,
+                                   plan.panels->size);
+  }
+
+  auto type = MemRefType::get(size, storageType(stage.elementType));
+  IntegerAttr alignment = emitter.builder.getI64IntegerAttr(kLineBytes);
+  if (size * bytes <= kMaxStackBytes && plan.placement == StagePlan::At)
+    buffer.memory = emitter.create<memref::AllocaOp>(type, alignment);
+  else
+    buffer.memory = emitter.create<memref::AllocOp>(type, alignment);
+  return buffer;
+}
+
+Index Buffer::address(IndexSpace &space, const Point &point) const {
+  Index sum;
+  for (auto [axis, stride] : llvm::enumerate(strides)) {
+    Index x = space.simplify(point[axis] - origin[axis]);
+    if (panels && panels->axis == axis) {
+      sum = sum + space.floorDiv(x, panels->size) * panels->stride;
+      x = space.mod(x, panels->size);
+    }
+    sum = sum + x * stride;
+  }
+  return space.simplify(sum);
+}
+
+Value Buffer::load(Emitter &emitter, const Point &point) const {
+  IndexSpace &space = emitter.space;
+  Index at = address(space, point);
+  int64_t width = space.width(at);
+  auto position = [&](int64_t lane) {
+    return emitter.materialize(space.atLane(at, lane));
+  };
+  Value value;
+  if (space.isContiguous(at))
+    value = emitter.create<vector::LoadOp>(
+        VectorType::get(width, storageType(elementType)), memory, position(0));
+  else
+    value = emitter.perLane(width, [&](int64_t lane) {
+      return emitter.create<memref::LoadOp>(memory, position(lane));
+    });
+  if (elementType.isInteger(1))
+    value =
+        emitter.create<arith::TruncIOp>(withWidth(elementType, width), value);
+  return value;
+}
+
+void Buffer::store(Emitter &emitter, const Point &point, Value value) const {
+  IndexSpace &space = emitter.space;
+  Index at = address(space, point);
+  int64_t width = space.width(at);
+  auto position = [&](int64_t lane) {
+    return emitter.materialize(space.atLane(at, lane));
+  };
+  if (elementType.isInteger(1))
+    value = emitter.create<arith::ExtUIOp>(
+        withWidth(storageType(elementType), widthOf(value)), value);
+  if (space.isContiguous(at)) {
+    emitter.create<vector::StoreOp>(emitter.broadcast(value, width), memory,
+                                    position(0));
+    return;
+  }
+  for (int64_t lane = 0; lane < width; ++lane)
+    emitter.create<memref::StoreOp>(emitter.laneOf(value, lane), memory,
+                                    position(lane));
+}
+
+void Buffer::prefetch(Emitter &emitter, const Index &address) const {
+  // Into L2: what is fetched would push the current operands out of L1.
+  emitter.create<memref::PrefetchOp>(memory, emitter.materialize(address),
+                                     /*isWrite=*/false, /*localityHint=*/2,
+                                     /*isDataCache=*/true);
+}
+
+} // namespace ingot

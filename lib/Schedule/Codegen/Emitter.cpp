@@ -1,0 +1,189 @@
+#include "Emitter.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/Matchers.h"
+
+using namespace mlir;
+
+namespace ingot {
+
+int64_t widthOf(Value value) {
+  auto type = dyn_cast<VectorType>(value.getType());
+  return type ? type.getNumElements() : 1;
+}
+
+Type withWidth(Type elementType, int64_t width) {
+  return width == 1 ? elementType : VectorType::get(width, elementType);
+}
+
+Emitter::Emitter(Block &body, Location loc)
+    : builder(OpBuilder::atBlockEnd(&body)), loc(loc), body(body) {}
+
+Emitter::Scope::Scope(Emitter &emitter, Block *block)
+    : emitter(emitter), guard(emitter.builder), known(emitter.history.size()) {
+  emitter.builder.setInsertionPointToStart(block);
+}
+
+Emitter::Scope::~Scope() {
+  for (; emitter.history.size() > known; emitter.history.pop_back())
+    emitter.memo.erase(emitter.history.back());
+}
+
+Value Emitter::recall(const Key &key) const {
+  auto it = memo.find(key);
+  return it == memo.end() ? nullptr : it->second;
+}
+
+Value Emitter::remember(Key key, Value value) {
+  if (auto [it, isNew] = memo.emplace(std::move(key), value); isNew)
+    history.push_back(it);
+  return value;
+}
+
+Value Emitter::constant(TypedAttr value) {
+  Value &known = constants[value];
+  if (!known) {
+    OpBuilder start = OpBuilder::atBlockBegin(&body);
+    known = arith::ConstantOp::create(start, loc, value);
+  }
+  return known;
+}
+
+Value Emitter::broadcast(Value value, int64_t width) {
+  if (widthOf(value) == width)
+    return value;
+  auto type = VectorType::get(width, value.getType());
+  if (Attribute known; matchPattern(value, m_Constant(&known)))
+    return constant(cast<TypedAttr>(DenseElementsAttr::get(type, known)));
+  Key key{value.getAsOpaquePointer(), {width}};
+  if (Value known = recall(key))
+    return known;
+  return remember(key, create<vector::BroadcastOp>(type, value));
+}
+
+Value Emitter::laneOf(Value value, int64_t position) {
+  if (widthOf(value) == 1)
+    return value;
+  return create<vector::ExtractOp>(value, position);
+}
+
+Value Emitter::perLane(int64_t width, function_ref<Value(int64_t)> scalar) {
+  Values lanes;
+  for (int64_t position = 0; position < width; ++position)
+    lanes.push_back(scalar(position));
+  if (width == 1)
+    return lanes[0];
+  return create<vector::FromElementsOp>(withWidth(lanes[0].getType(), width),
+                                        lanes);
+}
+
+ValueRange Emitter::apply(Operation *op, ValueRange operands) {
+  int64_t width = 1;
+  for (Value operand : operands)
+    width = std::max(width, widthOf(operand));
+  OperationState state(loc, op->getName());
+  for (Value operand : operands)
+    state.addOperands(broadcast(operand, width));
+  for (Type type : op->getResultTypes())
+    state.addTypes(withWidth(type, width));
+  state.addAttributes(op->getAttrs());
+  return builder.create(state)->getResults();
+}
+
+Index Emitter::variable(Value value, Range range) {
+  Index x = space.variable(range);
+  variables[x.terms[0].atom] = value;
+  return x;
+}
+
+Value Emitter::materialize(unsigned id) {
+  const Atom &atom = space.atom(id);
+  if (atom.kind == Atom::Variable)
+    return variables.at(id);
+  if (atom.kind == Atom::Lane)
+    return create<vector::StepOp>(
+        VectorType::get(atom.range.max + 1, builder.getIndexType()));
+
+  int64_t width = space.width(atom.operand);
+  auto splat = [&](int64_t n) {
+    return broadcast(materialize(Index(n)), width);
+  };
+  if (atom.kind == Atom::Clamp)
+    return create<arith::MinSIOp>(
+        create<arith::MaxSIOp>(materialize(atom.operand), splat(0)),
+        splat(atom.divisor));
+  // Unsigned division is cheaper, so lift the operand above zero.
+  int64_t lift = llvm::divideCeilSigned(
+      std::max<int64_t>(-space.range(atom.operand).min, 0), atom.divisor);
+  Value operand = materialize(atom.operand + lift * atom.divisor);
+  if (atom.kind == Atom::Remainder)
+    return create<arith::RemUIOp>(operand, splat(atom.divisor));
+  Value quotient = create<arith::DivUIOp>(operand, splat(atom.divisor));
+  return lift ? create<arith::SubIOp>(quotient, splat(lift)) : quotient;
+}
+
+Value Emitter::materialize(const Index &x) {
+  if (x.isConstant())
+    return constant(builder.getIndexAttr(x.constant));
+  Key key{nullptr, {x}};
+  if (Value known = recall(key))
+    return known;
+
+  // Atoms ascend from outer loops to inner ones. Taking the constant and then
+  // the last term off leaves sums that neighbours share and that LLVM can
+  // hoist.
+  int64_t width = space.width(x);
+  auto wide = [&](const Index &part) {
+    return broadcast(materialize(part), width);
+  };
+  constexpr auto kNoWrap = arith::IntegerOverflowFlags::nsw;
+  Index last(x.constant);
+  if (x.constant == 0)
+    last.terms = {x.terms.back()};
+  if (last != x)
+    return remember(key,
+                    create<arith::AddIOp>(wide(x - last), wide(last), kNoWrap));
+  int64_t coefficient = std::exchange(last.terms[0].coefficient, 1);
+  if (coefficient == 1)
+    return remember(key, materialize(last.terms[0].atom));
+  return remember(
+      key, create<arith::MulIOp>(wide(last), wide(coefficient), kNoWrap));
+}
+
+Value Emitter::isWithin(const Index &x, int64_t limit) {
+  return create<arith::CmpIOp>(arith::CmpIPredicate::ult, materialize(x),
+                               materialize(Index(limit)));
+}
+
+Values Emitter::branch(Value condition, function_ref<Values()> then,
+                       function_ref<Values()> otherwise) {
+  // The op's type is known only once both sides are built.
+  Region regions[2];
+  Values sides[2];
+  for (int side : {0, 1}) {
+    Scope scope(*this, &regions[side].emplaceBlock());
+    sides[side] = side == 0 ? then() : otherwise();
+  }
+  Values yields[2];
+  for (auto [a, b] : llvm::zip_equal(sides[0], sides[1]))
+    if (a != b) {
+      yields[0].push_back(a);
+      yields[1].push_back(b);
+    }
+  auto op = create<scf::IfOp>(TypeRange(yields[0]), condition,
+                              /*addThenBlock=*/false, /*addElseBlock=*/false);
+  for (int side : {0, 1}) {
+    OpBuilder end = OpBuilder::atBlockEnd(&regions[side].front());
+    scf::YieldOp::create(end, loc, yields[side]);
+    op->getRegion(side).takeBody(regions[side]);
+  }
+  unsigned next = 0;
+  for (auto [a, b] : llvm::zip_equal(sides[0], sides[1]))
+    if (a != b)
+      a = op.getResult(next++);
+  return sides[0];
+}
+
+} // namespace ingot

@@ -1,0 +1,312 @@
+#include "Generator.h"
+
+#include "Accumulators.h"
+#include "Regions.h"
+#include "ingot/Support/Constant.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/Iterators.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+using namespace mlir;
+
+namespace ingot {
+namespace {
+
+using Continuation = function_ref<Values(Values)>;
+
+class Generator {
+public:
+  Generator(Block &body, Location loc, const Plan &plan)
+      : plan(plan), nodes(plan.algorithm.nodes), emitter(body, loc),
+        space(emitter.space), evaluator(emitter, plan.algorithm) {}
+
+  void run() {
+    for (auto [id, node] : llvm::enumerate(nodes)) {
+      boxes.push_back(wholeBox(node));
+      if (node.kind == Node::Argument)
+        evaluator.buffers[id] = Buffer::ofArgument(emitter, node);
+    }
+    for (const Algorithm::Output &output : plan.algorithm.outputs)
+      outputs.push_back(Buffer::ofArgument(emitter, output.argument));
+    for (auto [id, stage] : llvm::enumerate(plan.stages))
+      if (stage.placement == StagePlan::Root)
+        compute(id);
+  }
+
+private:
+  /// One run of a stage's loops over a box.
+  struct Run {
+    unsigned id;
+    const Node &node;
+    const LoopNest &nest;
+    Box box;
+    LoopWalker walker;
+
+    /// From within the box to within the tensor.
+    Point offset(Point point) const {
+      for (auto [x, interval] : llvm::zip(point, box))
+        x = x + interval.start;
+      return point;
+    }
+    Point loops(const LoopState &state) {
+      return offset(walker.reach(state, node.loops.size()));
+    }
+    SmallVector<unsigned> positions(unsigned begin, unsigned end) const {
+      return llvm::to_vector(llvm::seq(begin, end));
+    }
+  };
+
+  /// The memory that a stage fetches during one iteration of a loop around it.
+  struct Stream {
+    unsigned stage;
+    const Buffer *buffer;
+    int64_t lineElements;
+    Interval addresses;
+    /// How many of `enclosing` are that loop and those outside it.
+    size_t depth;
+  };
+
+  void compute(unsigned id);
+  void reduce(Run &run, const LoopState &state, LoopWalker::Hook hook);
+  Values skipIdentity(ArrayRef<Node::Guard> guards, const Point &loops,
+                      Values carried, Continuation rest);
+  Values enter(Run &run, unsigned position, const LoopState &state,
+               Values carried, Continuation rest);
+  void startSite(Run &run, const Site &site, const LoopState &state);
+  void prefetch(unsigned id, size_t minDepth);
+
+  const Plan &plan;
+  const std::vector<Node> &nodes;
+  Emitter emitter;
+  IndexSpace &space;
+  Evaluator evaluator;
+  std::vector<Buffer> outputs;
+
+  // What holds at the place where code is being generated.
+  std::vector<Box> boxes;
+  std::vector<Stream> streams;
+  /// The value and the extent of each loop around it, across stages.
+  std::vector<Interval> enclosing;
+};
+
+/// The position after the innermost loop that is neither unrolled nor a vector.
+unsigned rolledDepth(const LoopNest &nest) {
+  unsigned depth = nest.order.size();
+  while (depth > 0 && (nest.at(depth - 1).kind == LoopKind::Unrolled ||
+                       nest.at(depth - 1).kind == LoopKind::Vector))
+    --depth;
+  return depth;
+}
+
+void Generator::compute(unsigned id) {
+  const Node &node = nodes[id];
+  const LoopNest &nest = plan.stages[id].nest;
+  Run run{id, node, nest, boxes[id], LoopWalker(emitter, nest)};
+  bool isOutput = id == plan.algorithm.root();
+  if (!isOutput)
+    evaluator.buffers[id] = Buffer::allocate(emitter, plan, id, run.box);
+  SmallVector<int64_t> extents = node.extents;
+  for (auto [extent, interval] : llvm::zip(extents, run.box))
+    extent = interval.extent;
+  if (rolledDepth(nest) == 0)
+    prefetch(id, 0);
+
+  auto hook = [&](unsigned position, const LoopState &state, Values carried,
+                  Continuation rest) {
+    return enter(run, position, state, std::move(carried), rest);
+  };
+  auto body = [&](const LoopState &state, Values none) {
+    if (node.isReduction()) {
+      reduce(run, state, hook);
+      return none;
+    }
+    Point point = run.loops(state);
+    Values values = evaluator.evaluate(node, point);
+    if (!isOutput) {
+      evaluator.buffers[id]->store(emitter, point, values[0]);
+      evaluator.offer(node, point, values[0]);
+      return none;
+    }
+    for (auto [buffer, output, value] :
+         llvm::zip(outputs, plan.algorithm.outputs, values))
+      buffer.store(emitter, space.apply(output.map, point), value);
+    return none;
+  };
+  run.walker.walk(run.positions(0, nest.accumulatorStart()),
+                  run.walker.start(extents), {}, hook, body);
+}
+
+/// Generates the loops that carry accumulators, and stores the results.
+void Generator::reduce(Run &run, const LoopState &state,
+                       LoopWalker::Hook hook) {
+  unsigned start = run.nest.accumulatorStart();
+  Accumulators tile(emitter, evaluator, run.node, run.nest, state);
+  SmallVector<Node::Guard> guards = termGuards(plan, run.id);
+  Values carried = run.walker.walk(
+      run.positions(start, run.nest.order.size()), state, tile.initial(),
+      [&](unsigned position, const LoopState &entered, Values values,
+          Continuation rest) {
+        return hook(position, entered, std::move(values), [&](Values passed) {
+          if (guards.empty())
+            return rest(std::move(passed));
+          return skipIdentity(guards, run.loops(entered), std::move(passed),
+                              rest);
+        });
+      },
+      [&](const LoopState &entered, Values values) {
+        tile.accumulate(entered, run.loops(entered), values);
+        return values;
+      });
+
+  // Reduced loops further out leave partial results in the buffer. Their values
+  // sum to zero on the first visit alone.
+  Index visit;
+  for (unsigned position = 0; position < start; ++position)
+    if (run.nest.at(position).isReduced)
+      visit = visit + *state.values[run.nest.order[position]];
+  bool isOnlyVisit = llvm::all_of(run.positions(0, start), [&](unsigned at) {
+    return !run.nest.at(at).isReduced || state.extents[run.nest.order[at]] == 1;
+  });
+
+  const Buffer &buffer = *evaluator.buffers[run.id];
+  std::vector<std::pair<Point, Value>> results = tile.finish(carried);
+  auto store = [&](bool isFirst) {
+    for (auto [local, value] : results) {
+      Point point = run.offset(local);
+      if (!isFirst)
+        value = evaluator.combine(run.node, buffer.load(emitter, point), value);
+      buffer.store(emitter, point, value);
+      if (isFirst && isOnlyVisit)
+        evaluator.offer(run.node, point, value);
+    }
+    return Values();
+  };
+  if (std::optional<bool> isFirst = space.isWithin(visit, 1))
+    store(*isFirst);
+  else
+    emitter.branch(
+        emitter.isWithin(visit, 1), [&] { return store(true); },
+        [&] { return store(false); });
+}
+
+/// Leaves out the rest of a loop's body where all its terms are the identity.
+/// Each guard is tested in the outermost loop that decides it.
+Values Generator::skipIdentity(ArrayRef<Node::Guard> guards, const Point &loops,
+                               Values carried, Continuation rest) {
+  for (const Node::Guard &guard : guards)
+    if (space.isWithin(space.apply(guard.expr, loops), guard.limit) == false)
+      return carried;
+  for (auto [i, guard] : llvm::enumerate(guards)) {
+    Index x = space.apply(guard.expr, loops);
+    if (space.isWithin(x, guard.limit) || space.width(x) > 1 || space.isFree(x))
+      continue;
+    return emitter.branch(
+        emitter.isWithin(x, guard.limit),
+        [&] {
+          IndexSpace::Assumption inside(space, x, {0, guard.limit - 1});
+          return skipIdentity(guards.drop_front(i + 1), loops, carried, rest);
+        },
+        [&] { return carried; });
+  }
+  return rest(std::move(carried));
+}
+
+/// Generates what the schedule puts at the top of a loop's body, then the rest.
+Values Generator::enter(Run &run, unsigned position, const LoopState &state,
+                        Values carried, Continuation rest) {
+  unsigned loop = run.nest.order[position];
+  enclosing.push_back({*state.values[loop], state.extents[loop]});
+  size_t streamCount = streams.size();
+  std::optional<llvm::SaveAndRestore<std::vector<Box>>> outerBoxes;
+  Site site{.stage = run.id, .position = position};
+  if (plan.isUsed(site)) {
+    outerBoxes.emplace(boxes);
+    startSite(run, site, state);
+  }
+  // A stream is fetched in the innermost rolled loop, or where it starts.
+  if (unsigned rolled = rolledDepth(run.nest); position + 1 >= rolled)
+    prefetch(run.id, position + 1 == rolled ? 0 : enclosing.size());
+
+  carried = rest(std::move(carried));
+  streams.resize(streamCount);
+  enclosing.pop_back();
+  return carried;
+}
+
+void Generator::startSite(Run &run, const Site &site, const LoopState &state) {
+  constexpr int64_t kLineBytes = 64;
+  Reach reach = inferRegions(space, plan, site, run.loops(state), boxes);
+  for (const auto &[id, loops] : reach) {
+    for (const StagePlan::Prefetch &request : plan.stages[id].prefetches) {
+      if (!request.site.isAt(site))
+        continue;
+      const Node::Read &read = nodes[id].reads[request.read];
+      const Buffer &buffer = *evaluator.buffers[read.node];
+      auto [start, extent] =
+          space.sweep(buffer.address(space, space.apply(read.map, loops)));
+      streams.push_back(
+          {id,
+           &buffer,
+           kLineBytes / elementBytes(nodes[read.node].elementType),
+           {start + extent, extent},
+           enclosing.size()});
+    }
+    if (plan.stages[id].placement == StagePlan::At &&
+        plan.stages[id].site.isAt(site))
+      compute(id);
+  }
+}
+
+/// Fetches this iteration's even share of the stage's streams.
+void Generator::prefetch(unsigned id, size_t minDepth) {
+  // More would stall on the memory that they are meant to hide.
+  constexpr int64_t kMaxLines = 16;
+  for (const Stream &stream : streams) {
+    if (stream.stage != id || stream.depth < minDepth)
+      continue;
+    Index progress;
+    int64_t steps = 1;
+    for (auto [value, extent] : llvm::drop_begin(enclosing, stream.depth)) {
+      progress = progress * extent + value;
+      steps *= extent;
+    }
+    int64_t share = llvm::divideCeilSigned(stream.addresses.extent, steps);
+    for (int64_t ahead = 0;
+         ahead < std::min(share, kMaxLines * stream.lineElements);
+         ahead += stream.lineElements)
+      stream.buffer->prefetch(emitter, stream.addresses.start +
+                                           progress * share + ahead);
+  }
+}
+
+/// Erases buffers whose readers all took their elements from registers, and
+/// values that nothing uses.
+void eraseDeadCode(Block &body) {
+  SmallVector<memref::AllocaOp> tiles;
+  body.walk([&](memref::AllocaOp tile) { tiles.push_back(tile); });
+  for (memref::AllocaOp tile : tiles)
+    if (llvm::all_of(tile->getUsers(),
+                     llvm::IsaPred<memref::StoreOp, vector::StoreOp>))
+      for (Operation *store : llvm::make_early_inc_range(tile->getUsers()))
+        store->erase();
+  body.walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
+    if (op->getNumRegions() == 0 && isOpTriviallyDead(op))
+      op->erase();
+  });
+}
+
+} // namespace
+
+void generateKernel(func::FuncOp kernel, const Plan &plan) {
+  // The plan points into the old body, which therefore goes last.
+  Block generated;
+  Generator(generated, kernel.getLoc(), plan).run();
+  Block &body = kernel.front();
+  while (body.getTerminator() != &body.front())
+    body.getTerminator()->getPrevNode()->erase();
+  body.getOperations().splice(body.begin(), generated.getOperations());
+  eraseDeadCode(body);
+}
+
+} // namespace ingot

@@ -1,0 +1,63 @@
+// Generates the loops of a nest.
+//
+// Every loop runs a fixed number of times. Where a split leaves a remainder,
+// what is inside it is generated a second time for the smaller size, so nothing
+// needs a mask or a minimum.
+
+#ifndef INGOT_LIB_SCHEDULE_CODEGEN_LOOPWALKER_H
+#define INGOT_LIB_SCHEDULE_CODEGEN_LOOPWALKER_H
+
+#include "../LoopNest.h"
+#include "Emitter.h"
+
+namespace ingot {
+
+/// What is known of each loop of a nest, at one place in the code.
+struct LoopState {
+  /// Counted from the start of the box that the stage computes.
+  std::vector<std::optional<Index>> values;
+  /// 0 until the loops that decide it have been entered.
+  std::vector<int64_t> extents;
+};
+
+class LoopWalker {
+public:
+  /// Generates code for a state. It takes and returns the values that the
+  /// enclosing loops carry.
+  using Body = llvm::function_ref<Values(const LoopState &, Values)>;
+  /// Called at the top of the body of the loop at a position, with the function
+  /// that generates the rest of that body.
+  using Hook = llvm::function_ref<Values(unsigned, const LoopState &, Values,
+                                         llvm::function_ref<Values(Values)>)>;
+
+  LoopWalker(Emitter &emitter, const LoopNest &nest)
+      : emitter(emitter), nest(nest) {}
+
+  /// The state outside all loops, given the extents of the stage's own.
+  LoopState start(llvm::ArrayRef<int64_t> extents) const;
+
+  /// Generates the loops at `positions` around `body`.
+  Values walk(llvm::ArrayRef<unsigned> positions, const LoopState &state,
+              Values carried, Hook hook, Body body);
+
+  /// The values of the first `count` loops, with free atoms for the part that
+  /// loops not yet entered decide.
+  Point reach(const LoopState &state, unsigned count);
+
+private:
+  void propagate(LoopState &state) const;
+  Values settle(LoopState state, Values carried, Body inside);
+  Values serial(unsigned id, const LoopState &state, Values carried,
+                Body inside);
+  void parallel(llvm::ArrayRef<unsigned> positions, LoopState state,
+                Body inside);
+  Index reach(const LoopState &state, unsigned id,
+              std::vector<std::optional<Index>> &known);
+
+  Emitter &emitter;
+  const LoopNest &nest;
+};
+
+} // namespace ingot
+
+#endif // INGOT_LIB_SCHEDULE_CODEGEN_LOOPWALKER_H

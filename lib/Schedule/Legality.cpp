@@ -1,0 +1,215 @@
+// The rules that hold for a schedule as a whole.
+
+#include "Plan.h"
+
+#include "llvm/Support/MathExtras.h"
+
+using namespace mlir;
+using llvm::Error;
+using llvm::Expected;
+
+namespace ingot {
+
+// These keep a slip of the finger from making a compile run for hours.
+constexpr uint64_t kMaxCopies = 4096;
+constexpr int64_t kMaxLanes = 64;
+
+static Error refuse(size_t line, const Twine &reason) {
+  return llvm::make_error<ScheduleError>(line, reason);
+}
+
+static Error checkNest(const LoopNest &nest) {
+  std::set<unsigned> outside;
+  // Parallel loops start together, so none of them is outside another.
+  std::vector<unsigned> starting;
+  bool hasParallel = false;
+  for (auto [position, id] : llvm::enumerate(nest.order)) {
+    const Loop &loop = nest.loops[id];
+    if (loop.kind != LoopKind::Parallel) {
+      outside.insert(starting.begin(), starting.end());
+      starting.clear();
+    } else if (std::exchange(hasParallel, true) && starting.empty()) {
+      return refuse(loop.line,
+                    "parallel loop '" + loop.name +
+                        "' must be next to the other parallel loops");
+    }
+    for (unsigned source : nest.extentSources(id)) {
+      const Loop &outer = nest.loops[source];
+      size_t line = std::max(loop.line, outer.line);
+      if (source == id)
+        return refuse(line, "loop '" + loop.name +
+                                "' fuses the two sides of one split");
+      if (llvm::is_contained(starting, source))
+        return refuse(line, "loops '" + outer.name + "' and '" + loop.name +
+                                "' come from one split, so only one can be "
+                                "parallel");
+      if (!outside.contains(source))
+        return refuse(line, "loop '" + loop.name + "' must stay inside '" +
+                                outer.name + "', which decides its extent");
+    }
+    if (loop.kind == LoopKind::Vector && position + 1 != nest.order.size())
+      return refuse(loop.line,
+                    "vectorized loop '" + loop.name + "' must be innermost");
+    if (loop.kind == LoopKind::Vector && loop.maxExtent > kMaxLanes)
+      return refuse(loop.line, "vectorized loop '" + loop.name + "' has " +
+                                   Twine(loop.maxExtent) +
+                                   " iterations, and a vector has at most " +
+                                   Twine(kMaxLanes) + "; split it");
+    if (loop.kind == LoopKind::Parallel)
+      starting.push_back(id);
+    else
+      outside.insert(id);
+  }
+  return Error::success();
+}
+
+static Error bind(const Plan &plan, Site &site) {
+  Expected<unsigned> stage = lookupStage(plan, site.stageName, site.line);
+  if (!stage)
+    return stage.takeError();
+  if (plan.stages[*stage].placement == StagePlan::Inline)
+    return refuse(site.line,
+                  "stage '" + site.stageName + "' is inline, and has no loops");
+  Expected<unsigned> position =
+      lookupLoop(plan, *stage, site.loopName, site.line);
+  if (!position)
+    return position.takeError();
+  const LoopNest &nest = plan.stages[*stage].nest;
+  if (nest.at(*position).kind == LoopKind::Vector)
+    return refuse(site.line, "nothing can run inside the vectorized loop '" +
+                                 site.loopName + "'");
+  site.stage = *stage;
+  site.position = *position;
+  // Parallel loops share one body.
+  while (site.position + 1 < nest.order.size() &&
+         nest.at(site.position).kind == LoopKind::Parallel &&
+         nest.at(site.position + 1).kind == LoopKind::Parallel)
+    ++site.position;
+  return Error::success();
+}
+
+static Error bindSites(Plan &plan, unsigned id) {
+  StagePlan &stage = plan.stages[id];
+  const std::string &name = plan.algorithm.nodes[id].name;
+  if (stage.placement == StagePlan::Inline &&
+      (stage.hasLoopDirective || !stage.prefetches.empty()))
+    return refuse(stage.line, "stage '" + name +
+                                  "' is inline, and has no loops; place it "
+                                  "with compute_at or compute_root");
+  if (stage.placement == StagePlan::At) {
+    if (Error error = bind(plan, stage.site))
+      return error;
+    if (stage.site.stage <= id)
+      return refuse(stage.site.line, "stage '" + name +
+                                         "' can only be computed inside a "
+                                         "stage that comes after it");
+  }
+  for (StagePlan::Prefetch &prefetch : stage.prefetches)
+    if (Error error = bind(plan, prefetch.site))
+      return error;
+  return Error::success();
+}
+
+/// A stage's buffer lives for one iteration, so its readers must run there.
+static Error checkReaders(const Plan &plan, unsigned id) {
+  const Site &site = plan.stages[id].site;
+  std::set<unsigned> carriers = {id};
+  for (unsigned reader = id + 1; reader < plan.stages.size(); ++reader) {
+    const Node &node = plan.algorithm.nodes[reader];
+    if (llvm::none_of(node.reads, [&](const Node::Read &read) {
+          return carriers.contains(read.node);
+        }))
+      continue;
+    if (plan.stages[reader].placement == StagePlan::Inline)
+      carriers.insert(reader);
+    else if (reader != site.stage && !plan.isInside(reader, site))
+      return refuse(site.line, "stage '" + node.name + "' reads '" +
+                                   plan.algorithm.nodes[id].name +
+                                   "' outside of " + site.stageName + "." +
+                                   site.loopName);
+  }
+  return Error::success();
+}
+
+static Error checkPrefetches(const Plan &plan, unsigned id) {
+  const Node &node = plan.algorithm.nodes[id];
+  for (const auto &[read, site] : plan.stages[id].prefetches) {
+    if (plan.algorithm.nodes[node.reads[read].node].kind != Node::Argument)
+      return refuse(site.line, "only an argument of the kernel can be "
+                               "prefetched, and this operand is computed");
+    if (site.stage != id && !plan.isInside(id, site))
+      return refuse(site.line, "stage '" + node.name +
+                                   "' does not run inside " + site.stageName +
+                                   "." + site.loopName);
+  }
+  return Error::success();
+}
+
+/// Checks the loops around a stage's body: its own, and those of its hosts.
+static Error checkEnclosingLoops(const Plan &plan, unsigned id) {
+  const Loop *parallel = nullptr;
+  uint64_t copies = 1;
+  unsigned count = plan.stages[id].nest.order.size();
+  for (unsigned host = id;;) {
+    const StagePlan &stage = plan.stages[host];
+    const Loop *inner = parallel;
+    for (unsigned position = 0; position < count; ++position) {
+      const Loop &loop = stage.nest.at(position);
+      if (loop.kind == LoopKind::Parallel && inner)
+        return refuse(inner->line, "parallel loop '" + inner->name +
+                                       "' is inside the parallel loop '" +
+                                       loop.name + "'");
+      if (loop.kind == LoopKind::Parallel)
+        parallel = &loop;
+      if (loop.kind == LoopKind::Unrolled)
+        copies = llvm::SaturatingMultiply<uint64_t>(copies, loop.maxExtent);
+      if (copies > kMaxCopies)
+        return refuse(loop.line, "unrolling '" + loop.name +
+                                     "' makes more than " + Twine(kMaxCopies) +
+                                     " copies of a loop's body");
+    }
+    if (stage.placement != StagePlan::At)
+      return Error::success();
+    host = stage.site.stage;
+    count = stage.site.position + 1;
+  }
+}
+
+static Error checkInlineReduction(const Plan &plan, unsigned id) {
+  constexpr uint64_t kMaxTerms = 64;
+  const Node &node = plan.algorithm.nodes[id];
+  uint64_t terms = 1;
+  for (int64_t extent : ArrayRef(node.extents).drop_front(node.rank()))
+    terms = llvm::SaturatingMultiply<uint64_t>(terms, extent);
+  if (terms <= kMaxTerms)
+    return Error::success();
+  return refuse(plan.stages[id].line,
+                "stage '" + node.name + "' reduces " + Twine(terms) +
+                    " terms, and an inline stage may have " + Twine(kMaxTerms));
+}
+
+static Error checkStage(const Plan &plan, unsigned id) {
+  const StagePlan &stage = plan.stages[id];
+  if (stage.placement == StagePlan::Inline)
+    return checkInlineReduction(plan, id);
+  if (Error error = checkNest(stage.nest))
+    return error;
+  if (stage.placement == StagePlan::At)
+    if (Error error = checkReaders(plan, id))
+      return error;
+  if (Error error = checkPrefetches(plan, id))
+    return error;
+  return checkEnclosingLoops(plan, id);
+}
+
+Error finishPlan(Plan &plan) {
+  for (unsigned id = 0; id < plan.stages.size(); ++id)
+    if (Error error = bindSites(plan, id))
+      return error;
+  for (unsigned id = 0; id < plan.stages.size(); ++id)
+    if (Error error = checkStage(plan, id))
+      return error;
+  return Error::success();
+}
+
+} // namespace ingot

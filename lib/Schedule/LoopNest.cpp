@@ -1,0 +1,102 @@
+#include "LoopNest.h"
+
+#include "llvm/Support/MathExtras.h"
+
+using namespace llvm;
+
+namespace ingot {
+
+LoopNest::LoopNest(const Node &stage) {
+  for (auto [id, name] : enumerate(stage.loops)) {
+    loops.push_back({name, id >= stage.rank(), stage.extents[id]});
+    order.push_back(id);
+  }
+}
+
+std::optional<unsigned> LoopNest::find(StringRef name) const {
+  for (unsigned position = 0; position < order.size(); ++position)
+    if (at(position).name == name)
+      return position;
+  return std::nullopt;
+}
+
+void LoopNest::split(unsigned position, StringRef outer, StringRef inner,
+                     int64_t factor, size_t line) {
+  Loop whole = at(position);
+  unsigned id = loops.size();
+  loops.push_back({.name = outer.str(),
+                   .isReduced = whole.isReduced,
+                   .maxExtent = divideCeilSigned(whole.maxExtent, factor),
+                   .line = line});
+  loops.push_back({.name = inner.str(),
+                   .isReduced = whole.isReduced,
+                   .maxExtent = std::min(whole.maxExtent, factor),
+                   .line = line});
+  relations.push_back({order[position], id, id + 1, factor});
+  order[position] = id;
+  order.insert(order.begin() + position + 1, id + 1);
+}
+
+void LoopNest::fuse(unsigned position, StringRef name, size_t line) {
+  unsigned id = loops.size();
+  loops.push_back(
+      {.name = name.str(),
+       .isReduced = at(position).isReduced,
+       .maxExtent = at(position).maxExtent * at(position + 1).maxExtent,
+       .line = line});
+  relations.push_back({id, order[position], order[position + 1], 0});
+  order[position] = id;
+  order.erase(order.begin() + position + 1);
+}
+
+static std::set<unsigned> unite(std::set<unsigned> a, std::set<unsigned> b) {
+  a.merge(b);
+  return a;
+}
+
+std::set<unsigned> LoopNest::sources(unsigned loop) const {
+  for (const LoopRelation &r : relations) {
+    if (r.isSplit() && r.whole == loop)
+      return unite(sources(r.outer), sources(r.inner));
+    if (!r.isSplit() && (r.outer == loop || r.inner == loop))
+      return sources(r.whole);
+  }
+  return {loop};
+}
+
+std::set<unsigned> LoopNest::extentSources(unsigned loop) const {
+  for (const LoopRelation &r : relations) {
+    if (r.isSplit() && r.outer == loop)
+      return extentSources(r.whole);
+    if (r.isSplit() && r.inner == loop)
+      return unite(extentSources(r.whole), sources(r.outer));
+    if (!r.isSplit() && r.whole == loop)
+      return unite(extentSources(r.outer), extentSources(r.inner));
+  }
+  return {};
+}
+
+unsigned LoopNest::accumulatorStart() const {
+  auto isUnrolled = [&](unsigned loop) {
+    return loops[loop].kind == LoopKind::Unrolled ||
+           loops[loop].kind == LoopKind::Vector;
+  };
+  // Whether a run-time test for a remainder would follow the unrolled `loop`.
+  auto completesTest = [&](unsigned loop) {
+    return any_of(relations, [&](const LoopRelation &r) {
+      std::set<unsigned> deciding = sources(r.outer);
+      return r.isSplit() && deciding.contains(loop) &&
+             !all_of(deciding, isUnrolled);
+    });
+  };
+  unsigned start = order.size();
+  for (unsigned position = order.size(); position-- > 0;) {
+    if (at(position).isReduced)
+      start = position;
+    else if (!isUnrolled(order[position]) || completesTest(order[position]))
+      break;
+  }
+  return start;
+}
+
+} // namespace ingot

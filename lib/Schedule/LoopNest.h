@@ -1,0 +1,67 @@
+// The loops of one stage, as splits, fusions and reorderings have left them.
+
+#ifndef INGOT_LIB_SCHEDULE_LOOPNEST_H
+#define INGOT_LIB_SCHEDULE_LOOPNEST_H
+
+#include "ingot/Schedule/Algorithm.h"
+
+#include <set>
+
+namespace ingot {
+
+enum class LoopKind : uint8_t { Serial, Unrolled, Vector, Parallel };
+
+struct Loop {
+  std::string name;
+  bool isReduced;
+  /// A remainder, or a stage computed for part of its result, runs fewer.
+  int64_t maxExtent;
+  LoopKind kind = LoopKind::Serial;
+  /// Whether the first and the last iteration get code of their own.
+  bool isPeeled = false;
+  /// The line that last changed the loop, to blame it.
+  size_t line = 0;
+};
+
+/// `whole = outer * extent(inner) + inner`. A split makes the two from `whole`,
+/// and a fusion makes `whole` from the two.
+struct LoopRelation {
+  unsigned whole, outer, inner;
+  /// The extent of `inner` in a split, and 0 in a fusion.
+  int64_t factor;
+  bool isSplit() const { return factor != 0; }
+};
+
+struct LoopNest {
+  LoopNest() = default;
+  explicit LoopNest(const Node &stage);
+
+  /// The stage's own loops, then those that relations made.
+  std::vector<Loop> loops;
+  std::vector<LoopRelation> relations;
+  /// The loops that run, outermost first.
+  std::vector<unsigned> order;
+
+  /// The position in `order` of the loop called `name`.
+  std::optional<unsigned> find(llvm::StringRef name) const;
+  const Loop &at(unsigned position) const { return loops[order[position]]; }
+  Loop &at(unsigned position) { return loops[order[position]]; }
+
+  void split(unsigned position, llvm::StringRef outer, llvm::StringRef inner,
+             int64_t factor, size_t line);
+  /// Fuses the loop at `position` with the next one.
+  void fuse(unsigned position, llvm::StringRef name, size_t line);
+
+  /// The running loops that together give the value of `loop`.
+  std::set<unsigned> sources(unsigned loop) const;
+  /// The running loops that decide whether `loop` is in a remainder.
+  std::set<unsigned> extentSources(unsigned loop) const;
+
+  /// The position from which a reduction's results stay in registers: that of
+  /// the first reduced loop with only a fixed set of results inside it.
+  unsigned accumulatorStart() const;
+};
+
+} // namespace ingot
+
+#endif // INGOT_LIB_SCHEDULE_LOOPNEST_H

@@ -1,0 +1,154 @@
+// Rewrites the constants that a schedule packs, so that a kernel reads each of
+// them from front to back.
+//
+//   "matmul: pack(rhs, n, 16)", weights [K, N]
+//     ->   weights [ceil(N / 16), K, 16], read through linalg.unpack
+
+#include "Plan.h"
+#include "ingot/Dialect/Ingot/IR/Ops.h"
+#include "ingot/Schedule/Passes.h"
+#include "ingot/Support/Constant.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
+using namespace mlir;
+
+namespace ingot {
+
+#define GEN_PASS_DEF_PACKCONSTANTSPASS
+#include "ingot/Schedule/Passes.h.inc"
+
+static SmallVector<int64_t> packedShape(ArrayRef<int64_t> shape,
+                                        Panels panels) {
+  SmallVector<int64_t> packed(shape);
+  packed.erase(packed.begin() + panels.axis);
+  packed.insert(packed.begin(),
+                llvm::divideCeilSigned(shape[panels.axis], panels.size));
+  packed.push_back(panels.size);
+  return packed;
+}
+
+/// `shape` is the kernel's view of `value`, which has as many elements.
+static ElementsAttr packBytes(ElementsAttr value, ArrayRef<int64_t> shape,
+                              Panels panels) {
+  int64_t outer = computeProduct(shape.take_front(panels.axis));
+  int64_t extent = shape[panels.axis];
+  int64_t inner = computeProduct(shape.drop_front(panels.axis + 1));
+  int64_t bytes = elementBytes(value.getElementType());
+  ConstantData data(value);
+  const char *from = data.bytes().data();
+  auto type =
+      RankedTensorType::get(packedShape(shape, panels), value.getElementType());
+  return makeConstant(type, [&](MutableArrayRef<char> to) {
+    // Along the last axis, a panel's row is one run of the source.
+    int64_t run = inner == 1 ? panels.size : 1;
+    for (int64_t i = 0; i < outer; ++i)
+      for (int64_t x = 0; x < extent; x += run)
+        for (int64_t j = 0; j < inner; ++j) {
+          int64_t row = (x / panels.size * outer + i) * inner + j;
+          std::memcpy(&to[(row * panels.size + x % panels.size) * bytes],
+                      from + ((i * extent + x) * inner + j) * bytes,
+                      std::min(run, extent - x) * bytes);
+        }
+  });
+}
+
+/// Makes the kernel take the packed form of an argument.
+static void unpackArgument(func::FuncOp kernel, const ConstantPack &pack) {
+  BlockArgument buffer = pack.buffer;
+  auto type = cast<MemRefType>(buffer.getType());
+  SmallVector<int64_t> shape = packedShape(type.getShape(), pack.panels);
+  buffer.setType(MemRefType::get(shape, type.getElementType()));
+  kernel.setType(FunctionType::get(kernel.getContext(),
+                                   kernel.front().getArgumentTypes(), {}));
+
+  auto order = llvm::to_vector(llvm::seq<int64_t>(type.getRank()));
+  std::rotate(order.begin(), order.begin() + pack.panels.axis,
+              order.begin() + pack.panels.axis + 1);
+  for (Operation *user : buffer.getUsers()) {
+    Value tensor = user->getResult(0);
+    tensor.setType(RankedTensorType::get(shape, type.getElementType()));
+    OpBuilder builder(user->getNextNode());
+    Value empty = tensor::EmptyOp::create(
+        builder, user->getLoc(), type.getShape(), type.getElementType());
+    auto unpack = linalg::UnPackOp::create(
+        builder, user->getLoc(), tensor, empty,
+        ArrayRef<int64_t>{pack.panels.axis},
+        ArrayRef<OpFoldResult>{builder.getIndexAttr(pack.panels.size)}, order);
+    tensor.replaceAllUsesExcept(unpack->getResult(0), unpack);
+  }
+}
+
+namespace {
+
+class PackConstants : public impl::PackConstantsPassBase<PackConstants> {
+  void runOnOperation() override {
+    packed.clear();
+    holders.clear();
+    llvm::StringMap<SmallVector<func::CallOp>> calls;
+    for (auto function : getOperation().getOps<func::FuncOp>())
+      function.walk([&](Operation *op) {
+        if (auto call = dyn_cast<func::CallOp>(op))
+          calls[call.getCallee()].push_back(call);
+        else if (auto weight = dyn_cast<WeightOp>(op))
+          ++holders[weight.getValue()];
+      });
+
+    for (auto kernel : getOperation().getOps<func::FuncOp>()) {
+      if (!kernel->hasAttrOfType<ScheduleAttr>(kScheduleAttr))
+        continue;
+      FailureOr<Plan> plan = Plan::resolve(kernel);
+      if (failed(plan))
+        return signalPassFailure();
+      for (const ConstantPack &pack : plan->packs) {
+        for (func::CallOp call : calls[kernel.getName()])
+          if (failed(packOperand(call, pack)))
+            return signalPassFailure();
+        unpackArgument(kernel, pack);
+      }
+    }
+  }
+
+  LogicalResult packOperand(func::CallOp call, const ConstantPack &pack) {
+    OpOperand &operand = call->getOpOperand(pack.buffer.getArgNumber());
+    auto weight = operand.get().getDefiningOp<WeightOp>();
+    if (!weight)
+      return call.emitError("passes something other than an ingot.weight for "
+                            "the constant argument ")
+             << operand.getOperandNumber();
+    auto type = cast<MemRefType>(weight.getType());
+    ElementsAttr value = weight.getValue();
+    ElementsAttr &result =
+        packed[{value, type, pack.panels.axis, pack.panels.size}];
+    if (!result)
+      result = packBytes(value, type.getShape(), pack.panels);
+
+    OpBuilder builder(call);
+    operand.set(
+        WeightOp::create(builder, weight.getLoc(),
+                         MemRefType::get(result.getShapedType().getShape(),
+                                         type.getElementType()),
+                         result));
+    // Freeing each as it goes keeps the weights from being held twice.
+    if (weight->use_empty()) {
+      weight.erase();
+      if (--holders[value] == 0)
+        releaseConstant(value);
+    }
+    return success();
+  }
+
+  DenseMap<std::tuple<Attribute, Type, unsigned, int64_t>, ElementsAttr> packed;
+  /// How many ops refer to each constant.
+  DenseMap<Attribute, unsigned> holders;
+};
+
+} // namespace
+
+void buildPackStage(OpPassManager &manager, const StageOptions &) {
+  manager.addPass(createPackConstantsPass());
+}
+
+} // namespace ingot
