@@ -1,1 +1,12 @@
-ingot_sources(Pipelines.cpp RecordStage.cpp Registration.cpp Stages.cpp)
+ingot_sources(
+  # The stages.
+  Pipelines.cpp RecordStage.cpp Registration.cpp Stages.cpp
+  # One model's way through them.
+  Compilation.cpp Diagnostics.cpp ElementTypes.cpp Frontend.cpp Options.cpp
+  # What the artifact and the report say.
+  KernelWork.cpp Manifest.cpp RecordManifest.cpp Report.cpp
+  # Machine code, and folding constants with it.
+  CodeGen.cpp Evaluator.cpp Jit.cpp Optimize.cpp Partition.cpp
+  # The commands.
+  BenchCommand.cpp CompileCommand.cpp InspectCommand.cpp Outputs.cpp
+  RunCommand.cpp Runnable.cpp Table.cpp)

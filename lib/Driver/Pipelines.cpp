@@ -2,6 +2,7 @@
 
 #include "ingot/Dispatch/KernelRegistry.h"
 #include "ingot/Driver/Passes.h"
+#include "mlir/IR/Verifier.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
@@ -15,6 +16,11 @@ static llvm::Error checkChoice(StringRef what, StringRef value,
   return llvm::createStringError(
       "unknown " + what + " '" + value + "': expected " +
       llvm::join(choices.drop_back(), ", ") + " or " + choices.back());
+}
+
+StringRef lastStageOf(ModuleOp module) {
+  auto stage = module->getAttrOfType<StringAttr>(kStageAttr);
+  return stage ? stage.getValue() : StringRef(kImportStage);
 }
 
 llvm::Expected<size_t> countStagesThrough(StringRef name) {
@@ -44,11 +50,20 @@ llvm::Error checkStageOptions(const StageOptions &options) {
                                                options.excludeKeys);
 }
 
-void addStage(OpPassManager &pm, const Stage &stage,
-              const StageOptions &options) {
+static void addStage(OpPassManager &pm, const Stage &stage,
+                     const StageOptions &options) {
   if (stage.build)
     stage.build(pm, options);
   pm.addPass(createRecordStagePass({stage.name.str()}));
+}
+
+LogicalResult runStage(ModuleOp module, const Stage &stage,
+                       const StageOptions &options) {
+  PassManager pm(module->getName());
+  // Once for the stage, and not after each of its passes.
+  pm.enableVerifier(false);
+  addStage(pm, stage, options);
+  return success(succeeded(pm.run(module)) && succeeded(verify(module)));
 }
 
 namespace {

@@ -5,6 +5,7 @@
 #include "ingot/Dialect/Ingot/Transforms/Fusion/Passes.h"
 #include "ingot/Dialect/Ingot/Transforms/Simplify/Passes.h"
 #include "ingot/Dispatch/Passes.h"
+#include "ingot/Driver/Passes.h"
 #include "ingot/Memory/Passes.h"
 #include "ingot/Schedule/Passes.h"
 
@@ -32,7 +33,12 @@ llvm::ArrayRef<ingot::Stage> ingot::stages() {
       // After schedule, which sets the width of a panel.
       {"pack", "Rewrite constants as the schedules read them", buildPackStage},
       // Before memory, since schedules create temporaries.
-      {"loops", "Apply schedules, or lower to affine loops", buildLoopsStage},
+      {"loops", "Apply schedules, or lower to affine loops",
+       [](mlir::OpPassManager &pm, const StageOptions &options) {
+         // The last moment at which the kernels say what they compute.
+         pm.addPass(createRecordManifestPass());
+         buildLoopsStage(pm, options);
+       }},
       // All sizes and lifetimes are known now.
       {"memory", "Place every buffer", buildMemoryStage},
       // Last, since it erases the types that the others read.

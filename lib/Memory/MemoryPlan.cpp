@@ -48,5 +48,6 @@ FailureOr<MemoryPlan> ingot::readMemoryPlan(ModuleOp module) {
     plan.weights.push_back({offset, cast<ElementsAttr>(value)});
     end = offset + sizeInBytes(plan.weights.back().value.getShapedType());
   }
+  plan.weightBytes = end;
   return plan;
 }

@@ -1,8 +1,8 @@
 # The runtime is compiled for every architecture and embedded in libIngot, as
 # objects, so that compiling a model only has to link it.
 
-set(portable CpuCount.c Message.c Pool.c Tensor.c)
-set(runtime ${portable} Builtins.c Context.c Cpu.c Instance.c Run.c)
+set(portable Builtins.c CpuCount.c Message.c Pool.c Tensor.c)
+set(runtime ${portable} Context.c Cpu.c Instance.c Run.c)
 set(files Program/Files.c Program/NpyRead.c Program/NpyWrite.c)
 set(program ${files} Program/Main.c Program/Start.c)
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS *.h *.def *.map)

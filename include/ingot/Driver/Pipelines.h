@@ -4,6 +4,7 @@
 #define INGOT_DRIVER_PIPELINES_H
 
 #include "ingot/Driver/Stages.h"
+#include "mlir/IR/BuiltinOps.h"
 #include "llvm/Support/Error.h"
 
 namespace ingot {
@@ -13,15 +14,17 @@ inline constexpr llvm::StringLiteral kStageAttr = "ingot.stage";
 /// What comes before all of `stages()`, and what no `kStageAttr` means.
 inline constexpr llvm::StringLiteral kImportStage = "import";
 
+llvm::StringRef lastStageOf(mlir::ModuleOp module);
+
 /// How many of `stages()` are done once the one called `name` is.
 llvm::Expected<size_t> countStagesThrough(llvm::StringRef name);
 
 /// Refuses a value that its option does not take.
 llvm::Error checkStageOptions(const StageOptions &options);
 
-/// Adds the stage's passes, and one that records it on the module.
-void addStage(mlir::OpPassManager &pm, const Stage &stage,
-              const StageOptions &options);
+/// Runs the stage's passes, records it on the module, and verifies the result.
+mlir::LogicalResult runStage(mlir::ModuleOp module, const Stage &stage,
+                             const StageOptions &options);
 
 /// Registers each stage as the pipeline `ingot-NAME`.
 void registerStagePipelines();

@@ -31,6 +31,8 @@ struct MemoryPlan {
   int64_t peakLiveBytes = 0;
   /// What each thread needs for itself.
   int64_t scratchBytes = 0;
+  /// Where the last weight ends.
+  int64_t weightBytes = 0;
   /// In order of offset.
   std::vector<PlacedWeight> weights;
 };

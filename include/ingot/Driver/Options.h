@@ -1,0 +1,66 @@
+#ifndef INGOT_DRIVER_OPTIONS_H
+#define INGOT_DRIVER_OPTIONS_H
+
+#include "ingot/Support/StageOptions.h"
+#include "llvm/Support/Error.h"
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace ingot {
+
+enum class Emit : uint8_t { Shared, Executable, Mlir, Llvm, Assembly };
+
+/// All that the commands of `ingot` take, named like their flags. An empty
+/// string stands for the default.
+struct Options {
+  /// The path of a model or, where the command takes one, of an artifact.
+  std::string model;
+
+  // How a model is compiled.
+  std::map<std::string, int64_t> dims;
+  std::map<std::string, std::vector<int64_t>> shapes;
+  /// The path of a .npy file for each input that becomes a constant.
+  std::map<std::string, std::string> bind;
+  std::string target;
+  StageOptions stages;
+  bool timeStages = false;
+
+  // What `compile` writes.
+  std::string output;
+  std::optional<Emit> emit;
+  std::string stopAfter;
+  std::string report;
+  std::string name;
+
+  // How `run` and `bench` run.
+  /// Each is NAME=FILE.npy.
+  std::vector<std::string> inputs;
+  std::string outputDir;
+  /// 0 uses the CPUs that this process may use.
+  int threads = 0;
+  /// 0 fills a fixed time.
+  int runs = 0;
+  bool profile = false;
+
+  // What `inspect` shows.
+  bool dispatch = false;
+
+  /// `emit`, or what the other options imply.
+  Emit emitted() const {
+    return emit.value_or(stopAfter.empty() ? Emit::Shared : Emit::Mlir);
+  }
+  bool emitsText() const {
+    return emitted() != Emit::Shared && emitted() != Emit::Executable;
+  }
+};
+
+/// Refuses options that are wrong whatever the files hold.
+llvm::Error checkOptions(const Options &options);
+
+} // namespace ingot
+
+#endif // INGOT_DRIVER_OPTIONS_H

@@ -1,0 +1,42 @@
+#ifndef INGOT_LIB_DRIVER_COMPILATION_H
+#define INGOT_LIB_DRIVER_COMPILATION_H
+
+#include "StageTimer.h"
+#include "ingot/Driver/Options.h"
+#include "ingot/Link/Artifact.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/OwningOpRef.h"
+
+namespace ingot {
+
+/// One model on its way through the stages. A step that fails has said why.
+class Compilation {
+public:
+  explicit Compilation(Options options);
+
+  /// Imports an ONNX model, or parses MLIR from any stage.
+  mlir::LogicalResult load();
+
+  /// Runs the stages that are still to do, up to and including `stage`.
+  mlir::LogicalResult runThrough(llvm::StringRef stage);
+  mlir::LogicalResult runAllStages();
+
+  /// Generates code and links it, once all stages have run.
+  mlir::LogicalResult link(ArtifactKind kind, llvm::StringRef path);
+
+  mlir::MLIRContext &getContext() { return context; }
+  mlir::ModuleOp getModule() const { return *module; }
+  /// How many of `stages()` the module has been through.
+  size_t finishedStages() const { return finished; }
+
+private:
+  Options options;
+  StageTimer timer;
+  mlir::MLIRContext context;
+  mlir::OwningOpRef<mlir::ModuleOp> module;
+  size_t finished = 0;
+};
+
+} // namespace ingot
+
+#endif // INGOT_LIB_DRIVER_COMPILATION_H

@@ -1,0 +1,109 @@
+#include "CodeGen.h"
+#include "Compilation.h"
+#include "Diagnostics.h"
+#include "Outputs.h"
+#include "Report.h"
+#include "ingot/Driver/Commands.h"
+#include "ingot/Driver/Pipelines.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Path.h"
+
+using namespace mlir;
+
+namespace ingot {
+
+static StringRef extensionOf(Emit emit) {
+  switch (emit) {
+  case Emit::Shared:
+    return ".so";
+  case Emit::Executable:
+    return "";
+  case Emit::Mlir:
+    return ".mlir";
+  case Emit::Llvm:
+    return ".ll";
+  case Emit::Assembly:
+    return ".s";
+  }
+  llvm_unreachable("unknown kind of output");
+}
+
+static std::string outputPath(const Options &options) {
+  if (!options.output.empty())
+    return options.output;
+  return (llvm::sys::path::stem(options.model) + extensionOf(options.emitted()))
+      .str();
+}
+
+static llvm::Error checkPaths(const Options &options, StringRef output) {
+  std::vector<std::string> reads = {options.model}, writes = {output.str()};
+  llvm::append_range(reads, llvm::make_second_range(options.bind));
+  if (options.emitted() == Emit::Shared)
+    writes.push_back(headerPath(output));
+  if (!options.report.empty())
+    writes.push_back(options.report);
+  return checkOutputPaths(writes, reads);
+}
+
+static LogicalResult runStages(Compilation &compilation, StringRef stopAfter) {
+  if (stopAfter.empty())
+    return compilation.runAllStages();
+  ModuleOp module = compilation.getModule();
+  if (compilation.finishedStages() >
+      llvm::cantFail(countStagesThrough(stopAfter)))
+    return emitError(module.getLoc())
+           << "cannot stop after '" << stopAfter << "': it has been through '"
+           << lastStageOf(module) << "' already";
+  return compilation.runThrough(stopAfter);
+}
+
+static LogicalResult writeCode(StringRef path, FailureOr<std::string> code) {
+  if (failed(code))
+    return failure();
+  return refuseIf(writeText(path, [&](raw_ostream &os) { os << *code; }));
+}
+
+static LogicalResult writeOutput(Compilation &compilation, Emit emit,
+                                 StringRef path) {
+  ModuleOp module = compilation.getModule();
+  switch (emit) {
+  case Emit::Shared:
+    return compilation.link(ArtifactKind::Shared, path);
+  case Emit::Executable:
+    return compilation.link(ArtifactKind::Executable, path);
+  case Emit::Mlir:
+    return refuseIf(writeText(path, [&](raw_ostream &os) {
+      // Locations hold the names of the nodes.
+      module.print(os, OpPrintingFlags().enableDebugInfo().assumeVerified());
+    }));
+  case Emit::Llvm:
+    return writeCode(path, generateLlvmIr(module));
+  case Emit::Assembly:
+    return writeCode(path, generateAssembly(module));
+  }
+  llvm_unreachable("unknown kind of output");
+}
+
+static LogicalResult writeReport(ModuleOp module, StringRef path) {
+  FailureOr<llvm::json::Value> report = makeReport(module);
+  if (failed(report))
+    return failure();
+  return refuseIf(writeText(
+      path, [&](raw_ostream &os) { os << llvm::formatv("{0:2}\n", *report); }));
+}
+
+LogicalResult compileCommand(const Options &options) {
+  std::string output = outputPath(options);
+  if (llvm::Error error = checkPaths(options, output))
+    return refuse(std::move(error));
+  Compilation compilation(options);
+  if (failed(compilation.load()) ||
+      failed(runStages(compilation, options.stopAfter)) ||
+      failed(writeOutput(compilation, options.emitted(), output)))
+    return failure();
+  if (options.report.empty())
+    return success();
+  return writeReport(compilation.getModule(), options.report);
+}
+
+} // namespace ingot

@@ -1,0 +1,62 @@
+#include "Diagnostics.h"
+
+#include "ingot/Support/Location.h"
+#include "mlir/IR/Diagnostics.h"
+
+using namespace mlir;
+
+namespace ingot {
+
+LogicalResult refuse(const Twine &message) {
+  llvm::errs() << "error: " << message << "\n";
+  return failure();
+}
+
+LogicalResult refuse(llvm::Error error) {
+  return refuse(toString(std::move(error)));
+}
+
+LogicalResult refuseIf(llvm::Error error) {
+  return error ? refuse(std::move(error)) : success();
+}
+
+static StringRef label(DiagnosticSeverity severity) {
+  switch (severity) {
+  case DiagnosticSeverity::Error:
+    return "error";
+  case DiagnosticSeverity::Warning:
+    return "warning";
+  case DiagnosticSeverity::Note:
+  case DiagnosticSeverity::Remark:
+    return "note";
+  }
+  llvm_unreachable("unknown severity");
+}
+
+/// The file, and the place in it unless the message starts by naming that.
+static std::string place(StringRef path, Location loc, StringRef message) {
+  std::string text = path.str();
+  auto position = loc->findInstanceOf<FileLineColLoc>();
+  if (position && position.getFilename() == path && position.getLine())
+    text += ":" + std::to_string(position.getLine()) + ":" +
+            std::to_string(position.getColumn());
+  std::vector<std::string> nodes = nodeNames(loc);
+  if (!nodes.empty() && !message.starts_with("node "))
+    text += ": node '" + nodes.front() + "'";
+  return text;
+}
+
+void printDiagnostics(MLIRContext &context, StringRef path) {
+  context.printOpOnDiagnostic(false);
+  context.getDiagEngine().registerHandler(
+      [path = path.str()](Diagnostic &diagnostic) {
+        std::string message = diagnostic.str();
+        llvm::errs() << label(diagnostic.getSeverity()) << ": "
+                     << place(path, diagnostic.getLocation(), message) << ": "
+                     << message << "\n";
+        for (Diagnostic &note : diagnostic.getNotes())
+          llvm::errs() << "note: " << note << "\n";
+      });
+}
+
+} // namespace ingot

@@ -1,0 +1,18 @@
+#ifndef INGOT_LIB_DRIVER_FRONTEND_H
+#define INGOT_LIB_DRIVER_FRONTEND_H
+
+#include "ingot/Driver/Options.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/OwningOpRef.h"
+
+namespace ingot {
+
+bool isMlirFile(llvm::StringRef path);
+
+/// Reads `options.model`, and gives it its shapes, bound inputs and target.
+mlir::OwningOpRef<mlir::ModuleOp> readModel(const Options &options,
+                                            mlir::MLIRContext &context);
+
+} // namespace ingot
+
+#endif // INGOT_LIB_DRIVER_FRONTEND_H

@@ -1,0 +1,146 @@
+#include "Compilation.h"
+#include "Diagnostics.h"
+#include "Frontend.h"
+#include "Runnable.h"
+#include "Table.h"
+#include "ingot/Dispatch/KernelRegistry.h"
+#include "ingot/Driver/Commands.h"
+#include "ingot/Driver/Pipelines.h"
+#include "ingot/Import/Import.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
+
+using namespace mlir;
+using llvm::outs;
+
+namespace ingot {
+
+static void printSection(StringRef title, const Table &table) {
+  outs() << title << ":\n";
+  table.print(outs());
+}
+
+static void printTensors(StringRef title,
+                         ArrayRef<ModelSummary::Tensor> tensors) {
+  Table table;
+  for (const ModelSummary::Tensor &tensor : tensors)
+    table.add({tensor.name, tensor.type});
+  printSection(title, table);
+}
+
+static void printTensors(StringRef title, ArrayRef<TensorSpec> tensors) {
+  Table table;
+  for (const TensorSpec &tensor : tensors)
+    table.add({tensor.name, describeType(tensor.elementType, tensor.shape)});
+  printSection(title, table);
+}
+
+static LogicalResult inspectOnnx(Compilation &compilation, StringRef path) {
+  FailureOr<ModelSummary> summary =
+      summarizeOnnx(path, compilation.getContext());
+  if (failed(summary))
+    return failure();
+  outs() << path << ": ONNX, opset " << summary->opset << "\n";
+  printTensors("inputs", summary->inputs);
+  printTensors("outputs", summary->outputs);
+
+  Table counts(/*numberColumns=*/1), unsupported;
+  bool isSupported = true;
+  for (const ModelSummary::Operator &op : summary->operators) {
+    counts.add({std::to_string(op.nodes.size()), op.name});
+    if (!op.supported)
+      unsupported.add({op.name, llvm::join(op.nodes, ", ")});
+    isSupported &= op.supported;
+  }
+  printSection("operators", counts);
+  if (!isSupported)
+    printSection("unsupported", unsupported);
+  return success();
+}
+
+static LogicalResult inspectMlir(Compilation &compilation, StringRef path) {
+  if (failed(compilation.load()))
+    return failure();
+  ModuleOp module = compilation.getModule();
+  FailureOr<Manifest> manifest = Manifest::of(module);
+  if (failed(manifest))
+    return failure();
+  outs() << path << ": MLIR after the stage " << lastStageOf(module)
+         << ", for the target " << Target::of(module).name << "\n";
+  printTensors("inputs", manifest->inputs);
+  printTensors("outputs", manifest->outputs);
+
+  std::map<StringRef, int64_t> countByOp;
+  module.getBody()->walk(
+      [&](Operation *op) { ++countByOp[op->getName().getStringRef()]; });
+  Table counts(/*numberColumns=*/1);
+  for (auto [name, count] : countByOp)
+    counts.add({std::to_string(count), name.str()});
+  printSection("ops", counts);
+  return success();
+}
+
+static LogicalResult inspectArtifact(StringRef path) {
+  llvm::Expected<LoadedModel> model = LoadedModel::load(path);
+  if (!model)
+    return refuse(model.takeError());
+  const IngotModelInfo &info = model->info();
+  outs() << path << ": the library '" << info.name << "', by Ingot "
+         << info.compiler_version << ", ABI " << info.abi_version << ", with "
+         << countOf(info.weight_bytes, "byte") << " of weights\n";
+  printTensors("inputs", model->inputs());
+  printTensors("outputs", model->outputs());
+
+  Table targets;
+  for (const IngotTargetInfo *target :
+       ArrayRef(info.targets, info.target_count))
+    targets.add(
+        {target->name, "arena " + countOf(target->arena_bytes, "byte"),
+         "scratch " + countOf(target->scratch_bytes, "byte"),
+         "needs " + llvm::join(llvm::to_vector_of<StringRef>(ArrayRef(
+                                   target->features, target->feature_count)),
+                               " ")});
+  printSection("targets", targets);
+
+  Table kernels;
+  for (const KernelSpec &kernel : model->kernels())
+    kernels.add({kernel.name, kernel.algorithm, listBriefly(kernel.nodes)});
+  printSection("kernels", kernels);
+  return success();
+}
+
+static LogicalResult inspectDispatch(Compilation &compilation) {
+  // An entry may still decline while schedules are chosen.
+  if (failed(compilation.load()) || failed(compilation.runThrough("schedule")))
+    return failure();
+  FailureOr<Manifest> manifest = Manifest::of(compilation.getModule());
+  if (failed(manifest))
+    return failure();
+
+  const KernelRegistry &registry = KernelRegistry::global();
+  outs() << "keys, highest first:\n  "
+         << llvm::join(registry.keys().all(), ", ") << "\ntable:\n";
+  registry.print(outs());
+
+  Table kernels;
+  kernels.add({"kernel", "op", "keys", "entry", "why"});
+  llvm::StringSet<> seen;
+  for (const KernelCall &call : manifest->kernels)
+    if (seen.insert(call.name).second)
+      kernels.add({call.name, call.kind, llvm::join(call.keys, ", "),
+                   call.entry, call.reason});
+  printSection("kernels", kernels);
+  return success();
+}
+
+LogicalResult inspectCommand(const Options &options) {
+  if (isArtifact(options.model) && !options.dispatch)
+    return inspectArtifact(options.model);
+  Compilation compilation(options);
+  if (options.dispatch)
+    return inspectDispatch(compilation);
+  return isMlirFile(options.model) ? inspectMlir(compilation, options.model)
+                                   : inspectOnnx(compilation, options.model);
+}
+
+} // namespace ingot

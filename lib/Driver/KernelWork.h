@@ -1,0 +1,24 @@
+// How much work a kernel does, and of what sort, read from its linalg ops.
+
+#ifndef INGOT_LIB_DRIVER_KERNELWORK_H
+#define INGOT_LIB_DRIVER_KERNELWORK_H
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+namespace ingot {
+
+inline constexpr llvm::StringLiteral kComputeWork = "compute";
+/// It moves elements, and changes the order of the axes.
+inline constexpr llvm::StringLiteral kTransposeWork = "transpose";
+/// It copies, pads or packs.
+inline constexpr llvm::StringLiteral kCopyWork = "copy";
+
+llvm::StringLiteral classifyWork(mlir::func::FuncOp kernel);
+
+/// The floating-point operations of the algorithm as it runs, so Winograd has
+/// fewer than the convolution that it computes. A multiply-add counts as two.
+int64_t countFlops(mlir::func::FuncOp kernel);
+
+} // namespace ingot
+
+#endif // INGOT_LIB_DRIVER_KERNELWORK_H

@@ -1,0 +1,135 @@
+// A manifest has one form: JSON in the report, and the same tree as builtin
+// attributes on the module.
+
+#include "Manifest.h"
+
+#include "mlir/IR/Builders.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+namespace json = llvm::json;
+
+namespace ingot {
+
+/// A model's names are any bytes, and JSON's strings are not.
+static json::Value text(const std::string &bytes) {
+  return json::isUTF8(bytes) ? bytes : json::fixUTF8(bytes);
+}
+
+static json::Value texts(ArrayRef<std::string> list) {
+  return json::Array(llvm::map_range(list, text));
+}
+
+static json::Value toJSON(const TensorSpec &tensor) {
+  return json::Object{{"name", text(tensor.name)},
+                      {"type", text(tensor.elementType)},
+                      {"shape", tensor.shape}};
+}
+
+static bool fromJSON(const json::Value &value, TensorSpec &tensor,
+                     json::Path path) {
+  json::ObjectMapper fields(value, path);
+  return fields && fields.map("name", tensor.name) &&
+         fields.map("type", tensor.elementType) &&
+         fields.map("shape", tensor.shape);
+}
+
+static json::Value toJSON(const KernelCall &call) {
+  return json::Object{{"name", text(call.name)},
+                      {"kind", text(call.kind)},
+                      {"algorithm", text(call.algorithm)},
+                      {"problem", text(call.problem)},
+                      {"nodes", texts(call.nodes)},
+                      {"entry", text(call.entry)},
+                      {"keys", texts(call.keys)},
+                      {"reason", text(call.reason)},
+                      {"schedule", texts(call.schedule)},
+                      {"fallback", call.fallback},
+                      {"flops", call.flops},
+                      {"work", text(call.work)}};
+}
+
+static bool fromJSON(const json::Value &value, KernelCall &call,
+                     json::Path path) {
+  json::ObjectMapper fields(value, path);
+  return fields && fields.map("name", call.name) &&
+         fields.map("kind", call.kind) &&
+         fields.map("algorithm", call.algorithm) &&
+         fields.map("problem", call.problem) &&
+         fields.map("nodes", call.nodes) && fields.map("entry", call.entry) &&
+         fields.map("keys", call.keys) && fields.map("reason", call.reason) &&
+         fields.map("schedule", call.schedule) &&
+         fields.map("fallback", call.fallback) &&
+         fields.map("flops", call.flops) && fields.map("work", call.work);
+}
+
+json::Value toJSON(const Manifest &manifest) {
+  return json::Object{{"inputs", manifest.inputs},
+                      {"outputs", manifest.outputs},
+                      {"kernels", manifest.kernels}};
+}
+
+static bool fromJSON(const json::Value &value, Manifest &manifest,
+                     json::Path path) {
+  json::ObjectMapper fields(value, path);
+  return fields && fields.map("inputs", manifest.inputs) &&
+         fields.map("outputs", manifest.outputs) &&
+         fields.map("kernels", manifest.kernels);
+}
+
+static Attribute toAttribute(const json::Value &value, Builder &builder) {
+  if (const json::Object *object = value.getAsObject()) {
+    NamedAttrList fields;
+    for (const auto &[key, field] : *object)
+      fields.append(key, toAttribute(field, builder));
+    return fields.getDictionary(builder.getContext());
+  }
+  if (const json::Array *array = value.getAsArray())
+    return builder.getArrayAttr(
+        llvm::map_to_vector(*array, [&](const json::Value &element) {
+          return toAttribute(element, builder);
+        }));
+  if (std::optional<StringRef> string = value.getAsString())
+    return builder.getStringAttr(*string);
+  if (std::optional<bool> flag = value.getAsBoolean())
+    return builder.getBoolAttr(*flag);
+  return builder.getI64IntegerAttr(value.getAsInteger().value_or(0));
+}
+
+static json::Value fromAttribute(Attribute attr) {
+  return llvm::TypeSwitch<Attribute, json::Value>(attr)
+      .Case([](DictionaryAttr fields) {
+        json::Object object;
+        for (NamedAttribute field : fields)
+          if (json::isUTF8(field.getName()))
+            object[field.getName().str()] = fromAttribute(field.getValue());
+        return object;
+      })
+      .Case([](ArrayAttr array) {
+        return json::Array(llvm::map_range(array, fromAttribute));
+      })
+      .Case([](StringAttr string) { return text(string.str()); })
+      .Case([](BoolAttr flag) { return flag.getValue(); })
+      .Case([](IntegerAttr integer) {
+        return integer.getValue().sextOrTrunc(64).getSExtValue();
+      })
+      .Default([](Attribute) { return nullptr; });
+}
+
+FailureOr<Manifest> Manifest::of(ModuleOp module) {
+  Attribute kept = module->getAttr(kManifestAttr);
+  if (!kept)
+    return describeEntry(module);
+  Manifest manifest;
+  json::Path::Root root(kManifestAttr);
+  if (!fromJSON(fromAttribute(kept), manifest, root))
+    return emitError(module.getLoc(), toString(root.getError()));
+  return manifest;
+}
+
+void Manifest::attachTo(ModuleOp module) const {
+  Builder builder(module.getContext());
+  module->setAttr(kManifestAttr, toAttribute(toJSON(*this), builder));
+}
+
+} // namespace ingot

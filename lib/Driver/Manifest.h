@@ -1,0 +1,54 @@
+// What an artifact and a report say about a model. The last stages erase the
+// types and ops that this is read from, so it is kept on the module.
+
+#ifndef INGOT_LIB_DRIVER_MANIFEST_H
+#define INGOT_LIB_DRIVER_MANIFEST_H
+
+#include "ingot/Link/Artifact.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "llvm/Support/JSON.h"
+
+namespace ingot {
+
+inline constexpr llvm::StringLiteral kManifestAttr = "ingot.manifest";
+
+/// One call that the entry makes. Calls of one kernel share its name.
+struct KernelCall {
+  std::string name;
+  std::string kind;
+  std::string algorithm;
+  std::string problem;
+  std::vector<std::string> nodes;
+
+  /// What dispatch decided.
+  std::string entry;
+  std::vector<std::string> keys;
+  std::string reason;
+
+  std::vector<std::string> schedule;
+  /// Whether it runs as plain affine loops.
+  bool fallback = false;
+
+  int64_t flops = 0;
+  /// "compute", "transpose" or "copy".
+  std::string work;
+};
+
+struct Manifest {
+  std::vector<TensorSpec> inputs, outputs;
+  std::vector<KernelCall> kernels;
+
+  /// The one that is kept on `module`, or else a description of its entry.
+  static mlir::FailureOr<Manifest> of(mlir::ModuleOp module);
+  void attachTo(mlir::ModuleOp module) const;
+};
+
+/// Describes the entry of `module`, up to the `loops` stage. It has kernels
+/// from the `linalg` stage on.
+mlir::FailureOr<Manifest> describeEntry(mlir::ModuleOp module);
+
+llvm::json::Value toJSON(const Manifest &manifest);
+
+} // namespace ingot
+
+#endif // INGOT_LIB_DRIVER_MANIFEST_H

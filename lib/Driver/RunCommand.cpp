@@ -1,0 +1,84 @@
+#include "Diagnostics.h"
+#include "Runnable.h"
+#include "ingot/Driver/Commands.h"
+#include "llvm/ADT/APFloat.h"
+#include "llvm/Support/Format.h"
+
+using namespace llvm;
+
+namespace ingot {
+
+/// An output's first values stand in for it when no file is asked for.
+static constexpr size_t kShownElements = 10;
+
+static const fltSemantics *floatSemantics(StringRef elementType) {
+  return StringSwitch<const fltSemantics *>(elementType)
+      .Case("float16", &APFloat::IEEEhalf())
+      .Case("bfloat16", &APFloat::BFloat())
+      .Case("float32", &APFloat::IEEEsingle())
+      .Case("float64", &APFloat::IEEEdouble())
+      .Default(nullptr);
+}
+
+static void printElement(raw_ostream &os, StringRef elementType,
+                         ArrayRef<char> bytes) {
+  APInt bits(8 * bytes.size(), 0);
+  LoadIntFromMemory(bits, reinterpret_cast<const uint8_t *>(bytes.data()),
+                    bytes.size());
+  if (const fltSemantics *semantics = floatSemantics(elementType))
+    os << format("%g", APFloat(*semantics, bits).convertToDouble());
+  else
+    bits.print(os, /*isSigned=*/elementType.starts_with("int"));
+}
+
+static void printFirstElements(raw_ostream &os, const Array &array) {
+  auto count = static_cast<size_t>(product_of(array.shape()));
+  os << "[";
+  interleaveComma(seq(std::min(count, kShownElements)), os, [&](size_t index) {
+    size_t width = array.bytes().size() / count;
+    printElement(os, array.elementType(),
+                 array.bytes().slice(index * width, width));
+  });
+  os << (count > kShownElements ? ", ...]" : "]");
+}
+
+static Error run(const LoadedModel &model, const Options &options) {
+  Expected<std::vector<Array>> inputs = model.readInputs(options.inputs);
+  if (!inputs)
+    return inputs.takeError();
+  Expected<Instance> instance = model.create(options.threads);
+  Expected<std::vector<Array>> outputs =
+      instance ? instance->run(*inputs) : instance.takeError();
+  if (!outputs)
+    return createStringError(options.model + ": " +
+                             toString(outputs.takeError()));
+
+  std::vector<std::string> paths;
+  if (!options.outputDir.empty())
+    if (Error error =
+            model.writeOutputs(options.outputDir, *outputs).moveInto(paths))
+      return error;
+
+  for (auto [index, spec, array] : enumerate(model.outputs(), *outputs)) {
+    outs() << spec.name << ": "
+           << describeType(array.elementType(), array.shape());
+    if (paths.empty())
+      printFirstElements(outs() << " = ", array);
+    else
+      outs() << " in " << paths[index];
+    outs() << "\n";
+  }
+  return Error::success();
+}
+
+LogicalResult runCommand(const Options &options) {
+  if (!options.outputDir.empty())
+    if (Error error = prepareOutputDirectory(options.outputDir))
+      return refuse(std::move(error));
+  FailureOr<Runnable> runnable = Runnable::open(options);
+  if (failed(runnable))
+    return failure();
+  return refuseIf(run(runnable->model, options));
+}
+
+} // namespace ingot

@@ -1,0 +1,55 @@
+#include "Runnable.h"
+
+#include "Compilation.h"
+#include "Diagnostics.h"
+#include "ingot/Driver/Commands.h"
+#include "llvm/ADT/ScopeExit.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Signals.h"
+
+using namespace mlir;
+namespace fs = llvm::sys::fs;
+
+namespace ingot {
+
+static FailureOr<Runnable> load(StringRef path,
+                                std::vector<KernelCall> kernels) {
+  llvm::Expected<LoadedModel> model = LoadedModel::load(path);
+  if (!model)
+    return refuse(model.takeError());
+  return Runnable{std::move(*model), std::move(kernels)};
+}
+
+FailureOr<Runnable> Runnable::open(const Options &options) {
+  if (isArtifact(options.model))
+    return load(options.model, {});
+
+  Compilation compilation(options);
+  if (failed(compilation.load()) || failed(compilation.runAllStages()))
+    return failure();
+  FailureOr<Manifest> manifest = Manifest::of(compilation.getModule());
+  if (failed(manifest))
+    return failure();
+
+  SmallString<128> folder;
+  if (std::error_code code = fs::createUniqueDirectory("ingot", folder))
+    return refuse("cannot make a temporary directory: " + code.message() +
+                  "; set TMPDIR to one that can be written");
+  // The loaded library outlives its file.
+  llvm::scope_exit cleanUp([&] { (void)fs::remove_directories(folder); });
+  std::string path = (folder + "/model.so").str();
+  llvm::sys::RemoveFileOnSignal(path);
+  if (failed(compilation.link(ArtifactKind::Shared, path)))
+    return failure();
+  return load(path, std::move(manifest->kernels));
+}
+
+std::string describeType(StringRef elementType, ArrayRef<int64_t> shape) {
+  auto extents = llvm::map_range(shape, [](int64_t extent) {
+    return extent < 0 ? "?" : std::to_string(extent);
+  });
+  return (elementType + "[" + llvm::join(extents, ", ") + "]").str();
+}
+
+} // namespace ingot

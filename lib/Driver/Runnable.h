@@ -1,0 +1,26 @@
+#ifndef INGOT_LIB_DRIVER_RUNNABLE_H
+#define INGOT_LIB_DRIVER_RUNNABLE_H
+
+#include "Manifest.h"
+#include "ingot/Driver/Options.h"
+#include "ingot/Link/Loader.h"
+
+namespace ingot {
+
+/// A loaded artifact, which is the one way that a model runs.
+struct Runnable {
+  LoadedModel model;
+  /// Indexed like the artifact's kernels. Empty unless it was compiled here.
+  std::vector<KernelCall> kernels;
+
+  /// Loads `options.model`, and compiles it first unless it is an artifact.
+  static mlir::FailureOr<Runnable> open(const Options &options);
+};
+
+/// Such as "float32[1, 3, 224, 224]".
+std::string describeType(llvm::StringRef elementType,
+                         llvm::ArrayRef<int64_t> shape);
+
+} // namespace ingot
+
+#endif // INGOT_LIB_DRIVER_RUNNABLE_H

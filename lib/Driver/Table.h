@@ -1,0 +1,36 @@
+#ifndef INGOT_LIB_DRIVER_TABLE_H
+#define INGOT_LIB_DRIVER_TABLE_H
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/Support/raw_ostream.h"
+
+#include <string>
+#include <vector>
+
+namespace ingot {
+
+/// Text in columns that are as wide as their cells need.
+class Table {
+public:
+  /// The first `numberColumns` columns are aligned to the right.
+  explicit Table(size_t numberColumns = 0) : numberColumns(numberColumns) {}
+
+  void add(std::vector<std::string> row) { rows.push_back(std::move(row)); }
+
+  /// Prints the rows indented.
+  void print(llvm::raw_ostream &os) const;
+
+private:
+  size_t numberColumns;
+  std::vector<std::vector<std::string>> rows;
+};
+
+/// The first few of `names`, and how many more there are.
+std::string listBriefly(llvm::ArrayRef<std::string> names);
+
+/// Such as "1 node" or "3 nodes".
+std::string countOf(int64_t count, llvm::StringRef noun);
+
+} // namespace ingot
+
+#endif // INGOT_LIB_DRIVER_TABLE_H

@@ -1,0 +1,174 @@
+// The commands and their flags.
+
+#include "CommandLine.h"
+#include "ingot/Driver/Commands.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSwitch.h"
+
+using namespace llvm;
+
+namespace ingot {
+
+template <std::string Options::*Field>
+static bool setText(Options &options, StringRef value) {
+  options.*Field = value.str();
+  return true;
+}
+
+template <std::string StageOptions::*Field>
+static bool setChoice(Options &options, StringRef value) {
+  options.stages.*Field = value.str();
+  return true;
+}
+
+template <bool Options::*Field>
+static bool turnOn(Options &options, StringRef) {
+  options.*Field = true;
+  return true;
+}
+
+template <int Options::*Field, int Minimum>
+static bool setCount(Options &options, StringRef value) {
+  return to_integer(value, options.*Field, 10) && options.*Field >= Minimum;
+}
+
+template <int Level>
+static bool setLevel(Options &options, StringRef) {
+  options.stages.optLevel = Level;
+  return true;
+}
+
+template <std::vector<std::string> StageOptions::*Field>
+static bool addKeys(Options &options, StringRef value) {
+  for (StringRef key : split(value, ','))
+    (options.stages.*Field).push_back(key.str());
+  return true;
+}
+
+static bool setEmit(Options &options, StringRef value) {
+  options.emit = StringSwitch<std::optional<Emit>>(value)
+                     .Case("shared", Emit::Shared)
+                     .Case("exe", Emit::Executable)
+                     .Case("mlir", Emit::Mlir)
+                     .Case("llvm", Emit::Llvm)
+                     .Case("asm", Emit::Assembly)
+                     .Default(std::nullopt);
+  return options.emit.has_value();
+}
+
+static bool parseExtent(StringRef text, int64_t &extent) {
+  return to_integer(text, extent, 10) && extent >= 0;
+}
+
+// A name may hold any character, so these two cut at the last '='.
+static bool addDim(Options &options, StringRef value) {
+  auto [name, extent] = value.rsplit('=');
+  return !name.empty() && parseExtent(extent, options.dims[name.str()]);
+}
+
+static bool addShape(Options &options, StringRef value) {
+  auto [name, extents] = value.rsplit('=');
+  std::vector<int64_t> shape;
+  // Nothing after the '=' is the shape of a scalar.
+  if (!extents.empty())
+    for (StringRef extent : split(extents, 'x'))
+      if (!parseExtent(extent, shape.emplace_back()))
+        return false;
+  options.shapes[name.str()] = std::move(shape);
+  return !name.empty() && value.contains('=');
+}
+
+static bool addBinding(Options &options, StringRef value) {
+  auto [name, path] = value.split('=');
+  options.bind[name.str()] = path.str();
+  return !name.empty() && !path.empty();
+}
+
+static bool addInput(Options &options, StringRef value) {
+  options.inputs.push_back(value.str());
+  return true;
+}
+
+ArrayRef<Flag> modelFlags() {
+  static constexpr Flag flags[] = {
+      {"--target", "NAME",
+       "host (default), x86-64-v2, -v3 or -v4, aarch64, or an LLVM CPU name",
+       setText<&Options::target>},
+      {"-O0", "", "Rewrite nothing, and run every op as plain loops",
+       setLevel<0>},
+      {"-O2", "", "Optimise (default)", setLevel<2>},
+      {"--dim", "NAME=N", "Fix a named dimension of the inputs", addDim},
+      {"--shape", "INPUT=1x3x224x224", "Fix an input's whole shape", addShape},
+      {"--bind", "INPUT=FILE.npy", "Make an input a constant", addBinding},
+      {"--io-layout", "nchw|nhwc", "The layout of the images that callers pass",
+       setChoice<&StageOptions::ioLayout>},
+      {"--layout", "auto|nchw|nhwc", "The layout that convolutions run in",
+       setChoice<&StageOptions::layout>},
+      {"--conv", "ALGORITHM",
+       "auto, direct, im2col, implicit, winograd, winograd2 or winograd4",
+       setChoice<&StageOptions::conv>},
+      {"--include-key", "KEY",
+       "Give every kernel a dispatch key, such as trace",
+       addKeys<&StageOptions::includeKeys>},
+      {"--exclude-key", "KEY", "Take a dispatch key from every kernel",
+       addKeys<&StageOptions::excludeKeys>},
+      {"--time-stages", "", "Print the time that each stage takes",
+       turnOn<&Options::timeStages>},
+  };
+  return flags;
+}
+
+ArrayRef<Command> commands() {
+  static constexpr Flag threads = {"--threads", "N",
+                                   "How many threads run (default: all CPUs)",
+                                   setCount<&Options::threads, 0>};
+  static constexpr Flag compile[] = {
+      {"-o", "FILE", "Where to write (default: after the model; - prints text)",
+       setText<&Options::output>},
+      {"--emit", "shared|exe|mlir|llvm|asm",
+       "What to write (default: a shared library and its header)", setEmit},
+      {"--stop-after", "STAGE", "Write the MLIR that a stage leaves",
+       setText<&Options::stopAfter>},
+      {"--report", "FILE.json", "Also describe the kernels and the memory",
+       setText<&Options::report>},
+      {"--name", "C_PREFIX", "Name the C functions (default: after the output)",
+       setText<&Options::name>},
+  };
+  static constexpr Flag run[] = {
+      {"--input", "NAME=FILE.npy", "The value of an input; give one for each",
+       addInput},
+      {"--output-dir", "DIR",
+       "Write the outputs there as .npy (default: print their first values)",
+       setText<&Options::outputDir>},
+      threads,
+  };
+  static constexpr Flag bench[] = {
+      {"--input", "NAME=FILE.npy", "The value of an input (default: made up)",
+       addInput},
+      threads,
+      {"--runs", "N", "How many runs to time (default: two seconds' worth)",
+       setCount<&Options::runs, 1>},
+      {"--profile", "", "Also time each kernel", turnOn<&Options::profile>},
+  };
+  static constexpr Flag inspect[] = {
+      {"--dispatch", "",
+       "Show the dispatch table, and why each kernel got its entry",
+       turnOn<&Options::dispatch>},
+  };
+  static constexpr Command table[] = {
+      {"compile", "MODEL", "Compile a model to a library or a program",
+       "ingot compile resnet.onnx --dim batch=1 -o resnet.so", compile,
+       compileCommand},
+      {"run", "MODEL|ARTIFACT", "Run a model on .npy files",
+       "ingot run resnet.so --input image=cat.npy --output-dir out", run,
+       runCommand},
+      {"bench", "MODEL|ARTIFACT", "Time a model",
+       "ingot bench resnet.onnx --threads 1 --profile", bench, benchCommand},
+      {"inspect", "MODEL|ARTIFACT",
+       "List a model's inputs, outputs and ops, and what is unsupported",
+       "ingot inspect resnet.onnx", inspect, inspectCommand},
+  };
+  return table;
+}
+
+} // namespace ingot
