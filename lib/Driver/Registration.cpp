@@ -8,6 +8,8 @@
 #include "ingot/Dialect/Ingot/Transforms/Fusion/Interfaces.h"
 #include "ingot/Dialect/Ingot/Transforms/Fusion/Passes.h"
 #include "ingot/Dialect/Ingot/Transforms/Simplify/Passes.h"
+#include "ingot/Dialect/Ingot/Transforms/Layout/Interfaces.h"
+#include "ingot/Dialect/Ingot/Transforms/Layout/Passes.h"
 #include "ingot/Dispatch/Passes.h"
 #include "ingot/Driver/Passes.h"
 #include "ingot/Driver/Pipelines.h"
@@ -41,6 +43,7 @@ void ingot::registerDialects(DialectRegistry &registry) {
   registerConstantEvaluator(registry);
   registerConversionInterfaces(registry);
   registerFusionModels(registry);
+  registerLayoutModels(registry);
 }
 
 void ingot::registerPasses() {
@@ -55,5 +58,6 @@ void ingot::registerPasses() {
   registerDispatchPasses();
   registerDriverPasses();
   registerFusionPasses();
+  registerLayoutPasses();
   registerStagePipelines();
 }

@@ -4,6 +4,7 @@
 #include "ingot/Dialect/Ingot/Transforms/Conv/Passes.h"
 #include "ingot/Dialect/Ingot/Transforms/Fusion/Passes.h"
 #include "ingot/Dialect/Ingot/Transforms/Simplify/Passes.h"
+#include "ingot/Dialect/Ingot/Transforms/Layout/Passes.h"
 #include "ingot/Dispatch/Passes.h"
 #include "ingot/Driver/Passes.h"
 #include "ingot/Memory/Passes.h"
@@ -14,7 +15,7 @@ llvm::ArrayRef<ingot::Stage> ingot::stages() {
       // First, so that later stages see which weights are constant.
       {"simplify", "Fold constants, BatchNorm and pads", buildSimplifyStage},
       // Before conv, whose algorithms read channels last.
-      {"layout", "Choose layouts and place transposes", nullptr},
+      {"layout", "Choose layouts and place transposes", buildLayoutStage},
       // Before fuse, since the algorithm decides what a kernel is built around.
       {"conv", "Rewrite each convolution into an algorithm", buildConvStage},
       // The last stage that sees the whole graph as ops.

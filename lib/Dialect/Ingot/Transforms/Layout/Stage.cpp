@@ -1,0 +1,19 @@
+#include "ingot/Dialect/Ingot/Transforms/Layout/Passes.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Transforms/Passes.h"
+
+using namespace mlir;
+
+void ingot::buildLayoutStage(OpPassManager &pm, const StageOptions &options) {
+  // First, so that its transposes can cancel like any others.
+  if (options.ioLayout == "nhwc")
+    pm.addNestedPass<func::FuncOp>(createChannelsLastIoPass());
+  if (options.optLevel == 0)
+    return;
+  if (options.layout != "nchw")
+    pm.addNestedPass<func::FuncOp>(
+        createAssignLayoutsPass({.avoidSlow = options.layout == "nhwc"}));
+  pm.addPass(createCanonicalizerPass());
+  pm.addPass(createCSEPass());
+}
