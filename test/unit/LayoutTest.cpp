@@ -111,7 +111,7 @@ void RandomGraph::addStep(Step step, Value value, bool nhwc) {
 
 void RandomGraph::addOp() {
   enum Kind { Conv, Map, Concat, Reduce, Slice, Pad, Gather, Reshape };
-  constexpr Kind kinds[] = {Conv,   Conv,  Conv, Map,    Map,    Map,
+  constexpr Kind kinds[] = {Conv,   Conv,   Conv,  Map, Map,    Map,
                             Concat, Reduce, Slice, Pad, Gather, Reshape};
   Kind kind = kinds[below(std::ssize(kinds))];
   bool nhwc = kind != Conv && below(3) == 0;
@@ -172,8 +172,8 @@ void RandomGraph::addOp() {
     break;
   case Gather:
     result = GatherOp::create(
-        builder, x, ConstantOp::create(builder, builder.getI64TensorAttr(zeros)),
-        place);
+        builder, x,
+        ConstantOp::create(builder, builder.getI64TensorAttr(zeros)), place);
     break;
   case Reshape:
     result = ReshapeOp::create(

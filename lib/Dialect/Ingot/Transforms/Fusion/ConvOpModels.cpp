@@ -2,6 +2,7 @@
 
 #include "Models.h"
 
+#include "ingot/Dialect/Ingot/Transforms/Conv/Algorithms.h"
 #include "llvm/ADT/StringSwitch.h"
 
 using namespace mlir;
@@ -13,14 +14,7 @@ namespace {
 /// A convolution for which no algorithm was chosen.
 struct ConvModel : RoleModel<ConvModel, ConvOp, FusionRole::Anchor> {
   KernelLabel getKernelLabel(Operation *op) const {
-    auto conv = cast<ConvOp>(op);
-    std::string problem = stringifyLayout(conv.getLayout()).str() + " " +
-                          describe(conv.getInput().getType()) + " * " +
-                          describe(conv.getWeights().getType()) +
-                          describeWindow(conv);
-    if (conv.getGroups() != 1)
-      problem += " groups " + std::to_string(conv.getGroups());
-    return {"conv", problem, "direct"};
+    return {"conv", describeProblem(cast<ConvOp>(op)), "direct"};
   }
 };
 

@@ -91,7 +91,8 @@ static std::vector<std::array<PortRef, 2>> findPartners(Graph &graph) {
 }
 
 Chooser::Chooser(Graph &graph, bool avoidSlow)
-    : graph(graph), avoidSlow(avoidSlow), partners(findPartners(graph)), tried(graph.tensors.size()) {
+    : graph(graph), avoidSlow(avoidSlow), partners(findPartners(graph)),
+      tried(graph.tensors.size()) {
   constexpr int64_t kUnknownBytes = 1 << 20;
   int64_t perByte = 2 * std::ssize(partners) + 1;
   int64_t maxBytes = (int64_t{1} << 60) / perByte;
@@ -135,7 +136,7 @@ std::vector<Seed> Chooser::findSeeds() const {
   }
   llvm::sort(seeds, [&](const Seed &a, const Seed &b) {
     return std::tie(costs[b.tensor], a.tensor, a.order) <
- std::tie(costs[a.tensor], b.tensor, b.order);
+           std::tie(costs[a.tensor], b.tensor, b.order);
   });
   return seeds;
 }

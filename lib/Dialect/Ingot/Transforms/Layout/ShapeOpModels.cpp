@@ -32,7 +32,8 @@ static std::optional<AxisOrder> reshapeOrder(const AxisOrder &order,
   AxisOrder stored = withoutUnitAxes(order, from), result;
   for (ArrayRef<int64_t> rest = stored; !rest.empty();) {
     const Run &run = runStartingAt[rest.front()];
-    if (run.from.empty() || rest.take_front(run.from.size()) != ArrayRef(run.from))
+    if (run.from.empty() ||
+        rest.take_front(run.from.size()) != ArrayRef(run.from))
       return std::nullopt;
     result.append(run.to);
     rest = rest.drop_front(run.from.size());

@@ -184,7 +184,7 @@ func.func @im2col_takes_nothing_in(%x: !image) -> !image {
 // CHECK-LABEL: @plain_convolution
 // CHECK: ingot.kernel "conv"
 // O0-LABEL: @plain_convolution
-// O0: ingot.kernel "conv"(%arg0, %arg1) {algorithm = "direct", problem = "nhwc 1x6x6x8xf32 * 3x3x1x8xf32 low 1,1 high 1,1 groups 8"}
+// O0: ingot.kernel "conv"(%arg0, %arg1) {algorithm = "direct", problem = "conv nhwc 1x6x6x8xf32 3x3x1x8 s1x1 d1x1 p1,1,1,1 g8"}
 func.func @plain_convolution(%x: !image, %w: tensor<3x3x1x8xf32>) -> !image {
   %0 = ingot.conv nhwc %x, %w strides [1, 1] dilations [1, 1] low [1, 1] high [1, 1] groups 8 : (!image, tensor<3x3x1x8xf32>) -> !image
   return %0 : !image
