@@ -24,9 +24,9 @@ PLUGIN = ROOT / "scripts" / "TidyScope.cpp"
 LLVM_INCLUDE = "-isystem/usr/lib/llvm-22/include"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "ingot", "tidy")
 
-# For what CMake does not compile itself: the runtime's bitcode, examples and tests' programs.
+# For what CMake does not compile itself: most of the runtime, examples and tests' programs.
 OTHER_FLAGS = [f"-I{ROOT}/include", f"-isystem{BUILD}/examples", LLVM_INCLUDE]
-STANDARDS = {".c": "-std=c11", ".cpp": "-std=c++20"}
+STANDARDS = {".c": "-std=gnu17", ".cpp": "-std=c++20"}
 
 
 def read_flags() -> dict[Path, list[str]]:

@@ -69,6 +69,8 @@ def test_sweep(name, index):
     if forced := options.get("conv"):
         for case in filter(lambda case: case.algorithms, cases):
             used = {k["algorithm"] for k in model.report["kernels"] if case.node in k["nodes"]}
+            if "depthwise" in used:  # The direct algorithm, with a schedule of its own.
+                used.add("direct")
             assert (forced in used) == (forced in case.algorithms), f"{case} ran as {used}"
 
 
