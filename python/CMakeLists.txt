@@ -1,0 +1,34 @@
+# Makes build/python/ingot a package: the sources, the native module, and a link
+# to the program that it compiles with.
+
+execute_process(
+  COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+  OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE
+  COMMAND_ERROR_IS_FATAL ANY)
+find_package(nanobind CONFIG REQUIRED)
+
+set(package ${CMAKE_CURRENT_BINARY_DIR}/ingot)
+# It links no LLVM, so it stays small and cannot clash with another copy.
+nanobind_add_module(_native NB_SUPPRESS_WARNINGS
+                    Native.cpp ${PROJECT_SOURCE_DIR}/lib/Link/Library.cpp)
+target_include_directories(_native PRIVATE
+                           ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/lib)
+target_compile_definitions(_native PRIVATE INGOT_VERSION="${PROJECT_VERSION}")
+target_compile_options(_native PRIVATE -Wall -Wextra)
+target_link_libraries(_native PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(_native PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
+
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
+     ingot/*.py ingot/*.pyi ingot/py.typed)
+set(copies)
+foreach(source ${sources})
+  add_custom_command(
+    OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/${source}
+    COMMAND ${CMAKE_COMMAND} -E copy ${CMAKE_CURRENT_SOURCE_DIR}/${source} ${package}
+    DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/${source})
+  list(APPEND copies ${CMAKE_CURRENT_BINARY_DIR}/${source})
+endforeach()
+add_custom_target(ingot-python ALL DEPENDS _native ${copies})
+
+file(MAKE_DIRECTORY ${package}/bin)
+file(CREATE_LINK ../../../bin/ingot ${package}/bin/ingot SYMBOLIC)

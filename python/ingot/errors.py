@@ -1,0 +1,29 @@
+"""What Ingot raises."""
+
+
+class Error(Exception):
+    """The base of what a refused model, option or input raises."""
+
+
+class OptionError(Error, ValueError):
+    """A keyword has a value that it cannot take."""
+
+
+class CompileError(Error):
+    """The compiler refused the model."""
+
+
+class LoadError(Error):
+    """A file is not a library that this machine can run."""
+
+
+class InputError(Error, ValueError):
+    """The inputs of a run have the wrong names, types or shapes."""
+
+
+class RunError(Error):
+    """The model rejected its data, such as an index out of range."""
+
+
+class CompileWarning(UserWarning):
+    """The model compiled, but the compiler had something to say."""

@@ -1,0 +1,131 @@
+"""A compiled model, loaded into this process."""
+
+import difflib
+import operator
+import os
+import secrets
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple, TypeAlias
+
+from numpy.typing import ArrayLike
+
+from . import _native, tensors
+from .errors import InputError, OptionError
+from .tensors import Array, TensorInfo
+
+StrPath: TypeAlias = str | os.PathLike[str]
+
+_MAX_THREADS = 1024
+# Writes of this size let the system cache the weights in huge pages.
+_HUGE_PAGE = 2 << 20
+
+
+class KernelProfile(NamedTuple):
+    name: str
+    calls: int
+    seconds: float
+
+
+class Model:
+    """What `compile` and `load` return. Threads may share one and run it at the same time.
+
+    Attributes:
+        inputs, outputs: In the graph's order.
+        name: The prefix of the library's C functions.
+        target: The target whose code runs on this machine.
+        threads: How many threads a run uses.
+        report: What the compiler made of the model; empty after `load`.
+    """
+
+    def __init__(self, path: StrPath, threads: int | None = None) -> None:
+        self._native = _native.Model(os.fsencode(path), thread_count(threads))
+        self.inputs: list[TensorInfo] = [tensors.describe(*t) for t in self._native.inputs]
+        self.outputs: list[TensorInfo] = [tensors.describe(*t) for t in self._native.outputs]
+        self.name: str = self._native.name
+        self.target: str = self._native.target
+        self.threads: int = self._native.threads
+        self.report: dict[str, Any] = {}
+        self._input_names = {info.name for info in self.inputs}
+
+    def run(self, inputs: Mapping[str, ArrayLike]) -> list[Array]:
+        """Runs the model on an array for each input, and returns new arrays of its outputs."""
+        if not isinstance(inputs, Mapping):
+            raise self._refusal(f"expected a dict of arrays by name, got {type(inputs).__name__}")
+        if inputs.keys() != self._input_names:
+            raise self._refusal(self._compare_names(inputs))
+        arrays = [tensors.native_array(inputs[info.name], info) for info in self.inputs]
+        types = [tensors.number_of(array.dtype) for array in arrays]
+        return self._native.run(arrays, types, tensors.allocate)
+
+    def save(self, path: StrPath) -> None:
+        """Writes the library to `path`, and its C header beside it."""
+        library = Path(path)
+        header = library.with_suffix(".h")
+        if header == library:
+            raise OptionError(f"the header goes to {header}; end the library's name in .so")
+        with _replacing(header, 0o666) as text, _replacing(library, 0o777) as binary:
+            text.write(self._native.header.encode())
+            text.flush()
+            while chunk := os.pread(self._native.descriptor, _HUGE_PAGE, binary.tell()):
+                binary.write(chunk)
+
+    def profile(self) -> list[KernelProfile]:
+        """Each kernel's totals so far, if compiled with `include_keys=["profile"]`."""
+        return [KernelProfile(name, n, time / 1e9) for name, n, time in self._native.profile()]
+
+    def __repr__(self) -> str:
+        inputs, outputs = (", ".join(map(str, infos)) for infos in (self.inputs, self.outputs))
+        return f"<ingot.Model {self.name}({inputs}) -> ({outputs})>"
+
+    def __reduce__(self) -> Any:
+        raise TypeError("a Model cannot be pickled or copied; save it, and load it where needed")
+
+    def _compare_names(self, given: Mapping[str, object]) -> str:
+        missing = [info.name for info in self.inputs if info.name not in given]
+        problems = []
+        for name in given:
+            if name not in self._input_names:
+                close = difflib.get_close_matches(str(name), missing, n=1)
+                hint = f" (did you mean '{close[0]}'?)" if close else ""
+                problems.append(f"there is no input {name!r}{hint}")
+        return "; ".join(problems + [f"input '{name}' is missing" for name in missing])
+
+    def _refusal(self, problem: str) -> InputError:
+        expected = "".join(f"\n  {info}" for info in self.inputs) or " no inputs"
+        return InputError(f"{problem}; the model takes{expected}")
+
+
+def load(path: StrPath, *, threads: int | None = None) -> Model:
+    """Loads a library that Ingot compiled. It is native code, so load only what you trust.
+
+    `threads` counts the caller, and defaults to the CPUs that this process may use.
+    """
+    return Model(path, threads)
+
+
+def thread_count(threads: int | None) -> int:
+    """Checks the `threads` keyword. The runtime takes 0 for its default."""
+    count = 0 if threads is None else operator.index(threads)
+    if not 0 <= count <= _MAX_THREADS:
+        raise OptionError(f"threads must be from 1 to {_MAX_THREADS}, or None, but is {count}")
+    return count
+
+
+@contextmanager
+def _replacing(path: Path, mode: int) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` once it is whole, so no loaded library changes."""
+    if path.exists() and not path.is_file():
+        raise FileExistsError(f"{path} exists and is not a regular file")
+    temporary = path.with_name(f".ingot-{secrets.token_hex(8)}")
+    try:
+        descriptor = os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path.parent)) from None
+    try:
+        with open(descriptor, "wb") as file:
+            yield file
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
