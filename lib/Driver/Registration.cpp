@@ -13,6 +13,7 @@
 #include "ingot/Dispatch/Passes.h"
 #include "ingot/Driver/Passes.h"
 #include "ingot/Driver/Pipelines.h"
+#include "ingot/LLVM/Passes.h"
 #include "ingot/Memory/Passes.h"
 #include "ingot/Schedule/Passes.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -55,6 +56,7 @@ void ingot::registerPasses() {
   registerConvPasses();
   registerConversionPasses();
   registerMemoryPasses();
+  registerLLVMPasses();
   registerDispatchPasses();
   registerDriverPasses();
   registerFusionPasses();

@@ -7,6 +7,7 @@
 #include "ingot/Dialect/Ingot/Transforms/Simplify/Passes.h"
 #include "ingot/Dispatch/Passes.h"
 #include "ingot/Driver/Passes.h"
+#include "ingot/LLVM/Passes.h"
 #include "ingot/Memory/Passes.h"
 #include "ingot/Schedule/Passes.h"
 
@@ -43,7 +44,7 @@ llvm::ArrayRef<ingot::Stage> ingot::stages() {
       // All sizes and lifetimes are known now.
       {"memory", "Place every buffer", buildMemoryStage},
       // Last, since it erases the types that the others read.
-      {"llvm", "Lower to the LLVM dialect", nullptr},
+      {"llvm", "Lower to the LLVM dialect", buildLLVMStage},
   };
   return table;
 }

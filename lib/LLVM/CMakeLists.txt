@@ -1,0 +1,9 @@
+ingot_sources(
+  BindEntry.cpp
+  ConvertToLLVM.cpp
+  ExpandMath.cpp
+  HoistAllocas.cpp
+  LowerAsserts.cpp
+  OutlineTasks.cpp
+  Passes.cpp
+  RuntimeCalls.cpp)

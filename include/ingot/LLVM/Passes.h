@@ -1,0 +1,23 @@
+#ifndef INGOT_LLVM_PASSES_H
+#define INGOT_LLVM_PASSES_H
+
+#include "ingot/Support/StageOptions.h"
+#include "mlir/Pass/Pass.h"
+#include "mlir/Pass/PassManager.h"
+
+namespace ingot {
+
+/// What the entry is called after the `llvm` stage.
+inline constexpr llvm::StringLiteral kEntrySymbol = "ingot_entry";
+/// The attribute, in LLVM IR, of a kernel that had `ingot.fallback`.
+inline constexpr llvm::StringLiteral kFallbackFunctionAttr = "ingot-fallback";
+
+#define GEN_PASS_DECL
+#define GEN_PASS_REGISTRATION
+#include "ingot/LLVM/Passes.h.inc"
+
+void buildLLVMStage(mlir::OpPassManager &pm, const StageOptions &options);
+
+} // namespace ingot
+
+#endif // INGOT_LLVM_PASSES_H

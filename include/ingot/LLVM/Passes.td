@@ -1,0 +1,39 @@
+#ifndef INGOT_LLVM_PASSES_TD
+#define INGOT_LLVM_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+def ExpandMathPass : Pass<"ingot-expand-math", "::mlir::func::FuncOp"> {
+  let summary = "Expand exp, erf, tanh and log into branch-free arithmetic";
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::vector::VectorDialect"];
+}
+
+def BindEntryPass : Pass<"ingot-bind-entry", "::mlir::ModuleOp"> {
+  let summary = "Give the entry the runtime's signature, and kernels a context";
+  let dependentDialects = ["::mlir::LLVM::LLVMDialect"];
+}
+
+def LowerAssertsPass : Pass<"ingot-lower-asserts", "::mlir::ModuleOp"> {
+  let summary = "Report a failed `cf.assert` to the runtime, and carry on";
+  let dependentDialects = ["::mlir::LLVM::LLVMDialect",
+                           "::mlir::scf::SCFDialect"];
+}
+
+def OutlineTasksPass : Pass<"ingot-outline-tasks", "::mlir::ModuleOp"> {
+  let summary = "Make each `scf.parallel` a task for the runtime's threads";
+  let dependentDialects = ["::mlir::LLVM::LLVMDialect"];
+}
+
+def HoistAllocasPass : Pass<"ingot-hoist-allocas", "::mlir::func::FuncOp"> {
+  let summary = "Move stack buffers to the start of their function";
+}
+
+def ConvertToLLVMPass : Pass<"ingot-convert-to-llvm", "::mlir::ModuleOp"> {
+  let summary = "Convert to the LLVM dialect, with bare pointers for buffers";
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::LLVM::LLVMDialect",
+                           "::mlir::vector::VectorDialect"];
+}
+
+#endif // INGOT_LLVM_PASSES_TD

@@ -1,0 +1,32 @@
+#include "ingot/LLVM/Passes.h"
+
+#include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
+#include "mlir/Conversion/MathToFuncs/MathToFuncs.h"
+#include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Transforms/Passes.h"
+
+using namespace mlir;
+
+void ingot::buildLLVMStage(OpPassManager &pm, const StageOptions &) {
+  // First, so that a task makes the constants of an expansion for itself.
+  pm.addNestedPass<func::FuncOp>(createExpandMathPass());
+  pm.addNestedPass<func::FuncOp>(createLowerAffinePass());
+  // Before the two passes that need the context.
+  pm.addPass(createBindEntryPass());
+  // Before outlining, which then passes the context to the tasks that use it.
+  pm.addPass(createLowerAssertsPass());
+  pm.addPass(createOutlineTasksPass());
+  // After outlining, so that each thread has a stack buffer of its own.
+  pm.addNestedPass<func::FuncOp>(createHoistAllocasPass());
+  pm.addNestedPass<func::FuncOp>(createSCFToControlFlowPass());
+  // Integer powers are in neither the instruction set nor the C library.
+  pm.addPass(createConvertMathToFuncs());
+  pm.addPass(createConvertToLLVMPass());
+  // Folds the buffers' descriptors away. Merging blocks would undo unrolling.
+  pm.addNestedPass<LLVM::LLVMFuncOp>(createCanonicalizerPass(
+      GreedyRewriteConfig()
+          .setUseTopDownTraversal()
+          .setRegionSimplificationLevel(GreedySimplifyRegionLevel::Disabled)));
+}

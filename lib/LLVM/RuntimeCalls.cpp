@@ -1,0 +1,70 @@
+#include "RuntimeCalls.h"
+
+#include "mlir/Conversion/LLVMCommon/MemRefBuilder.h"
+
+using namespace mlir;
+using namespace ingot;
+
+Value ingot::contextOf(Operation *op) {
+  auto function = op->getParentOfType<func::FuncOp>();
+  if (function && function.getNumArguments() > 0 &&
+      function.getArgAttr(0, kContextAttr))
+    return function.getArgument(0);
+  emitError(op->getLoc()) << "'" << op->getName()
+                          << "' needs the context that ingot-bind-entry passes";
+  return {};
+}
+
+RuntimeCalls::RuntimeCalls(ModuleOp module)
+    : table(module), converter(module.getContext()) {}
+
+Type RuntimeCalls::pointerType() const {
+  return LLVM::LLVMPointerType::get(&converter.getContext());
+}
+
+LLVM::LLVMFuncOp RuntimeCalls::call(ImplicitLocOpBuilder &b, const Twine &name,
+                                    ValueRange operands) {
+  StringAttr symbol = b.getStringAttr(name);
+  auto function = table.lookup<LLVM::LLVMFuncOp>(symbol);
+  if (!function) {
+    OpBuilder detached(b.getContext());
+    function = LLVM::LLVMFuncOp::create(
+        detached, b.getUnknownLoc(), symbol,
+        LLVM::LLVMFunctionType::get(b.getType<LLVM::LLVMVoidType>(),
+                                    llvm::to_vector(operands.getTypes())));
+    table.insert(function);
+  }
+  LLVM::CallOp::create(b, function, operands);
+  return function;
+}
+
+/// The conversion to the LLVM dialect cancels these casts.
+static Value castTo(ImplicitLocOpBuilder &b, Value value, Type type) {
+  if (value.getType() == type)
+    return value;
+  return UnrealizedConversionCastOp::create(b, type, value).getResult(0);
+}
+
+static bool isBare(Type type) {
+  auto buffer = dyn_cast<MemRefType>(type);
+  return buffer && LLVMTypeConverter::canConvertToBarePtr(buffer);
+}
+
+Type RuntimeCalls::plainType(Type type) const {
+  return isBare(type) ? pointerType() : converter.convertType(type);
+}
+
+Value RuntimeCalls::toPlain(ImplicitLocOpBuilder &b, Value value) const {
+  Value converted = castTo(b, value, converter.convertType(value.getType()));
+  if (!isBare(value.getType()))
+    return converted;
+  return MemRefDescriptor(converted).alignedPtr(b, b.getLoc());
+}
+
+Value RuntimeCalls::fromPlain(ImplicitLocOpBuilder &b, Value plain,
+                              Type type) const {
+  if (isBare(type))
+    plain = MemRefDescriptor::fromStaticShape(b, b.getLoc(), converter,
+                                              cast<MemRefType>(type), plain);
+  return castTo(b, plain, type);
+}
