@@ -1,0 +1,111 @@
+#include "Schedule/Index.h"
+
+#include <gtest/gtest.h>
+#include <llvm/Support/MathExtras.h>
+#include <random>
+
+using namespace ingot;
+
+namespace {
+
+/// The value of `x` when each variable, lane and free atom has that in `given`.
+int64_t valueOf(const IndexSpace &space, const Index &x,
+                const std::map<unsigned, int64_t> &given) {
+  int64_t sum = x.constant;
+  for (auto [id, coefficient] : x.terms) {
+    const Atom &atom = space.atom(id);
+    int64_t operand = valueOf(space, atom.operand, given), value = 0;
+    if (atom.kind == Atom::Quotient)
+      value = llvm::divideFloorSigned(operand, atom.divisor);
+    else if (atom.kind == Atom::Remainder)
+      value = llvm::mod(operand, atom.divisor);
+    else if (atom.kind == Atom::Clamp)
+      value = std::clamp<int64_t>(operand, 0, atom.divisor);
+    else
+      value = given.at(id);
+    sum += coefficient * value;
+  }
+  return sum;
+}
+
+TEST(Index, LanesOfOnePanelShareItsNumber) {
+  IndexSpace space;
+  Index i = space.variable({0, 15});
+  Index x = i * 16 + space.lane(16);
+  EXPECT_EQ(space.floorDiv(x, 64), space.floorDiv(i, 4));
+  EXPECT_TRUE(space.isContiguous(space.mod(x, 64)));
+  EXPECT_FALSE(space.isContiguous(space.mod(x, 24)));
+}
+
+TEST(Index, TheAxesOfAFusedLoopRejoinIntoIt) {
+  IndexSpace space;
+  Index x = space.variable({0, 48}) * 6 + 3;
+  Index row = space.floorDiv(x, 14);
+  Index address = space.floorDiv(row, 7) * (7 * 14 * 64) +
+                  space.mod(row, 7) * (14 * 64) + space.mod(x, 14) * 64;
+  EXPECT_EQ(space.simplify(address), x * 64);
+}
+
+TEST(Index, AnAssumptionDecidesATestWhileItLives) {
+  IndexSpace space;
+  Index x = space.variable({0, 9}) * 2 + space.variable({0, 2}) - 1;
+  EXPECT_EQ(space.isWithin(x, 19), std::nullopt);
+  {
+    IndexSpace::Assumption inside(space, x, {0, 18});
+    EXPECT_EQ(space.isWithin(x, 19), true);
+    EXPECT_EQ(space.isWithin(x + 19, 19), false);
+  }
+  EXPECT_EQ(space.isWithin(x, 19), std::nullopt);
+}
+
+TEST(Index, ASweepOfAlignedTilesIsExact) {
+  IndexSpace space;
+  Index block = space.variable({0, 6});
+  Interval tiles = space.sweep(space.floorDiv(block * 8 + space.free(8), 4));
+  EXPECT_EQ(tiles.start, block * 2);
+  EXPECT_EQ(tiles.extent, 2);
+}
+
+TEST(Index, RandomExpressionsKeepTheirValuesRangesAndSweeps) {
+  std::mt19937 rng(1);
+  auto pick = [&](int64_t low, int64_t high) {
+    return std::uniform_int_distribution<int64_t>(low, high)(rng);
+  };
+  for (int trial = 0; trial < 3000; ++trial) {
+    IndexSpace space;
+    std::vector<Index> indices = {space.variable({0, 11}), space.free(7),
+                                  space.lane(4)};
+    std::vector<int64_t> values = {pick(0, 11), pick(0, 6), pick(0, 3)};
+    std::map<unsigned, int64_t> given;
+    for (unsigned id = 0; id < 3; ++id)
+      given[id] = values[id];
+
+    for (int step = 0; step < 6; ++step) {
+      auto last = static_cast<int64_t>(indices.size()) - 1;
+      int64_t a = pick(0, last), b = pick(0, last), factor = pick(-2, 8),
+              offset = pick(-5, 5), divisor = pick(1, 12);
+      Index x = space.simplify(indices[a] * factor + indices[b] + offset);
+      int64_t value = values[a] * factor + values[b] + offset;
+      if (int64_t op = pick(0, 3); op == 0) {
+        x = space.floorDiv(x, divisor);
+        value = llvm::divideFloorSigned(value, divisor);
+      } else if (op == 1) {
+        x = space.mod(x, divisor);
+        value = llvm::mod(value, divisor);
+      }
+      indices.push_back(x);
+      values.push_back(value);
+
+      ASSERT_EQ(valueOf(space, x, given), value);
+      ASSERT_EQ(valueOf(space, space.atLane(x, given[2]), given), value);
+      ASSERT_LE(space.range(x).min, value);
+      ASSERT_GE(space.range(x).max, value);
+      auto [start, extent] = space.sweep(x);
+      ASSERT_FALSE(space.isFree(start));
+      ASSERT_LE(valueOf(space, start, given), value);
+      ASSERT_GT(valueOf(space, start, given) + extent, value);
+    }
+  }
+}
+
+} // namespace
