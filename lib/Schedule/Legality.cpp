@@ -190,6 +190,8 @@ static Error checkInlineReduction(const Plan &plan, unsigned id) {
 
 static Error checkStage(const Plan &plan, unsigned id) {
   const StagePlan &stage = plan.stages[id];
+  if (plan.algorithm.nodes[id].kind != Node::Stage)
+    return Error::success();
   if (stage.placement == StagePlan::Inline)
     return checkInlineReduction(plan, id);
   if (Error error = checkNest(stage.nest))

@@ -19,7 +19,9 @@ Type withWidth(Type elementType, int64_t width) {
 }
 
 Emitter::Emitter(Block &body, Location loc)
-    : builder(OpBuilder::atBlockEnd(&body)), loc(loc), body(body) {}
+    : builder(loc.getContext()), loc(loc), body(body) {
+  builder.setInsertionPointToEnd(&body);
+}
 
 Emitter::Scope::Scope(Emitter &emitter, Block *block)
     : emitter(emitter), guard(emitter.builder), known(emitter.history.size()) {
@@ -45,8 +47,9 @@ Value Emitter::remember(Key key, Value value) {
 Value Emitter::constant(TypedAttr value) {
   Value &known = constants[value];
   if (!known) {
-    OpBuilder start = OpBuilder::atBlockBegin(&body);
-    known = arith::ConstantOp::create(start, loc, value);
+    OpBuilder::InsertionGuard guard(builder);
+    builder.setInsertionPointToStart(&body);
+    known = create<arith::ConstantOp>(value);
   }
   return known;
 }
@@ -175,9 +178,9 @@ Values Emitter::branch(Value condition, function_ref<Values()> then,
   auto op = create<scf::IfOp>(TypeRange(yields[0]), condition,
                               /*addThenBlock=*/false, /*addElseBlock=*/false);
   for (int side : {0, 1}) {
-    OpBuilder end = OpBuilder::atBlockEnd(&regions[side].front());
-    scf::YieldOp::create(end, loc, yields[side]);
     op->getRegion(side).takeBody(regions[side]);
+    OpBuilder end = OpBuilder::atBlockEnd(&op->getRegion(side).front());
+    scf::YieldOp::create(end, loc, yields[side]);
   }
   unsigned next = 0;
   for (auto [a, b] : llvm::zip_equal(sides[0], sides[1]))
