@@ -1,7 +1,9 @@
 #include "Outputs.h"
 
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FileUtilities.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/Signals.h"
 #include "llvm/Support/raw_ostream.h"
 
 using namespace llvm;
@@ -10,7 +12,7 @@ namespace fs = llvm::sys::fs;
 namespace ingot {
 
 static Error cannotWrite(StringRef path, const Twine &reason) {
-  return createStringError(path + ": cannot write it: " + reason);
+  return createStringError("cannot write " + path + ": " + reason);
 }
 
 /// Whether a rename would replace something that is not a file.
@@ -24,13 +26,29 @@ static SmallString<128> folderOf(StringRef path) {
   return folder.empty() ? StringRef(".") : folder;
 }
 
-static Expected<fs::TempFile> createBeside(StringRef path) {
-  SmallString<128> model = folderOf(path);
-  sys::path::append(model, ".ingot-%%%%%%%%");
-  Expected<fs::TempFile> file = fs::TempFile::create(model);
-  if (!file)
-    return cannotWrite(path, toString(file.takeError()));
+/// The file to replace, so that a link stays one.
+static SmallString<128> followLink(StringRef path) {
+  SmallString<128> file;
+  if (!fs::is_symlink_file(path) || fs::real_path(path, file))
+    file = path;
   return file;
+}
+
+/// Hands `use` a new file in the folder of `path`, and then removes what is
+/// still under its name. fs::TempFile would mangle a '%' in the folder's name.
+static Error
+withFileBeside(StringRef path,
+               function_ref<Error(raw_fd_ostream &, StringRef name)> use) {
+  SmallString<128> name = folderOf(path), leaf;
+  fs::createUniquePath(".ingot-%%%%%%%%", leaf, /*MakeAbsolute=*/false);
+  sys::path::append(name, leaf);
+  std::error_code code;
+  raw_fd_ostream os(name, code, fs::CD_CreateNew);
+  if (code)
+    return cannotWrite(path, code.message());
+  sys::RemoveFileOnSignal(name);
+  FileRemover remover(name);
+  return use(os, name);
 }
 
 /// Also for files that do not exist yet.
@@ -55,10 +73,9 @@ Error checkOutputPaths(ArrayRef<std::string> writes,
                                ": two outputs would be written to this file");
     if (fs::is_directory(path))
       return cannotWrite(path, "Is a directory");
-    Expected<fs::TempFile> trial = createBeside(path);
-    if (!trial)
-      return trial.takeError();
-    consumeError(trial->discard());
+    if (Error error = withFileBeside(
+            followLink(path), [](raw_fd_ostream &, StringRef) { return Error::success(); }))
+      return error;
   }
   return Error::success();
 }
@@ -78,17 +95,13 @@ Error writeText(StringRef path, function_ref<void(raw_ostream &)> print) {
     raw_fd_ostream os(path, code);
     return code ? cannotWrite(path, code.message()) : printTo(os, path, print);
   }
-  Expected<fs::TempFile> file = createBeside(path);
-  if (!file)
-    return file.takeError();
-  raw_fd_ostream os(file->FD, /*shouldClose=*/false);
-  if (Error error = printTo(os, path, print)) {
-    consumeError(file->discard());
-    return error;
-  }
-  if (Error error = file->keep(path))
-    return cannotWrite(path, toString(std::move(error)));
-  return Error::success();
+  SmallString<128> file = followLink(path);
+  return withFileBeside(file, [&](raw_fd_ostream &os, StringRef name) -> Error {
+    if (Error error = printTo(os, path, print))
+      return error;
+    std::error_code code = fs::rename(name, file);
+    return code ? cannotWrite(path, code.message()) : Error::success();
+  });
 }
 
 } // namespace ingot
