@@ -4,7 +4,6 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
-#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 
@@ -52,39 +51,6 @@ StringLiteral classifyWork(func::FuncOp kernel) {
   return llvm::any_of(stages, permutes) && writesWhatItReads(kernel)
              ? kTransposeWork
              : kCopyWork;
-}
-
-static bool isFloatArithmetic(Operation &op) {
-  auto isFloat = llvm::IsaPred<FloatType>;
-  return op.getNumOperands() > 0 && op.getNumResults() == 1 &&
-         llvm::all_of(op.getOperandTypes(), isFloat) &&
-         llvm::all_of(op.getResultTypes(), isFloat) &&
-         !isa<CastOpInterface>(op);
-}
-
-/// The share of a stage's terms that `input` keeps: a zero in a table of
-/// coefficients drops its term.
-static double keptShare(Value input) {
-  DenseFPElementsAttr table;
-  if (!matchPattern(input, m_Constant(&table)) || table.empty())
-    return 1;
-  auto kept = llvm::count_if(
-      table, [](const APFloat &coefficient) { return !coefficient.isZero(); });
-  return static_cast<double>(kept) / static_cast<double>(table.size());
-}
-
-int64_t countFlops(func::FuncOp kernel) {
-  double total = 0;
-  for (auto stage : kernel.getOps<linalg::GenericOp>()) {
-    auto flops = static_cast<double>(
-        llvm::count_if(*stage.getBody(), isFloatArithmetic));
-    for (int64_t extent : stage.getStaticLoopRanges())
-      flops *= ShapedType::isDynamic(extent) ? 0 : static_cast<double>(extent);
-    for (Value input : stage.getInputs())
-      flops *= keptShare(input);
-    total += flops;
-  }
-  return static_cast<int64_t>(std::min(total, 0x1p62));
 }
 
 } // namespace ingot

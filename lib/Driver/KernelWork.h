@@ -1,4 +1,4 @@
-// How much work a kernel does, and of what sort, read from its linalg ops.
+// What sort of work a kernel does, read from its linalg ops.
 
 #ifndef INGOT_LIB_DRIVER_KERNELWORK_H
 #define INGOT_LIB_DRIVER_KERNELWORK_H
@@ -14,10 +14,6 @@ inline constexpr llvm::StringLiteral kTransposeWork = "transpose";
 inline constexpr llvm::StringLiteral kCopyWork = "copy";
 
 llvm::StringLiteral classifyWork(mlir::func::FuncOp kernel);
-
-/// The floating-point operations of the algorithm as it runs, so Winograd has
-/// fewer than the convolution that it computes. A multiply-add counts as two.
-int64_t countFlops(mlir::func::FuncOp kernel);
 
 } // namespace ingot
 

@@ -7,10 +7,13 @@
 #include "ElementTypes.h"
 #include "KernelWork.h"
 #include "Manifest.h"
+#include "ingot/Conversion/Passes.h"
 #include "ingot/Dialect/Ingot/IR/Dialect.h"
 #include "ingot/Dispatch/Decision.h"
 #include "ingot/Driver/Passes.h"
 #include "ingot/Support/Location.h"
+
+#include <cmath>
 
 using namespace mlir;
 
@@ -56,7 +59,6 @@ static KernelCall describeKernel(func::FuncOp kernel) {
   if (schedule)
     for (StringAttr line : schedule.getLines())
       call.schedule.push_back(line.str());
-  call.flops = countFlops(kernel);
   call.work = classifyWork(kernel);
   return call;
 }
@@ -83,8 +85,11 @@ FailureOr<Manifest> describeEntry(ModuleOp module) {
 
   entry.walk([&](func::CallOp call) {
     auto kernel = symbols.lookup<func::FuncOp>(call.getCallee());
-    manifest.kernels.push_back(describeKernel(kernel));
-    manifest.kernels.back().nodes = nodeNames(call.getLoc());
+    KernelCall &described =
+        manifest.kernels.emplace_back(describeKernel(kernel));
+    described.nodes = nodeNames(call.getLoc());
+    if (auto flops = call->getAttrOfType<FloatAttr>(kFlopsAttr))
+      described.flops = std::llround(flops.getValueAsDouble());
   });
   return manifest;
 }
