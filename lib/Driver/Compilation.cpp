@@ -6,6 +6,7 @@
 #include "Manifest.h"
 #include "ingot/Driver/Pipelines.h"
 #include "ingot/Driver/Registration.h"
+#include "ingot/LLVM/Passes.h"
 #include "ingot/Memory/MemoryPlan.h"
 #include "ingot/Support/Constant.h"
 #include "llvm/Support/Path.h"
@@ -73,7 +74,7 @@ LogicalResult Compilation::link(ArtifactKind kind, StringRef path) {
     spec.kernels.push_back({call.name, call.algorithm, call.nodes,
                             static_cast<double>(call.flops)});
   spec.variants.push_back({&Target::of(*module), std::move(*objects),
-                           "ingot_entry", plan->arenaBytes,
+                           kEntrySymbol.str(), plan->arenaBytes,
                            plan->scratchBytes});
   std::deque<ConstantData> data;
   for (const PlacedWeight &weight : plan->weights)

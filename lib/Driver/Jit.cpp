@@ -5,6 +5,7 @@
 #include "Jit.h"
 
 #include "CodeGen.h"
+#include "ingot/LLVM/Passes.h"
 #include "ingot/Memory/MemoryPlan.h"
 #include "ingot/Support/Constant.h"
 #include "mlir/IR/Threading.h"
@@ -68,7 +69,7 @@ static llvm::Expected<Entry *> load(orc::LLJIT &jit,
     if (llvm::Error error =
             jit.addObjectFile(llvm::MemoryBuffer::getMemBufferCopy(object)))
       return error;
-  llvm::Expected<orc::ExecutorAddr> entry = jit.lookup("ingot_entry");
+  llvm::Expected<orc::ExecutorAddr> entry = jit.lookup(kEntrySymbol);
   if (!entry)
     return entry.takeError();
   return entry->toPtr<Entry>();

@@ -6,6 +6,7 @@
 
 #include "Optimize.h"
 
+#include "ingot/LLVM/Passes.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Passes/PassBuilder.h"
@@ -64,7 +65,7 @@ void optimize(Module &module, TargetMachine &machine) {
   whole.run(module, moduleAnalyses);
   for (Function &function : module)
     if (!function.isDeclaration())
-      (function.hasFnAttribute("ingot-fallback") ? fallback : scheduled)
+      (function.hasFnAttribute(kFallbackFunctionAttr) ? fallback : scheduled)
           .run(function, functionAnalyses);
 }
 

@@ -73,8 +73,10 @@ Error checkOutputPaths(ArrayRef<std::string> writes,
                                ": two outputs would be written to this file");
     if (fs::is_directory(path))
       return cannotWrite(path, "Is a directory");
-    if (Error error = withFileBeside(
-            followLink(path), [](raw_fd_ostream &, StringRef) { return Error::success(); }))
+    if (Error error =
+            withFileBeside(followLink(path), [](raw_fd_ostream &, StringRef) {
+              return Error::success();
+            }))
       return error;
   }
   return Error::success();

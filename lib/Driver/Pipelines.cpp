@@ -52,8 +52,7 @@ llvm::Error checkStageOptions(const StageOptions &options) {
 
 static void addStage(OpPassManager &pm, const Stage &stage,
                      const StageOptions &options) {
-  if (stage.build)
-    stage.build(pm, options);
+  stage.build(pm, options);
   pm.addPass(createRecordStagePass({stage.name.str()}));
 }
 

@@ -82,7 +82,8 @@ def test_a_model_and_its_artifact_run_alike(cnn, level):
 
 
 @pytest.mark.parametrize(
-    ("flag", "option"), [("-O2", ""), ("-O0", "=opt-level=0"), ("--conv=winograd", "=conv=winograd")]
+    ("flag", "option"),
+    [("-O2", ""), ("-O0", "=opt-level=0"), ("--conv=winograd", "=conv=winograd")],
 )
 def test_stages_as_separate_processes_equal_one_compile(cnn, folder, flag, option):
     whole = report(flag, "-o", "whole.so")
@@ -283,7 +284,9 @@ def test_run_prints_the_first_values():
 
 def test_bench_profiles_each_kernel(cnn):
     kernels = report()["kernels"]
-    _, *rows, summary = ingot("bench", "m.onnx", "--profile", "--runs=5", "--threads=1").splitlines()
+    _, *rows, summary = ingot(
+        "bench", "m.onnx", "--profile", "--runs=5", "--threads=1"
+    ).splitlines()
     assert re.fullmatch(r"median [\d.]+ ms, min .* \(5 runs, 1 thread\)", summary)
     for row, kernel in zip(rows, kernels, strict=True):
         assert kernel["name"] in row and kernel["problem"] in row
