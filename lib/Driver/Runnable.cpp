@@ -37,7 +37,8 @@ FailureOr<Runnable> Runnable::open(const Options &options) {
     return refuse("cannot make a temporary directory: " + code.message() +
                   "; set TMPDIR to one that can be written");
   // The loaded library outlives its file.
-  llvm::scope_exit cleanUp([&] { (void)fs::remove_directories(folder); });
+  llvm::scope_exit cleanUp(
+      [&] { std::ignore = fs::remove_directories(folder); });
   std::string path = (folder + "/model.so").str();
   llvm::sys::RemoveFileOnSignal(path);
   if (failed(compilation.link(ArtifactKind::Shared, path)))

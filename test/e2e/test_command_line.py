@@ -10,6 +10,7 @@ import subprocess
 import numpy as np
 import onnx
 import pytest
+
 from harness import ROOT, Graph, compare, run_onnxruntime
 
 BIN = ROOT / "build" / "bin"
