@@ -1,0 +1,81 @@
+#include "Memory/Place.h"
+
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "mlir/IR/MLIRContext.h"
+
+#include <gtest/gtest.h>
+
+using namespace mlir;
+using namespace ingot;
+
+using Shape = SmallVector<int64_t>;
+
+/// The byte that each element of `place` lies at, in row-major order.
+static Shape addressesOf(const Place &place) {
+  MemRefType type = place.type();
+  Shape addresses, rowMajor = computeSuffixProduct(type.getShape());
+  for (int64_t i = 0; i < type.getNumElements(); ++i)
+    addresses.push_back(
+        place.offsetBytes() +
+        linearize(delinearize(i, rowMajor), type.getStridesAndOffset().first));
+  return addresses;
+}
+
+static SmallVector<Shape> shapesOfRankThree(int64_t elements) {
+  SmallVector<Shape> shapes;
+  for (int64_t a = 1; a <= elements; ++a)
+    for (int64_t b = 1; a * b <= elements; ++b)
+      if (elements % (a * b) == 0)
+        shapes.push_back({a, b, elements / (a * b)});
+  return shapes;
+}
+
+/// Whether any strides over `shape` give `addresses`.
+static bool hasStrides(const Shape &addresses, const Shape &shape) {
+  Shape rowMajor = computeSuffixProduct(shape), strides;
+  for (auto [extent, step] : llvm::zip_equal(shape, rowMajor))
+    strides.push_back(extent > 1 ? addresses[step] - addresses[0] : 0);
+  return llvm::all_of(llvm::seq<int64_t>(addresses.size()), [&](int64_t i) {
+    return addresses[i] ==
+           addresses[0] + linearize(delinearize(i, rowMajor), strides);
+  });
+}
+
+namespace {
+struct PlaceTest : testing::Test {
+  Place whole(ArrayRef<int64_t> shape) {
+    return {Value(), RankedTensorType::get(shape, IntegerType::get(&context, 8))};
+  }
+  MLIRContext context{MLIRContext::Threading::DISABLED};
+};
+} // namespace
+
+TEST_F(PlaceTest, ReshapesExactlyWhereStridesExist) {
+  for (const Shape &from : shapesOfRankThree(24))
+    for (int64_t axis = 0; axis < 3; ++axis) {
+      Shape wider = from;
+      wider[axis] += 3;
+      Place piece = whole(wider).piece(axis, 2, from[axis]);
+      Shape addresses = addressesOf(piece);
+      for (const Shape &to : shapesOfRankThree(24)) {
+        std::optional<Place> reshaped = piece.reshaped(to);
+        ASSERT_EQ(reshaped.has_value(), hasStrides(addresses, to));
+        if (!reshaped)
+          continue;
+        EXPECT_EQ(addressesOf(*reshaped), addresses);
+        EXPECT_EQ(reshaped->reshaped(from), piece);
+      }
+    }
+}
+
+TEST_F(PlaceTest, AxesOfExtentOneLeaveAPieceContiguous) {
+  EXPECT_TRUE(whole({1, 8, 4}).piece(1, 2, 3).type().getLayout().isIdentity());
+  EXPECT_FALSE(whole({2, 8, 4}).piece(1, 2, 3).type().getLayout().isIdentity());
+}
+
+TEST_F(PlaceTest, JoinsOnlyNeighbours) {
+  Place all = whole({2, 8});
+  EXPECT_EQ(all.piece(1, 1, 2).joined(1, all.piece(1, 3, 4)), all.piece(1, 1, 6));
+  EXPECT_FALSE(all.piece(1, 1, 2).joined(1, all.piece(1, 4, 4)));
+  EXPECT_FALSE(all.piece(1, 3, 4).joined(1, all.piece(1, 1, 2)));
+}
