@@ -4,7 +4,7 @@
 // the lifetimes, and is optimal for a chain of layers.
 //
 // The greedy search places the largest buffers first, each as low as it fits,
-// and tries again with those that stuck out moved to the front. It does better
+// and tries again with those that stuck out moved forward. It does better
 // on branching graphs, but visits every pair of buffers that are live together,
 // so it only runs where those are few enough.
 
@@ -16,6 +16,7 @@
 #include <map>
 #include <numeric>
 #include <optional>
+#include <random>
 #include <set>
 
 using namespace ingot;
@@ -182,6 +183,7 @@ static void searchGreedily(ArrayRef<Lifetime> buffers,
   llvm::sort(order, [&](uint32_t a, uint32_t b) {
     return std::pair(-buffers[a].bytes, a) < std::pair(-buffers[b].bytes, b);
   });
+  std::minstd_rand random;
   for (; rounds > 0 && best.bytes > best.peakBytes; --rounds) {
     Offsets offsets = placeInOrder(buffers, conflicts, order);
     int64_t height = heightOf(buffers, offsets);
@@ -189,13 +191,16 @@ static void searchGreedily(ArrayRef<Lifetime> buffers,
       best.bytes = height;
       best.offsets = offsets;
     }
+    // How far each moves is random, or the same few orders would repeat.
     int64_t goal = best.peakBytes + (best.bytes - best.peakBytes) / 2;
-    std::vector<uint32_t> early, late;
-    for (uint32_t buffer : order)
-      (offsets[buffer] + buffers[buffer].bytes > goal ? early : late)
-          .push_back(buffer);
-    order = std::move(early);
-    llvm::append_range(order, late);
+    std::vector<size_t> ranks(buffers.size());
+    for (auto [rank, buffer] : llvm::enumerate(order))
+      ranks[buffer] = offsets[buffer] + buffers[buffer].bytes > goal
+                          ? random() % (rank + 1) / 2
+                          : rank;
+    llvm::sort(order, [&](uint32_t a, uint32_t b) {
+      return std::pair(ranks[a], a) < std::pair(ranks[b], b);
+    });
   }
 }
 

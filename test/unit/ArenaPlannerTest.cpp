@@ -31,7 +31,8 @@ static ArenaPlan planAndCheck(const Buffers &buffers) {
     EXPECT_TRUE(start >= 0 && end <= plan.bytes && start % 64 == 0) << index;
     auto above = endByStart.lower_bound(start);
     EXPECT_TRUE(above == endByStart.end() || end <= above->first) << index;
-    EXPECT_TRUE(above == endByStart.begin() || std::prev(above)->second <= start)
+    EXPECT_TRUE(above == endByStart.begin() ||
+                std::prev(above)->second <= start)
         << index;
     endByStart[start] = end;
     deaths.emplace(buffers[index].last, index);
@@ -79,7 +80,8 @@ TEST(ArenaPlanner, ChainsWasteNothing) {
   std::mt19937 random(0);
   Buffers chain;
   for (int64_t time = 0; time < 5000; ++time)
-    chain.push_back({64 * static_cast<int64_t>(1 + random() % 99), time, time + 1});
+    chain.push_back(
+        {64 * static_cast<int64_t>(1 + random() % 99), time, time + 1});
   EXPECT_EQ(waste(planAndCheck(chain)), 1);
 }
 

@@ -44,7 +44,8 @@ static bool hasStrides(const Shape &addresses, const Shape &shape) {
 namespace {
 struct PlaceTest : testing::Test {
   Place whole(ArrayRef<int64_t> shape) {
-    return {Value(), RankedTensorType::get(shape, IntegerType::get(&context, 8))};
+    return {Value(),
+            RankedTensorType::get(shape, IntegerType::get(&context, 8))};
   }
   MLIRContext context{MLIRContext::Threading::DISABLED};
 };
@@ -75,7 +76,8 @@ TEST_F(PlaceTest, AxesOfExtentOneLeaveAPieceContiguous) {
 
 TEST_F(PlaceTest, JoinsOnlyNeighbours) {
   Place all = whole({2, 8});
-  EXPECT_EQ(all.piece(1, 1, 2).joined(1, all.piece(1, 3, 4)), all.piece(1, 1, 6));
+  EXPECT_EQ(all.piece(1, 1, 2).joined(1, all.piece(1, 3, 4)),
+            all.piece(1, 1, 6));
   EXPECT_FALSE(all.piece(1, 1, 2).joined(1, all.piece(1, 4, 4)));
   EXPECT_FALSE(all.piece(1, 3, 4).joined(1, all.piece(1, 1, 2)));
 }

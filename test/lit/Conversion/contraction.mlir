@@ -3,7 +3,7 @@
 
 // CHECK-LABEL: func @main
 // CHECK:         call @matmul_0(%arg0, %arg1) {ingot.flops = 1.440000e+03 : f64}
-// CHECK:       func private @matmul_0
+// CHECK-LABEL: func private @matmul_0
 // CHECK-SAME:    {ingot.algorithm = "gemm", ingot.kind = "matmul", ingot.problem = "p"}
 // CHECK:         %[[ZERO:.*]] = arith.constant 0.0
 // CHECK:         linalg.fill ins(%[[ZERO]] : f32)

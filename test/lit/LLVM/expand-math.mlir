@@ -1,4 +1,4 @@
-// RUN: ingot-opt %s --split-input-file --ingot-expand-math | FileCheck %s
+// RUN: ingot-opt %s --split-input-file --ingot-expand-math --cse | FileCheck %s
 
 module attributes {ingot.target = "x86-64-v3"} {
   // The negation costs nothing.
