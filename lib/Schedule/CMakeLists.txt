@@ -7,11 +7,11 @@ ingot_sources(
   Codegen/Evaluator.cpp
   Codegen/Generator.cpp
   Codegen/LoopWalker.cpp
-  Codegen/Regions.cpp
   Directives.cpp
   Index.cpp
   Legality.cpp
   LoopNest.cpp
   PackConstants.cpp
   Plan.cpp
+  Regions.cpp
   Syntax.cpp)

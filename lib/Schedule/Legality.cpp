@@ -1,6 +1,6 @@
 // The rules that hold for a schedule as a whole.
 
-#include "Plan.h"
+#include "Regions.h"
 
 #include "llvm/Support/MathExtras.h"
 
@@ -146,7 +146,8 @@ static Error checkPrefetches(const Plan &plan, unsigned id) {
 }
 
 /// Checks the loops around a stage's body: its own, and those of its hosts.
-static Error checkEnclosingLoops(const Plan &plan, unsigned id) {
+static Error checkEnclosingLoops(const Plan &plan, ArrayRef<LoopNest> nests,
+                                 unsigned id) {
   const Loop *parallel = nullptr;
   uint64_t copies = 1;
   unsigned count = plan.stages[id].nest.order.size();
@@ -154,7 +155,7 @@ static Error checkEnclosingLoops(const Plan &plan, unsigned id) {
     const StagePlan &stage = plan.stages[host];
     const Loop *inner = parallel;
     for (unsigned position = 0; position < count; ++position) {
-      const Loop &loop = stage.nest.at(position);
+      const Loop &loop = nests[host].at(position);
       if (loop.kind == LoopKind::Parallel && inner)
         return refuse(inner->line, "parallel loop '" + inner->name +
                                        "' is inside the parallel loop '" +
@@ -188,20 +189,19 @@ static Error checkInlineReduction(const Plan &plan, unsigned id) {
                     " terms, and an inline stage may have " + Twine(kMaxTerms));
 }
 
-static Error checkStage(const Plan &plan, unsigned id) {
+static Error checkStage(const Plan &plan, ArrayRef<LoopNest> nests,
+                        unsigned id) {
   const StagePlan &stage = plan.stages[id];
   if (plan.algorithm.nodes[id].kind != Node::Stage)
     return Error::success();
   if (stage.placement == StagePlan::Inline)
     return checkInlineReduction(plan, id);
-  if (Error error = checkNest(stage.nest))
+  if (Error error = checkNest(nests[id]))
     return error;
-  if (stage.placement == StagePlan::At)
-    if (Error error = checkReaders(plan, id))
-      return error;
+
   if (Error error = checkPrefetches(plan, id))
     return error;
-  return checkEnclosingLoops(plan, id);
+  return checkEnclosingLoops(plan, nests, id);
 }
 
 Error finishPlan(Plan &plan) {
@@ -209,7 +209,12 @@ Error finishPlan(Plan &plan) {
     if (Error error = bindSites(plan, id))
       return error;
   for (unsigned id = 0; id < plan.stages.size(); ++id)
-    if (Error error = checkStage(plan, id))
+    if (plan.stages[id].placement == StagePlan::At)
+      if (Error error = checkReaders(plan, id))
+        return error;
+  std::vector<LoopNest> nests = typicalNests(plan);
+  for (unsigned id = 0; id < plan.stages.size(); ++id)
+    if (Error error = checkStage(plan, nests, id))
       return error;
   return Error::success();
 }

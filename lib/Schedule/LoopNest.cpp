@@ -22,31 +22,39 @@ std::optional<unsigned> LoopNest::find(StringRef name) const {
 
 void LoopNest::split(unsigned position, StringRef outer, StringRef inner,
                      int64_t factor, size_t line) {
-  Loop whole = at(position);
   unsigned id = loops.size();
-  loops.push_back({.name = outer.str(),
-                   .isReduced = whole.isReduced,
-                   .maxExtent = divideCeilSigned(whole.maxExtent, factor),
-                   .line = line});
-  loops.push_back({.name = inner.str(),
-                   .isReduced = whole.isReduced,
-                   .maxExtent = std::min(whole.maxExtent, factor),
-                   .line = line});
+  for (StringRef name : {outer, inner})
+    loops.push_back({.name = name.str(),
+                     .isReduced = at(position).isReduced,
+                     .line = line});
   relations.push_back({order[position], id, id + 1, factor});
   order[position] = id;
   order.insert(order.begin() + position + 1, id + 1);
+  deriveExtents();
 }
 
 void LoopNest::fuse(unsigned position, StringRef name, size_t line) {
   unsigned id = loops.size();
-  loops.push_back(
-      {.name = name.str(),
-       .isReduced = at(position).isReduced,
-       .maxExtent = at(position).maxExtent * at(position + 1).maxExtent,
-       .line = line});
+  loops.push_back({.name = name.str(),
+                   .isReduced = at(position).isReduced,
+
+                   .line = line});
   relations.push_back({id, order[position], order[position + 1], 0});
   order[position] = id;
   order.erase(order.begin() + position + 1);
+  deriveExtents();
+}
+
+void LoopNest::deriveExtents() {
+  for (const LoopRelation &r : relations) {
+    int64_t &whole = loops[r.whole].maxExtent;
+    if (r.isSplit()) {
+      loops[r.outer].maxExtent = divideCeilSigned(whole, r.factor);
+      loops[r.inner].maxExtent = std::min(whole, r.factor);
+    } else {
+      whole = loops[r.outer].maxExtent * loops[r.inner].maxExtent;
+    }
+  }
 }
 
 static std::set<unsigned> unite(std::set<unsigned> a, std::set<unsigned> b) {

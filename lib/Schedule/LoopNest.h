@@ -51,6 +51,8 @@ struct LoopNest {
              int64_t factor, size_t line);
   /// Fuses the loop at `position` with the next one.
   void fuse(unsigned position, llvm::StringRef name, size_t line);
+  /// Sets the other loops' extents from those of the stage's own.
+  void deriveExtents();
 
   /// The running loops that together give the value of `loop`.
   std::set<unsigned> sources(unsigned loop) const;

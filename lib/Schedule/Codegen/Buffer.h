@@ -3,13 +3,10 @@
 #ifndef INGOT_LIB_SCHEDULE_CODEGEN_BUFFER_H
 #define INGOT_LIB_SCHEDULE_CODEGEN_BUFFER_H
 
-#include "../Plan.h"
+#include "../Regions.h"
 #include "Emitter.h"
 
 namespace ingot {
-
-/// An interval for each axis of a tensor.
-using Box = std::vector<Interval>;
 
 class Buffer {
 public:

@@ -1,7 +1,6 @@
 #include "Generator.h"
 
 #include "Accumulators.h"
-#include "Regions.h"
 #include "ingot/Support/Constant.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"

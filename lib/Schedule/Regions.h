@@ -1,11 +1,15 @@
 // Works out how much of each stage one iteration of a loop reads.
 
-#ifndef INGOT_LIB_SCHEDULE_CODEGEN_REGIONS_H
-#define INGOT_LIB_SCHEDULE_CODEGEN_REGIONS_H
+#ifndef INGOT_LIB_SCHEDULE_REGIONS_H
+#define INGOT_LIB_SCHEDULE_REGIONS_H
 
-#include "Buffer.h"
+#include "Index.h"
+#include "Plan.h"
 
 namespace ingot {
+
+/// An interval for each axis of a tensor.
+using Box = std::vector<Interval>;
 
 Box wholeBox(const Node &node);
 
@@ -19,6 +23,10 @@ using Reach = std::map<unsigned, Point>;
 Reach inferRegions(IndexSpace &space, const Plan &plan, const Site &site,
                    const Point &loops, std::vector<Box> &boxes);
 
+/// Each stage's loops, with the extents that they have over a typical box of
+/// the stage. The plan's own have those of the whole tensor.
+std::vector<LoopNest> typicalNests(const Plan &plan);
+
 } // namespace ingot
 
-#endif // INGOT_LIB_SCHEDULE_CODEGEN_REGIONS_H
+#endif // INGOT_LIB_SCHEDULE_REGIONS_H

@@ -87,4 +87,64 @@ Reach inferRegions(IndexSpace &space, const Plan &plan, const Site &site,
   return reach;
 }
 
+/// The values of a stage's own loops inside the loop at `position`.
+static Point typicalLoops(IndexSpace &space, const LoopNest &nest, size_t count,
+                          unsigned position) {
+  Point values(nest.loops.size());
+  std::vector<bool> isStarted(nest.loops.size());
+  for (auto [at, id] : llvm::enumerate(nest.order))
+    if (at <= position) {
+      isStarted[id] = true;
+      if (nest.loops[id].maxExtent > 1)
+        values[id] = space.variable({0, nest.loops[id].maxExtent - 1});
+    }
+  auto valueOf = [&](unsigned id) {
+    return isStarted[id] ? values[id] : space.free(nest.loops[id].maxExtent);
+  };
+  for (const LoopRelation &r : llvm::reverse(nest.relations)) {
+    if (r.isSplit() && isStarted[r.outer]) {
+      values[r.whole] = valueOf(r.outer) * r.factor + valueOf(r.inner);
+      isStarted[r.whole] = true;
+    } else if (!r.isSplit() && isStarted[r.whole]) {
+      int64_t inner = nest.loops[r.inner].maxExtent;
+      values[r.outer] = space.floorDiv(values[r.whole], inner);
+      values[r.inner] = space.mod(values[r.whole], inner);
+      isStarted[r.outer] = isStarted[r.inner] = true;
+    }
+  }
+  Point point;
+  for (unsigned id = 0; id < count; ++id)
+    point.push_back(valueOf(id));
+  return point;
+}
+
+std::vector<LoopNest> typicalNests(const Plan &plan) {
+  IndexSpace space;
+  const std::vector<Node> &nodes = plan.algorithm.nodes;
+  std::vector<LoopNest> nests(nodes.size());
+  std::vector<Box> whole;
+  for (const Node &node : nodes)
+    whole.push_back(wholeBox(node));
+  std::vector<Box> typical = whole;
+
+  // A stage comes before its host.
+  for (unsigned id = nodes.size(); id-- > 0;) {
+    nests[id] = plan.stages[id].nest;
+    if (plan.stages[id].placement != StagePlan::At)
+      continue;
+    const Site &site = plan.stages[id].site;
+    Point loops = typicalLoops(space, nests[site.stage],
+                               nodes[site.stage].loops.size(), site.position);
+    for (auto [x, interval] : llvm::zip(loops, typical[site.stage]))
+      x = x + interval.start;
+    std::vector<Box> boxes = whole;
+    inferRegions(space, plan, site, loops, boxes);
+    typical[id] = boxes[id];
+    for (auto [axis, interval] : llvm::enumerate(typical[id]))
+      nests[id].loops[axis].maxExtent = interval.extent;
+    nests[id].deriveExtents();
+  }
+  return nests;
+}
+
 } // namespace ingot
