@@ -1,0 +1,42 @@
+# The only files that see ONNX and protobuf. As a library of their own they keep
+# ONNX's definitions and include path from the rest, and their symbols can be
+# hidden, so that a process may load another ONNX beside libIngot.
+add_library(IngotOnnxBridge STATIC Onnx/Convert.cpp Onnx/Standard.cpp)
+target_include_directories(IngotOnnxBridge PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(IngotOnnxBridge SYSTEM PRIVATE ${LLVM_INCLUDE_DIR})
+target_link_libraries(IngotOnnxBridge PRIVATE IngotOnnx IngotBuildFlags)
+target_link_libraries(Ingot PRIVATE IngotOnnxBridge)
+target_link_options(Ingot PRIVATE
+  LINKER:--exclude-libs=$<TARGET_FILE_NAME:IngotOnnx>
+  LINKER:--exclude-libs=$<TARGET_FILE_NAME:IngotOnnxBridge>)
+
+ingot_sources(
+  Census.cpp
+  GraphImporter.cpp
+  Import.cpp
+  Inputs.cpp
+  Model.cpp
+  ModelFile.cpp
+  Node.cpp
+  Ordering.cpp
+  Refusal.cpp
+  Registry.cpp
+  Scalar.cpp
+  SchemaCheck.cpp
+  TensorBuilder.cpp
+  TensorLoader.cpp
+  Ops/Activation.cpp
+  Ops/Constant.cpp
+  Ops/ControlFlow.cpp
+  Ops/Conv.cpp
+  Ops/Elementwise.cpp
+  Ops/Index.cpp
+  Ops/Matmul.cpp
+  Ops/Normalization.cpp
+  Ops/Pool.cpp
+  Ops/Reduction.cpp
+  Ops/Resize.cpp
+  Ops/Sampling.cpp
+  Ops/Shape.cpp
+  Ops/Slice.cpp
+  Ops/Window.cpp)

@@ -1,0 +1,231 @@
+#include "GraphImporter.h"
+
+#include "Onnx/Bridge.h"
+#include "Problem.h"
+#include "ingot/Dialect/Ingot/IR/Services.h"
+#include "mlir/IR/Matchers.h"
+#include "llvm/ADT/ScopeExit.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/StringSet.h"
+
+using namespace mlir;
+using llvm::formatv;
+
+namespace ingot::importer {
+
+const GraphValue &Scope::lookup(StringRef name) const {
+  for (const Scope *scope = this; scope; scope = scope->outer) {
+    if (auto found = scope->values.find(name); found != scope->values.end())
+      return found->second;
+    if (auto found = scope->unavailable.find(name);
+        found != scope->unavailable.end())
+      refuse("tensor '{0}' {1}, which is not supported", name, found->second);
+  }
+  refuse("tensor '{0}' is not defined", name);
+}
+
+void GraphImporter::loadInitializers(const Graph &graph, Scope &scope) {
+  TensorBuilder b(builder, builder.getUnknownLoc());
+  for (const auto &stored : graph.initializers) {
+    if (!DataType::find(stored->dataType))
+      scope.unavailable[stored->name] =
+          "has the type " + DataType::nameOf(stored->dataType);
+    else if (!scope.values.contains(stored->name))
+      scope.values[stored->name] = loader.load(stored, b);
+  }
+}
+
+void GraphImporter::importMain(Scope &scope) {
+  loadInitializers(*model.graph, scope);
+  std::vector<Problem> problems;
+  llvm::StringSet<> lost;
+  auto isLost = [&](StringRef name) {
+    return !name.empty() && lost.contains(name);
+  };
+  for (const NodeDef &def : model.graph->nodes) {
+    if (llvm::any_of(def.inputs, isLost) ||
+        llvm::any_of(def.captures, isLost)) {
+      lost.insert_range(def.outputs);
+      continue;
+    }
+    try {
+      importNode(def, scope);
+    } catch (const Refusal &refusal) {
+      llvm::append_range(problems, refusal.problems);
+      lost.insert_range(def.outputs);
+    }
+  }
+  refuseIfAny(std::move(problems));
+}
+
+Outputs GraphImporter::importNested(const Graph &graph, Scope scope,
+                                    ArrayRef<GraphValue> arguments) {
+  for (auto [input, argument] : llvm::zip(graph.inputs, arguments))
+    scope.values[input.name] = argument;
+  loadInitializers(graph, scope);
+  for (const NodeDef &def : graph.nodes)
+    importNode(def, scope);
+  Outputs outputs;
+  for (const Declaration &output : graph.outputs) {
+    // ONNX's bodies leave out the outputs that the node does not ask for.
+    bool isLeftOut = scope.isStandardBody && !scope.outer &&
+                     !scope.values.contains(output.name);
+    outputs.push_back(isLeftOut ? Tensor() : scope.lookup(output.name));
+  }
+  return outputs;
+}
+
+static bool isNull(const GraphValue &value) {
+  const auto *tensor = std::get_if<Tensor>(&value);
+  return tensor && !*tensor;
+}
+
+void GraphImporter::importNode(const NodeDef &def, Scope &scope) {
+  std::string id = scope.isStandardBody   ? scope.caller
+                   : scope.caller.empty() ? def.id()
+                                          : scope.caller + "/" + def.id();
+  TensorBuilder b(builder, NameLoc::get(builder.getStringAttr(id)));
+  try {
+    NodeState node{*this, scope, def, b, def.attributes};
+    for (const auto &[name, source] : def.references) {
+      if (!scope.arguments)
+        refuse("attribute '{0}' refers to '{1}' outside any function", name,
+               source);
+      if (scope.arguments->contains(source))
+        node.attributes[name] = scope.arguments->at(source);
+    }
+    for (const std::string &name : def.inputs)
+      node.inputs.push_back(name.empty() ? Tensor() : scope.lookup(name));
+
+    Outputs outputs = build(node, id);
+    for (auto [index, name] : llvm::enumerate(def.outputs)) {
+      if (index < outputs.size() && !isNull(outputs[index]))
+        scope.values[name] = std::move(outputs[index]);
+      else
+        scope.unavailable[name] =
+            formatv("is output {0} of {1}", index, def.label());
+    }
+  } catch (Refusal &refusal) {
+    for (Problem &problem : refusal.problems) {
+      problem.message.insert(0, scope.isStandardBody
+                                    ? "in the " + def.op + " that it uses: "
+                                    : def.label() + ": ");
+      problem.node = id;
+    }
+    throw;
+  }
+}
+
+const OpSchema &GraphImporter::schemaOf(const NodeDef &def, int64_t opset) {
+  auto [entry, isNew] = schemas.try_emplace({def.op, opset});
+  if (isNew)
+    entry->second = standardSchema(def.op, opset);
+  if (!entry->second)
+    refuse("opset {0} has no such operator; export the model at a later opset",
+           opset);
+  return *entry->second;
+}
+
+static Declaration declare(const GraphValue &value) {
+  Declaration declaration;
+  const auto *tensor = std::get_if<Tensor>(&value);
+  if (!tensor || !*tensor)
+    return declaration;
+  for (const DataType &type : DataType::all())
+    if (type.name == tensor->element().name())
+      declaration.dataType = type.code;
+  auto &shape = declaration.shape.emplace();
+  for (int64_t extent : tensor->shape())
+    shape.push_back({extent});
+  return declaration;
+}
+
+Outputs GraphImporter::build(NodeState &node, const std::string &id) {
+  const NodeDef &def = node.def;
+  const auto *entry = OpRegistry::global().find(def.domain, def.op);
+  if (!entry) {
+    if (const Function *function = model.callee(def))
+      return call(node, *function, id, /*isStandard=*/false);
+    refuse("the operator is not supported");
+  }
+  if (!node.scope.opsets.contains(def.domain))
+    refuse("opset_import has no version for the domain '{0}'",
+           def.domain.empty() ? "ai.onnx" : def.domain);
+  int64_t opset = node.scope.opsets.at(def.domain);
+  node.schema = entry->schema ? &*entry->schema : &schemaOf(def, opset);
+  applySchema(node);
+  if (entry->build)
+    return entry->build(Node(node), node.builder);
+  auto types = llvm::map_to_vector(node.inputs, declare);
+  return call(node, standardFunction(def, node.attributes, types, opset), id,
+              /*isStandard=*/true);
+}
+
+Outputs GraphImporter::call(const NodeState &node, const Function &function,
+                            const std::string &id, bool isStandard) {
+  const Graph &body = function.body;
+  if (node.inputs.size() > body.inputs.size() ||
+      node.def.outputs.size() > body.outputs.size())
+    refuse("it has {0} and {1}, but the function has {2} and {3}",
+           counted(node.inputs.size(), "input"),
+           counted(node.def.outputs.size(), "output"), body.inputs.size(),
+           body.outputs.size());
+  if (llvm::is_contained(callStack, &function))
+    refuse("the function calls itself");
+  callStack.push_back(&function);
+  llvm::scope_exit pop([&] { callStack.pop_back(); });
+
+  Attributes arguments = node.attributes;
+  arguments.insert(function.defaults.begin(), function.defaults.end());
+  std::vector<GraphValue> inputs = node.inputs;
+  inputs.resize(body.inputs.size());
+  return importNested(body,
+                      {.opsets = function.opsets,
+                       .arguments = &arguments,
+                       .caller = id,
+                       .isStandardBody = isStandard},
+                      inputs);
+}
+
+/// The names of the model's inputs that `root` is computed from.
+static SmallVector<StringRef> inputsBehind(Value root) {
+  SmallVector<StringRef> names;
+  llvm::SetVector<Value> seen;
+  seen.insert(root);
+  for (size_t i = 0; i < seen.size(); ++i) {
+    if (auto argument = dyn_cast<BlockArgument>(seen[i]))
+      names.push_back(
+          cast<func::FuncOp>(argument.getOwner()->getParentOp())
+              .getArgAttrOfType<StringAttr>(argument.getArgNumber(), kNameAttr)
+              .getValue());
+    else
+      seen.insert_range(seen[i].getDefiningOp()->getOperands());
+  }
+  return names;
+}
+
+ElementsAttr GraphImporter::evaluate(Tensor tensor, StringRef what) {
+  ElementsAttr known = evaluated.lookup(tensor.value);
+  if (known || matchPattern(tensor.value, m_Constant(&known)))
+    return known;
+  if (tensor.size() == 0)
+    return DenseElementsAttr::get(tensor.type(), ArrayRef<Attribute>());
+
+  if (SmallVector<StringRef> names = inputsBehind(tensor.value); !names.empty())
+    refuse("{0} must be known at compile time, but depends on the model's "
+           "input{1} '{2}'; give a value with --bind {3}=FILE.npy",
+           what, names.size() == 1 ? "" : "s", llvm::join(names, "', '"),
+           llvm::join(names, "=FILE.npy --bind "));
+
+  const auto *evaluator = builder.getContext()
+                              ->getLoadedDialect<IngotDialect>()
+                              ->getRegisteredInterface<ConstantEvaluator>();
+  FailureOr<SmallVector<ElementsAttr>> results = failure();
+  if (evaluator)
+    results = evaluator->evaluate(tensor.value);
+  if (failed(results))
+    refuse("{0} could not be computed at compile time", what);
+  return evaluated[tensor.value] = results->front();
+}
+
+} // namespace ingot::importer

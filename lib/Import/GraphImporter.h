@@ -1,0 +1,83 @@
+// Walks a graph's nodes in order and has each one built. Functions and
+// subgraphs are imported in place, each call in a scope of its own.
+
+#ifndef INGOT_LIB_IMPORT_GRAPHIMPORTER_H
+#define INGOT_LIB_IMPORT_GRAPHIMPORTER_H
+
+#include "Model.h"
+#include "TensorLoader.h"
+#include "ingot/Import/Registry.h"
+
+namespace ingot::importer {
+
+/// The names of one graph, and how its nodes are to be read.
+struct Scope {
+  const Opsets &opsets;
+  /// The graph around a subgraph. A function sees no outer names.
+  const Scope *outer = nullptr;
+  /// The attributes of the call that a function's nodes refer to.
+  const Attributes *arguments = nullptr;
+  /// The `id` of the calling node, which goes before those of a function's own.
+  std::string caller;
+  /// ONNX's own bodies are not the user's nodes, and go by the caller's name.
+  bool isStandardBody = false;
+
+  llvm::StringMap<GraphValue> values;
+  /// Names whose value Ingot cannot make, and why. Only a use is refused.
+  llvm::StringMap<std::string> unavailable;
+
+  const GraphValue &lookup(llvm::StringRef name) const;
+};
+
+class GraphImporter;
+
+/// What is behind a `Node`.
+struct NodeState {
+  GraphImporter &importer;
+  const Scope &scope;
+  const NodeDef &def;
+  TensorBuilder &builder;
+  Attributes attributes;
+  std::vector<GraphValue> inputs;
+  const OpSchema *schema = nullptr;
+};
+
+/// Refuses a node that breaks its schema, and adds the default attributes.
+void applySchema(NodeState &node);
+
+class GraphImporter {
+public:
+  /// `builder` stands in the entry function, whose arguments have their names.
+  GraphImporter(const Model &model, llvm::StringRef path,
+                mlir::OpBuilder &builder)
+      : model(model), builder(builder), loader(path) {}
+
+  /// Imports the main graph, whose inputs `scope` holds. A node that is refused
+  /// stops only those that depend on it, so one run finds many problems.
+  void importMain(Scope &scope);
+  Outputs importNested(const Graph &graph, Scope scope,
+                       llvm::ArrayRef<GraphValue> arguments);
+
+  /// The value of `tensor` at compile time. `what` names it in a refusal.
+  mlir::ElementsAttr evaluate(Tensor tensor, llvm::StringRef what);
+  TensorLoader &tensors() { return loader; }
+
+private:
+  void loadInitializers(const Graph &graph, Scope &scope);
+  void importNode(const NodeDef &def, Scope &scope);
+  Outputs build(NodeState &node, const std::string &id);
+  Outputs call(const NodeState &node, const Function &function,
+               const std::string &id, bool isStandard);
+  const OpSchema &schemaOf(const NodeDef &def, int64_t opset);
+
+  const Model &model;
+  mlir::OpBuilder &builder;
+  TensorLoader loader;
+  std::map<std::pair<std::string, int64_t>, std::optional<OpSchema>> schemas;
+  llvm::DenseMap<mlir::Value, mlir::ElementsAttr> evaluated;
+  std::vector<const Function *> callStack;
+};
+
+} // namespace ingot::importer
+
+#endif // INGOT_LIB_IMPORT_GRAPHIMPORTER_H

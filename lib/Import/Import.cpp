@@ -1,0 +1,193 @@
+#include "ingot/Import/Import.h"
+
+#include "Census.h"
+#include "GraphImporter.h"
+#include "Inputs.h"
+#include "ModelFile.h"
+#include "Ordering.h"
+#include "Problem.h"
+#include "ingot/Support/Constant.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/Verifier.h"
+
+using namespace mlir;
+
+namespace ingot::importer {
+
+static void report(const Refusal &refusal, MLIRContext &context) {
+  constexpr size_t kProblemsShown = 10;
+  ArrayRef<Problem> shown =
+      ArrayRef(refusal.problems).take_front(kProblemsShown);
+  for (const Problem &problem : shown) {
+    Location loc = UnknownLoc::get(&context);
+    if (!problem.node.empty())
+      loc = NameLoc::get(StringAttr::get(&context, problem.node));
+    InFlightDiagnostic error = emitError(loc) << problem.message;
+    if (!problem.note.empty())
+      error.attachNote() << problem.note;
+    size_t hidden = refusal.problems.size() - shown.size();
+    if (hidden && &problem == &shown.back())
+      error.attachNote() << "and " << counted(hidden, "more error");
+  }
+}
+
+static DictionaryAttr interfaceAttrs(Builder &builder, StringRef name,
+                                     ElementType element) {
+  NamedAttrList attrs;
+  attrs.set(kNameAttr, builder.getStringAttr(name));
+  if (element.isUnsigned && !element.isBool())
+    attrs.set(kUnsignedAttr, builder.getUnitAttr());
+  return attrs.getDictionary(builder.getContext());
+}
+
+/// Gives `entry` its arguments, and `scope` the names of all the inputs.
+static void defineInputs(ArrayRef<Input> inputs, func::FuncOp entry,
+                         OpBuilder &builder, Scope &scope) {
+  Block &block = entry.front();
+  SmallVector<DictionaryAttr> attrs;
+  for (const Input &input : inputs) {
+    auto type = RankedTensorType::get(input.shape, input.element.type);
+    Value value;
+    if (input.bound) {
+      // A copy, since passes free the constants that they are done with.
+      auto copy = [&](MutableArrayRef<char> to) {
+        llvm::copy(ConstantData(input.bound).bytes(), to.begin());
+      };
+      value = TensorBuilder(builder, entry.getLoc())
+                  .constant(makeConstant(type, copy))
+                  .value;
+    } else {
+      value = block.addArgument(type, entry.getLoc());
+      attrs.push_back(interfaceAttrs(builder, input.name, input.element));
+    }
+    scope.values[input.name] = Tensor{value, input.element.isUnsigned};
+  }
+  entry.setType(builder.getFunctionType(block.getArgumentTypes(), {}));
+  entry.setAllArgAttrs(attrs);
+}
+
+static void returnOutputs(const Graph &graph, func::FuncOp entry,
+                          OpBuilder &builder, const Scope &scope) {
+  if (graph.outputs.empty())
+    refuse("the graph has no outputs");
+  SmallVector<Value> values;
+  SmallVector<DictionaryAttr> attrs;
+  for (const Declaration &output : graph.outputs) {
+    const auto *tensor = std::get_if<Tensor>(&scope.lookup(output.name));
+    if (!tensor)
+      refuse("output '{0}' is a sequence, which is not supported", output.name);
+    values.push_back(tensor->value);
+    attrs.push_back(interfaceAttrs(builder, output.name, tensor->element()));
+  }
+  auto terminator = func::ReturnOp::create(builder, entry.getLoc(), values);
+  entry.setType(builder.getFunctionType(entry.getArgumentTypes(),
+                                        terminator.getOperandTypes()));
+  entry.setAllResultAttrs(attrs);
+}
+
+static bool agrees(const Declaration &declared, Tensor tensor) {
+  if (declared.dataType &&
+      DataType::nameOf(declared.dataType) != tensor.element().name())
+    return false;
+  return !declared.shape ||
+         std::ranges::equal(*declared.shape, tensor.shape(),
+                            [](const auto &dim, int64_t extent) {
+                              return dim.extent < 0 || dim.extent == extent;
+                            });
+}
+
+static void warnIfStale(const Graph &graph, const Scope &scope, Location loc) {
+  std::string first;
+  int64_t count = 0;
+  for (const Declaration &declared :
+       llvm::concat<const Declaration>(graph.outputs, graph.intermediates)) {
+    auto found = scope.values.find(declared.name);
+    if (found == scope.values.end())
+      continue;
+    const auto *tensor = std::get_if<Tensor>(&found->second);
+    if (tensor && !agrees(declared, *tensor) && count++ == 0)
+      first =
+          llvm::formatv("'{0}' is declared as {1} but comes out as {2}",
+                        declared.name, declared.typeName(), tensor->typeName());
+  }
+  if (count)
+    emitWarning(loc) << "ignoring " << counted(count, "stale declaration")
+                     << ": " << first;
+}
+
+static void eraseDeadOps(Block &block) {
+  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block)))
+    if (op.use_empty() && !op.hasTrait<OpTrait::IsTerminator>())
+      op.erase();
+}
+
+static OwningOpRef<ModuleOp> importModel(StringRef path,
+                                         const ImportOptions &options,
+                                         MLIRContext &context) {
+  Model model = readModel(path);
+  checkVersions(model);
+  checkOperators(model, path);
+  orderNodes(*model.graph);
+  for (auto &[name, function] : model.functions)
+    orderNodes(function.body);
+  std::vector<Input> inputs = resolveInputs(*model.graph, options, context);
+
+  OpBuilder builder(&context);
+  Location loc = builder.getUnknownLoc();
+  OwningOpRef<ModuleOp> module = ModuleOp::create(loc);
+  (*module)->setAttr(kVersionAttr, builder.getI64IntegerAttr(1));
+  builder.setInsertionPointToEnd(module->getBody());
+  auto entry = func::FuncOp::create(builder, loc, kEntryName,
+                                    builder.getFunctionType({}, {}));
+  builder.setInsertionPointToEnd(entry.addEntryBlock());
+
+  Scope scope{model.opsets};
+  defineInputs(inputs, entry, builder, scope);
+  GraphImporter(model, path, builder).importMain(scope);
+  returnOutputs(*model.graph, entry, builder, scope);
+  warnIfStale(*model.graph, scope, loc);
+
+  if (failed(releaseDeadConstants(*module, [&] {
+        eraseDeadOps(entry.front());
+        return verify(*module);
+      })))
+    return nullptr;
+  return module;
+}
+
+static ModelSummary summarize(const Model &model) {
+  auto opset = model.opsets.find("");
+  ModelSummary summary{.opset = opset == model.opsets.end() ? 0 : opset->second,
+                       .operators = listOperators(model)};
+  for (const Declaration *input : fedInputs(*model.graph))
+    summary.inputs.push_back({input->name, input->typeName()});
+  for (const Declaration &output : model.graph->outputs)
+    summary.outputs.push_back({output.name, output.typeName()});
+  return summary;
+}
+
+} // namespace ingot::importer
+
+OwningOpRef<ModuleOp> ingot::importOnnx(StringRef path,
+                                        const ImportOptions &options,
+                                        MLIRContext &context) {
+  context.loadDialect<IngotDialect, func::FuncDialect>();
+  try {
+    return importer::importModel(path, options, context);
+  } catch (const importer::Refusal &refusal) {
+    importer::report(refusal, context);
+  } catch (const std::bad_alloc &) {
+    emitError(UnknownLoc::get(&context), "out of memory while importing");
+  }
+  return nullptr;
+}
+
+FailureOr<ingot::ModelSummary> ingot::summarizeOnnx(StringRef path,
+                                                    MLIRContext &context) {
+  try {
+    return importer::summarize(importer::readModel(path));
+  } catch (const importer::Refusal &refusal) {
+    importer::report(refusal, context);
+    return failure();
+  }
+}

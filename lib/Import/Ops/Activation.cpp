@@ -1,0 +1,127 @@
+// Activations, each as one map.
+
+#include "Families.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+
+#include <numbers>
+
+using namespace mlir;
+
+namespace ingot::importer {
+
+static Scalar sigmoid(Scalar x) { return 1 / (1 + exp(-x)); }
+
+static Scalar hardSigmoid(Scalar x, double alpha, double beta) {
+  return atMost(atLeast(x * alpha + beta, 0.0), 1.0);
+}
+
+/// log(1 + exp(x)), in a form that does not overflow.
+static Scalar softplus(Scalar x) {
+  return atLeast(x, 0.0) + exp(-abs(x)).apply<math::Log1pOp>();
+}
+
+static Scalar elu(Scalar x, double alpha) {
+  return select(x < 0.0, (exp(x) - 1.0) * alpha, x);
+}
+
+static Tensor buildGelu(const Node &node, TensorBuilder &b) {
+  bool isExact = node.getChoice("approximate", {"none", "tanh"}) == "none";
+  return mapInFloat(b, node.input(0), [&](Scalar x) {
+    using std::numbers::inv_sqrtpi, std::numbers::sqrt2;
+    Scalar curve =
+        isExact ? (x * (1 / sqrt2)).apply<math::ErfOp>()
+                : tanh((x + pow(x, 3) * 0.044715) * (sqrt2 * inv_sqrtpi));
+    return x * 0.5 * (curve + 1.0);
+  });
+}
+
+static Tensor buildClip(const Node &node, TensorBuilder &b) {
+  Tensor x = node.input(0);
+  if (node.opset() < 11) {
+    double low = node.getFloat("min"), high = node.getFloat("max");
+    return b.map(x, [&](Scalar a) { return atMost(atLeast(a, low), high); });
+  }
+  bool hasLow = node.hasInput(1), hasHigh = node.hasInput(2);
+  if (!hasLow && !hasHigh)
+    return x;
+  SmallVector<Tensor> inputs = {x};
+  for (size_t index : {1, 2})
+    if (node.hasInput(index))
+      inputs.push_back(scalarInput(node, b, index));
+  return b.mapAll(inputs, [&](ArrayRef<Scalar> in) {
+    Scalar raised = hasLow ? atLeast(in[0], in[1]) : in[0];
+    return hasHigh ? atMost(raised, in.back()) : raised;
+  });
+}
+
+static Tensor buildPRelu(const Node &node, TensorBuilder &b) {
+  Tensor x = node.input(0), slope = node.input(1);
+  if (broadcastShape(x.shape(), slope.shape()) != x.shape())
+    refuse("{0} has the shape {1}, which does not broadcast to {2}",
+           node.describeInput(1), listed(slope.shape()), listed(x.shape()));
+  return b.map(x, slope,
+               [](Scalar a, Scalar s) { return select(a < 0.0, a * s, a); });
+}
+
+static Outputs buildDropout(const Node &node, TensorBuilder &b) {
+  bool isTraining = node.hasInput(2) && node.constantInt(2);
+  if (isTraining && (!node.hasInput(1) || node.constantFloat(1) != 0))
+    refuse("{0} is true, but training is not supported; export the model for "
+           "inference",
+           node.describeInput(2));
+  Tensor x = node.input(0);
+  ElementType mask = node.opset() < 10 ? x.element() : b.boolean();
+  return {x, b.splat(x.shape(), mask, 1)};
+}
+
+void addActivationOps(OpRegistry &ops) {
+  // The schemas give every attribute that is read here a default.
+  auto add = [&](StringRef op, Scalar (*body)(Scalar, const Node &)) {
+    ops.add(op, [body](const Node &node, TensorBuilder &b) {
+      return mapInFloat(b, node.input(0),
+                        [&](Scalar x) { return body(x, node); });
+    });
+  };
+  add("Celu", [](Scalar x, const Node &node) {
+    double alpha = node.getFloat("alpha");
+    return select(x < 0.0, (exp(x / alpha) - 1.0) * alpha, x);
+  });
+  add("Elu", [](Scalar x, const Node &node) {
+    return elu(x, node.getFloat("alpha"));
+  });
+  add("HardSigmoid", [](Scalar x, const Node &node) {
+    return hardSigmoid(x, node.getFloat("alpha"), node.getFloat("beta"));
+  });
+  add("HardSwish",
+      [](Scalar x, const Node &) { return x * hardSigmoid(x, 1.0 / 6, 0.5); });
+  add("LeakyRelu", [](Scalar x, const Node &node) {
+    return select(x < 0.0, x * node.getFloat("alpha"), x);
+  });
+  add("Mish", [](Scalar x, const Node &) { return x * tanh(softplus(x)); });
+  add("Selu", [](Scalar x, const Node &node) {
+    return elu(x, node.getFloat("alpha")) * node.getFloat("gamma");
+  });
+  add("Shrink", [](Scalar x, const Node &node) {
+    double limit = node.getFloat("lambd"), bias = node.getFloat("bias");
+    return select(x < -limit, x + bias,
+                  select(x > limit, x - bias, x.like(0.0)));
+  });
+  add("Sigmoid", [](Scalar x, const Node &) { return sigmoid(x); });
+  add("Softplus", [](Scalar x, const Node &) { return softplus(x); });
+  add("Softsign", [](Scalar x, const Node &) { return x / (1 + abs(x)); });
+  add("Swish", [](Scalar x, const Node &node) {
+    return x * sigmoid(x * node.getFloat("alpha"));
+  });
+  add("ThresholdedRelu", [](Scalar x, const Node &node) {
+    return select(x > node.getFloat("alpha"), x, x.like(0.0));
+  });
+  ops.add("Relu", [](const Node &node, TensorBuilder &b) {
+    return b.map(node.input(0), [](Scalar x) { return atLeast(x, 0.0); });
+  });
+  ops.add("Clip", buildClip);
+  ops.add("Dropout", buildDropout);
+  ops.add("Gelu", buildGelu);
+  ops.add("PRelu", buildPRelu);
+}
+
+} // namespace ingot::importer

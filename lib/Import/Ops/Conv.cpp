@@ -1,0 +1,133 @@
+// Convolutions. A bias is a map of its own, and a transposed convolution is
+//
+//   transpose(col2im(matmul(transpose(x), W)))
+
+#include "Families.h"
+#include "Window.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
+using namespace mlir;
+
+namespace ingot::importer {
+
+static Window readWindow(const Node &node) {
+  Tensor x = inputOfRank(node, 0, 3), weights = node.input(1);
+  if (weights.rank() != x.rank())
+    refuse("{0} has the shape {1} and {2} has {3}, but they must have the same "
+           "number of dimensions",
+           node.describeInput(0), listed(x.shape()), node.describeInput(1),
+           listed(weights.shape()));
+  ArrayRef<int64_t> kernel = weights.shape().drop_front(2);
+  if (node.has("kernel_shape") && node.getInts("kernel_shape") != kernel)
+    refuse("attribute 'kernel_shape' is {0}, but {1} has the shape {2}",
+           listed(node.getInts("kernel_shape")), node.describeInput(1),
+           listed(weights.shape()));
+  return {node, kernel};
+}
+
+static int64_t readGroups(const Node &node) {
+  int64_t groups = node.getInt("group"), rows = node.input(1).dim(0);
+  if (groups < 1 || groups > INT32_MAX || rows % groups)
+    refuse("attribute 'group' is {0}, but must divide the first dimension of "
+           "{1}, which is {2}",
+           groups, node.describeInput(1), rows);
+  return groups;
+}
+
+static void checkChannels(const Node &node, int64_t expected) {
+  if (int64_t channels = node.input(0).dim(1); channels != expected)
+    refuse("{0} of shape {1} has {2}, but {3} of shape {4} in {5} needs {6}",
+           node.describeInput(0), listed(node.input(0).shape()),
+           counted(channels, "channel"), node.describeInput(1),
+           listed(node.input(1).shape()),
+           counted(node.getInt("group"), "group"), expected);
+}
+
+static Tensor addBias(const Node &node, TensorBuilder &b, Tensor y) {
+  return node.hasInput(2) ? b.add(y, channelInput(node, b, 2, y)) : y;
+}
+
+static Tensor buildConv(const Node &node, TensorBuilder &b) {
+  Window window = readWindow(node);
+  int64_t groups = readGroups(node);
+  Tensor x = node.input(0), weights = node.input(1);
+  checkChannels(node, weights.dim(1) * groups);
+  window.slideOver(x.shape().drop_front(2), /*roundsUp=*/false);
+  return addBias(node, b,
+                 b.create<ConvOp>(x, weights.value, Layout::Nchw,
+                                  window.strides, window.dilations, window.low,
+                                  window.high, groups));
+}
+
+/// Sets how much of the full result is cropped at each end.
+static void cropTransposed(const Node &node, ArrayRef<int64_t> extents,
+                           Window &window) {
+  size_t rank = extents.size();
+  Shape extra = spatialAttribute(node, "output_padding", rank, 0);
+  ArrayRef<int64_t> asked;
+  if (node.has("output_shape"))
+    asked = node.getInts("output_shape");
+  // Some converters put the batch and the channels in front.
+  if (!asked.empty() && asked.size() != rank && asked.size() != rank + 2)
+    refuse("attribute 'output_shape' is {0}, but must have {1}", listed(asked),
+           counted(rank, "value"));
+  checkedSize(asked);
+
+  for (auto [axis, extent] : llvm::enumerate(extents)) {
+    int64_t stride = window.strides[axis];
+    int64_t full = (extent - 1) * stride + window.span(axis);
+    int64_t size = full + extra[axis] - window.low[axis] - window.high[axis];
+    if (!asked.empty() || window.padsToSame()) {
+      size = asked.empty() ? extent * stride : asked.take_back(rank)[axis];
+      window.distribute(axis, std::max<int64_t>(0, full + extra[axis] - size));
+    }
+    if (size < 1)
+      refuse("the result would have the extent {0} along axis {1}", size,
+             axis + 2);
+    window.high[axis] = full - window.low[axis] - size;
+  }
+}
+
+/// `[N, in..., C] x [C, window..., O / groups]`, in any shape that has the
+/// elements in the order `[N, in..., window..., O]`.
+static Tensor multiplyGroups(TensorBuilder &b, Tensor x, Tensor weights,
+                             int64_t groups) {
+  int64_t depth = weights.dim(0) / groups, width = weights.shape().back();
+  int64_t taps = checkedSize(weights.shape().drop_front().drop_back());
+  if (groups == 1)
+    return b.create<MatmulOp>(x,
+                              b.reshape(weights, {depth, taps * width}).value);
+  int64_t pixels = checkedSize(x.shape().drop_back());
+  Tensor product = b.create<MatmulOp>(
+      b.transpose(b.reshape(x, {pixels, groups, depth}), {1, 0, 2}),
+      b.reshape(weights, {groups, depth, taps * width}).value);
+  return b.transpose(b.reshape(product, {groups, pixels, taps, width}),
+                     {1, 2, 0, 3});
+}
+
+static Tensor buildConvTranspose(const Node &node, TensorBuilder &b) {
+  Window window = readWindow(node);
+  int64_t groups = readGroups(node);
+  Tensor x = node.input(0), weights = node.input(1);
+  checkChannels(node, weights.dim(0));
+  ArrayRef<int64_t> extents = x.shape().drop_front(2);
+  cropTransposed(node, extents, window);
+
+  Shape channelsLast =
+      joined({axisRange(0, 1), axisRange(2, x.rank()), axisRange(1, 2)});
+  Tensor pixels = b.transpose(x, channelsLast);
+  Tensor columns = b.reshape(
+      multiplyGroups(b, pixels, b.transpose(weights, channelsLast), groups),
+      joined({x.dim(0), extents, window.kernel, weights.dim(1) * groups}));
+  Tensor image = b.create<Col2imOp>(columns, window.strides, window.dilations,
+                                    window.low, window.high);
+  return addBias(node, b,
+                 b.transpose(image, invertPermutationVector(channelsLast)));
+}
+
+void addConvOps(OpRegistry &ops) {
+  ops.add("Conv", buildConv);
+  ops.add("ConvTranspose", buildConvTranspose);
+}
+
+} // namespace ingot::importer

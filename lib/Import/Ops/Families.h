@@ -1,0 +1,84 @@
+// Each file in this folder registers the builders of one family of ops.
+
+#ifndef INGOT_LIB_IMPORT_OPS_FAMILIES_H
+#define INGOT_LIB_IMPORT_OPS_FAMILIES_H
+
+#include "ingot/Import/Registry.h"
+
+namespace ingot::importer {
+
+void addActivationOps(OpRegistry &ops);
+void addConstantOps(OpRegistry &ops);
+void addControlFlowOps(OpRegistry &ops);
+void addConvOps(OpRegistry &ops);
+void addElementwiseOps(OpRegistry &ops);
+void addIndexOps(OpRegistry &ops);
+void addMatmulOps(OpRegistry &ops);
+void addNormalizationOps(OpRegistry &ops);
+void addPoolOps(OpRegistry &ops);
+void addReductionOps(OpRegistry &ops);
+void addResizeOps(OpRegistry &ops);
+void addShapeOps(OpRegistry &ops);
+void addSliceOps(OpRegistry &ops);
+
+/// A map of one input that computes in floats of at least 32 bits, and rounds
+/// once to the input's type.
+inline Tensor mapInFloat(TensorBuilder &b, Tensor x,
+                         llvm::function_ref<Scalar(Scalar)> body) {
+  ElementType type = x.element();
+  ElementType wide =
+      type.isFloat() ? type.widened() : ElementType{b.opBuilder().getF64Type()};
+  return b.map(x, [&](Scalar a) { return body(a.to(wide)).to(type); });
+}
+
+/// Input `index`, which must have at least `rank` dimensions.
+inline Tensor inputOfRank(const Node &node, size_t index, int64_t rank) {
+  Tensor x = node.input(index);
+  if (x.rank() < rank)
+    refuse("{0} has the shape {1}, but needs at least {2}",
+           node.describeInput(index), listed(x.shape()),
+           counted(rank, "dimension"));
+  return x;
+}
+
+/// Input `index`, which must have one element, at rank 0.
+inline Tensor scalarInput(const Node &node, TensorBuilder &b, size_t index) {
+  Tensor x = node.input(index);
+  if (x.size() != 1)
+    refuse("{0} is {1}, but must have one element", node.describeInput(index),
+           x.typeName());
+  return b.reshape(x, {});
+}
+
+/// Input `index`, which must have an entry for each channel of `x`, shaped to
+/// broadcast along axis 1 of `x`.
+inline Tensor channelInput(const Node &node, TensorBuilder &b, size_t index,
+                           Tensor x) {
+  Tensor values = node.input(index);
+  if (values.rank() != 1 || values.dim(0) != x.dim(1))
+    refuse(
+        "{0} has the shape {1}, but must be [{2}], an entry for each channel",
+        node.describeInput(index), listed(values.shape()), x.dim(1));
+  Shape shape(x.rank(), 1);
+  shape[1] = x.dim(1);
+  return b.reshape(values, shape);
+}
+
+/// The lists, one after another.
+inline Shape joined(std::initializer_list<llvm::ArrayRef<int64_t>> lists) {
+  Shape all;
+  for (llvm::ArrayRef<int64_t> list : lists)
+    llvm::append_range(all, list);
+  return all;
+}
+
+/// Cuts `x` along `axis` into pieces of `sizes`, which must cover it.
+Sequence split(TensorBuilder &b, Tensor x, int64_t axis,
+               llvm::ArrayRef<int64_t> sizes);
+/// Joins tensors along a given or a new axis, which may be negative.
+Tensor concatenate(TensorBuilder &b, llvm::ArrayRef<Tensor> inputs,
+                   int64_t axis, bool isNewAxis);
+
+} // namespace ingot::importer
+
+#endif // INGOT_LIB_IMPORT_OPS_FAMILIES_H

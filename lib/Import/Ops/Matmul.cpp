@@ -1,0 +1,72 @@
+// Matrix products.
+
+#include "Families.h"
+
+using namespace mlir;
+
+namespace ingot::importer {
+
+static Tensor multiply(const Node &node, TensorBuilder &b, Tensor lhs,
+                       Tensor rhs) {
+  int64_t columns = lhs.shape().back(), rows = rhs.dim(rhs.rank() - 2);
+  if (columns != rows)
+    refuse("cannot multiply {0} of shape {1} by {2} of shape {3}: {4} against "
+           "{5}",
+           node.describeInput(0), listed(node.input(0).shape()),
+           node.describeInput(1), listed(node.input(1).shape()),
+           counted(columns, "column"), counted(rows, "row"));
+  return b.create<MatmulOp>(lhs, rhs.value);
+}
+
+static Tensor buildMatMul(const Node &node, TensorBuilder &b) {
+  Tensor lhs = inputOfRank(node, 0, 1), rhs = inputOfRank(node, 1, 1);
+  bool isRow = lhs.rank() == 1, isColumn = rhs.rank() == 1;
+  if (isColumn)
+    rhs = b.reshape(rhs, {rhs.dim(0), 1});
+  lhs = b.expandRank(lhs, rhs.rank());
+  if (rhs.rank() > 2)
+    rhs = b.expandRank(rhs, lhs.rank());
+
+  Tensor product = multiply(node, b, lhs, rhs);
+  Shape shape(product.shape());
+  if (isRow)
+    shape.erase(shape.end() - 2);
+  if (isColumn)
+    shape.pop_back();
+  return b.reshape(product, shape);
+}
+
+static Tensor scaled(TensorBuilder &b, Tensor x, double factor) {
+  if (factor == 1)
+    return x;
+  return mapInFloat(b, x, [&](Scalar a) { return a * factor; });
+}
+
+static Tensor buildGemm(const Node &node, TensorBuilder &b) {
+  auto matrix = [&](size_t index, StringRef flag) {
+    Tensor x = node.input(index);
+    if (x.rank() != 2)
+      refuse("{0} has the shape {1}, but must be a matrix",
+             node.describeInput(index), listed(x.shape()));
+    return node.getInt(flag) ? b.transpose(x, {1, 0}) : x;
+  };
+  Tensor lhs = matrix(0, "transA"), rhs = matrix(1, "transB");
+  Tensor y = scaled(b, multiply(node, b, lhs, rhs), node.getFloat("alpha"));
+  double beta = node.getFloat("beta");
+  if (!node.hasInput(2) || beta == 0)
+    return y;
+  Tensor bias = node.input(2);
+  if (broadcastShape(y.shape(), bias.shape()) != y.shape())
+    refuse("{0} has the shape {1}, which does not broadcast to {2}",
+           node.describeInput(2), listed(bias.shape()), listed(y.shape()));
+  return b.add(y, scaled(b, bias, beta));
+}
+
+void addMatmulOps(OpRegistry &ops) {
+  ops.add("Gemm", buildGemm);
+  ops.add("MatMul", buildMatMul);
+  ops.addExpansion("Attention");
+  ops.addExpansion("RotaryEmbedding");
+}
+
+} // namespace ingot::importer

@@ -1,0 +1,150 @@
+// Normalisations and softmax, as reductions and maps in at least float32.
+
+#include "Families.h"
+
+using namespace mlir;
+
+namespace ingot::importer {
+
+/// y = x * s + t, where s and t depend on the parameters alone, so that they
+/// fold into constants and then into a convolution.
+static Tensor buildBatchNormalization(const Node &node, TensorBuilder &b) {
+  bool updatesStatistics = node.opset() < 14 && node.hasOutput(1);
+  if (node.getInt("training_mode", 0) || updatesStatistics)
+    refuse("{0}, but training is not supported; export the model for inference",
+           updatesStatistics ? "it has outputs for the running statistics"
+                             : "attribute 'training_mode' is 1");
+  Tensor input = inputOfRank(node, 0, 1);
+  Tensor x = input.rank() == 1 ? b.reshape(input, {input.dim(0), 1}) : input;
+  auto parameter = [&](size_t index) {
+    Tensor values =
+        node.getInt("spatial", 1)
+            ? channelInput(node, b, index, x)
+            : b.broadcast(node.input(index), x.shape().drop_front());
+    return b.cast(values, x.element().widened());
+  };
+  Tensor gain = parameter(1), bias = parameter(2), mean = parameter(3);
+  double epsilon = node.getFloat("epsilon");
+  Tensor scale = b.map(gain, parameter(4), [&](Scalar g, Scalar variance) {
+    return g / sqrt(variance + epsilon);
+  });
+  Tensor shift = b.map(bias, mean, scale,
+                       [](Scalar t, Scalar m, Scalar s) { return t - m * s; });
+  Tensor y = b.add(b.mul(b.widen(x), scale), shift);
+  return b.reshape(b.cast(y, x.element()), input.shape());
+}
+
+namespace {
+struct Standardized {
+  Tensor values, mean, reciprocalDeviation;
+};
+} // namespace
+
+/// The variance is that of the centred values, which stays accurate where the
+/// mean dwarfs the spread.
+static Standardized standardize(const Node &node, TensorBuilder &b, Tensor x,
+                                ArrayRef<int64_t> axes) {
+  double epsilon = node.getFloat("epsilon");
+  Tensor wide = b.widen(x);
+  Tensor mean = b.mean(wide, axes);
+  Tensor centred = b.map(wide, mean, [](Scalar a, Scalar m) { return a - m; });
+  Tensor squares = b.map(centred, [](Scalar a) { return a * a; });
+  Tensor reciprocal = b.map(b.mean(squares, axes), [&](Scalar variance) {
+    return 1 / sqrt(variance + epsilon);
+  });
+  return {b.mul(centred, reciprocal), mean, reciprocal};
+}
+
+static Outputs buildLayerNormalization(const Node &node, TensorBuilder &b) {
+  Tensor x = node.input(0);
+  int64_t axis = normalizeAxis(node.getInt("axis"), x.rank());
+  auto parameter = [&](size_t index) {
+    Tensor values = node.input(index);
+    if (broadcastShape(x.shape(), values.shape()) != x.shape())
+      refuse("{0} has the shape {1}, which does not broadcast to {2}",
+             node.describeInput(index), listed(values.shape()),
+             listed(x.shape()));
+    return b.widen(values);
+  };
+  Standardized standard = standardize(node, b, x, axisRange(axis, x.rank()));
+  Tensor y = b.mul(standard.values, parameter(1));
+  if (node.hasInput(2))
+    y = b.add(y, parameter(2));
+  ElementType stash = ElementType::fromOnnx(b.opBuilder().getContext(),
+                                            node.getInt("stash_type"));
+  return {b.cast(y, x.element()), b.cast(standard.mean, stash),
+          b.cast(standard.reciprocalDeviation, stash)};
+}
+
+/// Applies inputs 1 and 2 along axis 1.
+static Tensor scaleAndShift(const Node &node, TensorBuilder &b, Tensor x) {
+  Tensor scaled = b.mul(x, b.widen(channelInput(node, b, 1, x)));
+  return b.cast(b.add(scaled, b.widen(channelInput(node, b, 2, x))),
+                node.input(0).element());
+}
+
+static Tensor buildInstanceNormalization(const Node &node, TensorBuilder &b) {
+  Tensor x = inputOfRank(node, 0, 2);
+  return scaleAndShift(node, b,
+                       standardize(node, b, x, axisRange(2, x.rank())).values);
+}
+
+static Tensor buildGroupNormalization(const Node &node, TensorBuilder &b) {
+  Tensor x = inputOfRank(node, 0, 2);
+  int64_t groups = node.getInt("num_groups");
+  if (groups < 1 || x.dim(1) % groups)
+    refuse("attribute 'num_groups' is {0}, but must divide the {1} of {2}",
+           groups, counted(x.dim(1), "channel"), node.describeInput(0));
+  Tensor grouped = b.reshape(x, joined({x.dim(0), groups, x.dim(1) / groups,
+                                        x.shape().drop_front(2)}));
+  Tensor y = standardize(node, b, grouped, axisRange(2, grouped.rank())).values;
+  // Before opset 21 the parameters have an entry for each group.
+  if (node.opset() < 21)
+    return b.reshape(scaleAndShift(node, b, y), x.shape());
+  return scaleAndShift(node, b, b.reshape(y, x.shape()));
+}
+
+static Tensor buildLpNormalization(const Node &node, TensorBuilder &b) {
+  Tensor x = b.widen(node.input(0));
+  int64_t axis = normalizeAxis(node.getInt("axis"), x.rank());
+  int64_t p = node.getInt("p");
+  if (p != 1 && p != 2)
+    refuse("attribute 'p' is {0}, but must be 1 or 2", p);
+  Tensor powers = b.map(x, [&](Scalar a) { return p == 1 ? abs(a) : a * a; });
+  Tensor y = b.map(
+      x, b.reduce(powers, Combiner::Sum, axis), [&](Scalar a, Scalar sum) {
+        return select(sum == 0.0, sum, a / (p == 1 ? sum : sqrt(sum)));
+      });
+  return b.cast(y, node.input(0).element());
+}
+
+template <bool IsLog>
+static Tensor buildSoftmax(const Node &node, TensorBuilder &b) {
+  Tensor x = b.widen(node.input(0));
+  // Before opset 13, everything from the axis on is one row.
+  int64_t axis = normalizeAxis(node.getInt("axis"), x.rank());
+  Shape axes = axisRange(axis, node.opset() < 13 ? x.rank() : axis + 1);
+  Tensor shifted = b.map(x, b.reduce(x, Combiner::Max, axes),
+                         [](Scalar a, Scalar largest) { return a - largest; });
+  Tensor powers = b.map(shifted, [](Scalar a) { return exp(a); });
+  Tensor sum = b.reduce(powers, Combiner::Sum, axes);
+  Tensor y = IsLog
+                 ? b.map(shifted, b.map(sum, [](Scalar s) { return log(s); }),
+                         [](Scalar a, Scalar l) { return a - l; })
+                 : b.map(powers, sum, [](Scalar a, Scalar s) { return a / s; });
+  return b.cast(y, node.input(0).element());
+}
+
+void addNormalizationOps(OpRegistry &ops) {
+  ops.add("BatchNormalization", buildBatchNormalization);
+  ops.add("GroupNormalization", buildGroupNormalization);
+  ops.add("InstanceNormalization", buildInstanceNormalization);
+  ops.add("LayerNormalization", buildLayerNormalization);
+  ops.add("LpNormalization", buildLpNormalization);
+  ops.add("LogSoftmax", buildSoftmax<true>);
+  ops.add("Softmax", buildSoftmax<false>);
+  ops.addExpansion("MeanVarianceNormalization");
+  ops.addExpansion("RMSNormalization");
+}
+
+} // namespace ingot::importer

@@ -1,0 +1,164 @@
+// Pools over windows and over whole images, and LRN, which pools channels.
+
+#include "Families.h"
+#include "Window.h"
+
+using namespace mlir;
+
+namespace ingot::importer {
+namespace {
+
+/// A node's window, placed on its input.
+class Pooling {
+public:
+  explicit Pooling(const Node &node)
+      : extents(inputOfRank(node, 0, 3).shape().drop_front(2)),
+        window(node, spatialAttribute(node, "kernel_shape", extents.size(), 1)),
+        positions(window.slideOver(extents, node.getInt("ceil_mode", 0))) {
+    if (node.getInts("kernel_shape").empty())
+      refuse("attribute 'kernel_shape' is empty");
+  }
+
+  Tensor apply(TensorBuilder &b, Tensor x, Combiner combiner) const;
+  /// One over the number of elements under each window.
+  Tensor reciprocalCounts(TensorBuilder &b, ElementType type,
+                          bool countsPadding) const;
+
+private:
+  Shape countsAlong(size_t axis, bool countsPadding) const;
+
+  ArrayRef<int64_t> extents;
+  Window window;
+  Shape positions;
+};
+
+} // namespace
+
+Tensor Pooling::apply(TensorBuilder &b, Tensor x, Combiner combiner) const {
+  // The op rounds down, so `ceil_mode` shows in the padding at the end.
+  Shape high = window.high;
+  for (auto [axis, pad] : llvm::enumerate(high)) {
+    int64_t stride = window.strides[axis];
+    int64_t needed = (positions[axis] - 1) * stride + window.span(axis) -
+                     window.low[axis] - extents[axis];
+    pad = std::max(needed, std::min(pad, needed + stride - 1));
+  }
+  Shape ones(2, 1), zeros(2, 0);
+  return b.create<PoolOp>(
+      x, combinerFor(x, combiner), joined({ones, window.kernel}),
+      joined({ones, window.strides}), joined({ones, window.dilations}),
+      joined({zeros, window.low}), joined({zeros, high}));
+}
+
+/// A single count, if it is the same at every position.
+Shape Pooling::countsAlong(size_t axis, bool countsPadding) const {
+  int64_t first = countsPadding ? -window.low[axis] : 0;
+  int64_t end = extents[axis] + (countsPadding ? window.high[axis] : 0);
+  Shape counts(positions[axis], 0);
+  for (int64_t position = 0; position < positions[axis]; ++position) {
+    for (int64_t tap = 0; tap < window.kernel[axis]; ++tap) {
+      int64_t at = position * window.strides[axis] +
+                   tap * window.dilations[axis] - window.low[axis];
+      counts[position] += at >= first && at < end;
+    }
+  }
+  if (llvm::all_equal(counts))
+    counts.resize(1);
+  return counts;
+}
+
+Tensor Pooling::reciprocalCounts(TensorBuilder &b, ElementType type,
+                                 bool countsPadding) const {
+  Shape shape(2, 1);
+  std::vector<double> table = {1};
+  for (size_t axis = 0; axis < extents.size(); ++axis) {
+    Shape counts = countsAlong(axis, countsPadding);
+    shape.push_back(std::ssize(counts));
+    std::vector<double> outer = std::exchange(table, {});
+    for (double reciprocal : outer)
+      for (int64_t count : counts)
+        table.push_back(count ? reciprocal / static_cast<double>(count) : 0);
+  }
+  return b.floats(shape, table, type);
+}
+
+static Tensor buildAveragePool(const Node &node, TensorBuilder &b) {
+  Pooling pooling(node);
+  ElementType type = node.input(0).element();
+  Tensor sum = pooling.apply(b, b.widen(node.input(0)), Combiner::Sum);
+  Tensor scale =
+      pooling.reciprocalCounts(b, type, node.getInt("count_include_pad"));
+  if (auto uniform = dyn_cast_if_present<FloatAttr>(scale.scalarConstant());
+      uniform && uniform.getValueAsDouble() == 1)
+    return b.cast(sum, type);
+  return b.map(sum, scale,
+               [&](Scalar x, Scalar s) { return (x * s).to(type); });
+}
+
+/// The p-norm of the elements that `sum` adds up.
+static Tensor norm(const Node &node, TensorBuilder &b,
+                   function_ref<Tensor(Tensor)> sum) {
+  auto p = static_cast<double>(node.getInt("p"));
+  if (p < 1)
+    refuse("attribute 'p' is {0}, but must be positive", node.getInt("p"));
+  ElementType type = node.input(0).element();
+  Tensor powers = b.map(node.input(0), [&](Scalar x) {
+    return pow(abs(x.to(type.widened())), p);
+  });
+  return b.map(sum(powers), [&](Scalar x) { return pow(x, 1 / p).to(type); });
+}
+
+static Shape spatialAxes(const Node &node) {
+  return axisRange(2, inputOfRank(node, 0, 2).rank());
+}
+
+static Tensor buildLRN(const Node &node, TensorBuilder &b) {
+  Tensor x = inputOfRank(node, 0, 2);
+  ElementType type = x.element(), wide = type.widened();
+  int64_t size = node.getInt("size");
+  if (size < 1 || size > INT32_MAX)
+    refuse("attribute 'size' is {0}, but must be from 1 to {1}", size,
+           INT32_MAX);
+  double scale = node.getFloat("alpha") / static_cast<double>(size);
+  double bias = node.getFloat("bias"), beta = node.getFloat("beta");
+
+  Shape ones(x.rank(), 1), window = ones, low(x.rank(), 0), high = low;
+  window[1] = size;
+  low[1] = (size - 1) / 2;
+  high[1] = size / 2;
+  Tensor squares = b.map(x, [&](Scalar a) { return pow(a.to(wide), 2); });
+  Tensor sums =
+      b.create<PoolOp>(squares, Combiner::Sum, window, ones, ones, low, high);
+  return b.map(x, sums, [&](Scalar a, Scalar sum) {
+    Scalar base = sum * scale + bias;
+    // Nearly every model has this exponent, and square roots vectorise.
+    Scalar divisor = beta == 0.75 ? sqrt(base * sqrt(base)) : pow(base, beta);
+    return (a.to(wide) / divisor).to(type);
+  });
+}
+
+void addPoolOps(OpRegistry &ops) {
+  ops.add("AveragePool", buildAveragePool);
+  ops.add("MaxPool", [](const Node &node, TensorBuilder &b) {
+    return Pooling(node).apply(b, node.input(0), Combiner::Max);
+  });
+  ops.add("LpPool", [](const Node &node, TensorBuilder &b) {
+    return norm(node, b, [&](Tensor x) {
+      return Pooling(node).apply(b, x, Combiner::Sum);
+    });
+  });
+  ops.add("GlobalAveragePool", [](const Node &node, TensorBuilder &b) {
+    return b.mean(node.input(0), spatialAxes(node));
+  });
+  ops.add("GlobalMaxPool", [](const Node &node, TensorBuilder &b) {
+    return b.reduce(node.input(0), Combiner::Max, spatialAxes(node));
+  });
+  ops.add("GlobalLpPool", [](const Node &node, TensorBuilder &b) {
+    return norm(node, b, [&](Tensor x) {
+      return b.reduce(x, Combiner::Sum, spatialAxes(node));
+    });
+  });
+  ops.add("LRN", buildLRN);
+}
+
+} // namespace ingot::importer

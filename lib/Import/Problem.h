@@ -1,0 +1,27 @@
+#ifndef INGOT_LIB_IMPORT_PROBLEM_H
+#define INGOT_LIB_IMPORT_PROBLEM_H
+
+#include <string>
+#include <vector>
+
+namespace ingot::importer {
+
+/// One error message.
+struct Problem {
+  std::string message;
+  /// The `NodeDef::id` of the node that it is about, if any.
+  std::string node;
+  std::string note;
+};
+
+/// What `refuse` throws.
+struct Refusal {
+  std::vector<Problem> problems;
+};
+
+/// Throws, unless there are no problems.
+void refuseIfAny(std::vector<Problem> problems);
+
+} // namespace ingot::importer
+
+#endif // INGOT_LIB_IMPORT_PROBLEM_H

@@ -1,0 +1,40 @@
+#include "ingot/Import/Registry.h"
+
+#include "Ops/Families.h"
+
+using namespace llvm;
+
+namespace ingot::importer {
+
+OpRegistry &OpRegistry::global() {
+  // Never destroyed: a plugin's builders may be unloaded before it would be.
+  static OpRegistry *const registry = [] {
+    auto *builtIn = new OpRegistry;
+    for (auto addFamily :
+         {addActivationOps, addConstantOps, addControlFlowOps, addConvOps,
+          addElementwiseOps, addIndexOps, addMatmulOps, addNormalizationOps,
+          addPoolOps, addReductionOps, addResizeOps, addShapeOps, addSliceOps})
+      addFamily(*builtIn);
+    return builtIn;
+  }();
+  return *registry;
+}
+
+void OpRegistry::add(StringRef op, BuildFunction build) {
+  table[{"", op.str()}] = {std::move(build)};
+}
+
+void OpRegistry::add(StringRef domain, StringRef op, OpSchema schema,
+                     BuildFunction build) {
+  assert(build && "only standard ops have a body to expand");
+  table[{domain == "ai.onnx" ? "" : domain.str(), op.str()}] = {
+      std::move(build), std::move(schema)};
+}
+
+const OpRegistry::Entry *OpRegistry::find(StringRef domain,
+                                          StringRef op) const {
+  auto found = table.find({domain.str(), op.str()});
+  return found == table.end() ? nullptr : &found->second;
+}
+
+} // namespace ingot::importer
