@@ -6,4 +6,5 @@ ingot_sources(
   LowerAsserts.cpp
   OutlineTasks.cpp
   Passes.cpp
-  RuntimeCalls.cpp)
+  RuntimeCalls.cpp
+  StrideEmptyBuffers.cpp)

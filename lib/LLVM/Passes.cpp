@@ -13,6 +13,8 @@ void ingot::buildLLVMStage(OpPassManager &pm, const StageOptions &) {
   // First, so that a task makes the constants of an expansion for itself.
   pm.addNestedPass<func::FuncOp>(createExpandMathPass());
   pm.addNestedPass<func::FuncOp>(createLowerAffinePass());
+  // Before any buffer becomes a pointer.
+  pm.addPass(createStrideEmptyBuffersPass());
   // Before the two passes that need the context.
   pm.addPass(createBindEntryPass());
   // Before outlining, which then passes the context to the tasks that use it.

@@ -9,6 +9,11 @@ def ExpandMathPass : Pass<"ingot-expand-math", "::mlir::func::FuncOp"> {
                            "::mlir::vector::VectorDialect"];
 }
 
+def StrideEmptyBuffersPass
+    : Pass<"ingot-stride-empty-buffers", "::mlir::ModuleOp"> {
+  let summary = "Give buffers with no elements the static strides they lack";
+}
+
 def BindEntryPass : Pass<"ingot-bind-entry", "::mlir::ModuleOp"> {
   let summary = "Give the entry the runtime's signature, and kernels a context";
   let dependentDialects = ["::mlir::LLVM::LLVMDialect"];
