@@ -1,0 +1,102 @@
+"""Blocks of real networks give the right numbers, from as few kernels as they should."""
+
+import numpy as np
+import pytest
+
+import ingot
+from harness import Graph, check, compare, run_onnxruntime
+
+TO_FIRST, TO_LAST = [0, 3, 1, 2], [0, 2, 3, 1]
+
+
+def conv(g, x, inputs, outputs, window=1, rank=2, group=1):
+    shape = [outputs, inputs // group] + [window] * rank
+    weights = g.weight(shape, np.prod(shape[1:]) ** -0.5)
+    return g.Conv(x, weights, g.weight([outputs]), pads=[window // 2] * 2 * rank, group=group)
+
+
+def linear(g, x, inputs, outputs):
+    return g.Add(g.MatMul(x, g.weight([inputs, outputs], inputs**-0.5)), g.weight([outputs]))
+
+
+def assert_kernels(g, count):
+    report = check(g.model(), g.feeds, conv="implicit").report
+    assert (len(report["kernels"]), report["transposes"]) == (count, 0), report["kernels"]
+
+
+@pytest.mark.parametrize("rank", [1, 2, 3])
+def test_residual_block(rank):
+    g = Graph()
+    x = g.Relu(conv(g, g.input([2, 3] + [5, 6, 7][:rank]), 3, 8, 3, rank))
+    y = g.Relu(conv(g, x, 8, 8, 3, rank))
+    g.output(g.Relu(g.Add(conv(g, y, 8, 8, 3, rank), x)))
+    assert_kernels(g, 3)
+
+
+def test_transpose_pairs():
+    g = Graph()
+    x = g.input([1, 6, 7, 4])
+    for _ in range(3):
+        x = g.Tanh(g.Transpose(conv(g, g.Transpose(x, perm=TO_FIRST), 4, 4, 3), perm=TO_LAST))
+    g.output(x)
+    assert_kernels(g, 3)
+
+
+def test_convnext_block():
+    g = Graph()
+    x = conv(g, g.input([1, 3, 6, 7]), 3, 8)
+    y = g.Transpose(conv(g, x, 8, 8, 7, group=8), perm=TO_LAST)
+    y = g.LayerNormalization(y, g.weight([8]), g.weight([8]))
+    y = linear(g, g.Gelu(linear(g, y, 8, 32)), 32, 8)
+    g.output(g.Add(g.Mul(g.Transpose(y, perm=TO_FIRST), g.weight([8, 1, 1])), x))
+    assert_kernels(g, 5)
+
+
+def test_squeeze_and_excite():
+    g = Graph()
+    x = conv(g, g.input([2, 3, 6, 7]), 3, 16)
+    x = g.Mul(x, g.Sigmoid(x))
+    gate = g.Sigmoid(conv(g, g.Relu(conv(g, g.GlobalAveragePool(x), 16, 4)), 4, 16))
+    g.output(conv(g, g.Mul(gate, x), 16, 8))
+    assert_kernels(g, 5)
+
+
+@pytest.mark.parametrize("batch", [1, 3])
+def test_flatten_before_a_classifier(batch):
+    g = Graph()
+    x = g.Relu(conv(g, g.input([batch, 3, 8, 6]), 3, 5, 3))
+    x = g.Flatten(g.MaxPool(x, kernel_shape=[2, 2], strides=[2, 2]))
+    g.output(g.Gemm(x, g.weight([7, 60]), g.weight([7]), transB=1))
+    assert_kernels(g, 3)
+
+
+def test_activation_after_a_reshape():
+    g = Graph()
+    x = g.Gemm(g.input([6, 8]), g.weight([8, 12]), g.weight([12]))
+    g.output(g.Gelu(g.Mul(g.Reshape(x, [2, 3, 12]), g.weight([12]))))
+    assert_kernels(g, 1)
+
+
+def test_attention():
+    g = Graph()
+    x = g.input([2, 5, 12])
+
+    def heads(order):
+        return g.Transpose(g.Reshape(linear(g, x, 12, 12), [2, 5, 3, 4]), perm=order)
+
+    scores = g.MatMul(g.Mul(heads([0, 2, 1, 3]), 0.5), heads([0, 2, 3, 1]))
+    y = g.Transpose(g.MatMul(g.Softmax(scores), heads([0, 2, 1, 3])), perm=[0, 2, 1, 3])
+    g.output(g.Add(linear(g, g.Reshape(y, [2, 5, 12]), 12, 12), x))
+    assert_kernels(g, 7)
+
+
+@pytest.mark.parametrize("opt_level", [0, 2])
+def test_channels_last_inputs_and_outputs(opt_level):
+    g = Graph()
+    x = g.input([2, 3, 6, 7])
+    y = conv(g, x, 3, 5, 3)
+    g.output(y, g.Flatten(y))
+    image, flat = run_onnxruntime(g.model(), g.feeds)
+    compiled = ingot.compile(g.model(), io_layout="nhwc", opt_level=opt_level)
+    got = compiled.run({x: np.ascontiguousarray(g.feeds[x].transpose(TO_LAST))})
+    compare(got, [image.transpose(TO_LAST), flat])
