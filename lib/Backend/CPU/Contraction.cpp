@@ -162,8 +162,9 @@ Names ContractionScheduler::splitReduction(ScheduleBuilder &schedule,
   auto split = [&](size_t at, const std::string &outer,
                    const std::string &inner, int64_t size) {
     schedule.split(loops[at].name, outer, inner, size);
+    Reduced inside{inner, size};
     loops[at] = {outer, llvm::divideCeilSigned(loops[at].extent, size)};
-    loops.insert(loops.begin() + at + 1, {inner, size});
+    loops.insert(loops.begin() + at + 1, inside);
   };
   for (auto [i, size] : llvm::enumerate(windowCuts))
     split(i, "k" + std::to_string(i), "k" + std::to_string(i + 1), size);
