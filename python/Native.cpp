@@ -7,6 +7,7 @@
 
 #include <deque>
 #include <span>
+#include <unistd.h>
 #include <vector>
 
 namespace nb = nanobind;
@@ -46,6 +47,20 @@ nb::list describe(std::span<const IngotTensorInfo *const> infos) {
                                shapeOf(info->shape, info->rank), names));
   }
   return list;
+}
+
+/// During exit, Python ends a daemon thread that asks for the GIL by unwinding
+/// its stack, which would abort the process here. The thread waits instead.
+void takeGil(PyThreadState *thread) {
+  struct Brake {
+    ~Brake() {
+      while (unwinding)
+        pause();
+    }
+    bool unwinding = true;
+  } brake;
+  PyEval_RestoreThread(thread);
+  brake.unwinding = false;
 }
 
 /// Keeps the memory of a C-contiguous array in place.
@@ -96,7 +111,7 @@ public:
   }
 
   nb::list run(const nb::list &arrays, const std::vector<IngotType> &types,
-               const nb::callable &allocate) {
+               const nb::list &outputDtypes) {
     std::deque<Buffer> buffers;
     std::vector<IngotTensor> inputs, outputs(info().output_count);
     for (size_t i = 0; i < arrays.size(); ++i)
@@ -112,18 +127,17 @@ public:
              error);
     nb::list results;
     for (IngotTensor &output : outputs) {
-      nb::object array =
-          allocate(shapeOf(output.shape, output.rank), output.type);
+      nb::object array = empty(shapeOf(output.shape, output.rank),
+                               outputDtypes[results.size()]);
       output = buffers.emplace_back(array, PyBUF_WRITABLE).tensor(output.type);
       results.append(array);
     }
 
-    IngotStatus status;
-    {
-      nb::gil_scoped_release unlocked;
-      status = functions().run(instance.get(), inputs.data(), inputs.size(),
-                               outputs.data(), outputs.size(), &error);
-    }
+    PyThreadState *thread = PyEval_SaveThread();
+    IngotStatus status =
+        functions().run(instance.get(), inputs.data(), inputs.size(),
+                        outputs.data(), outputs.size(), &error);
+    takeGil(thread);
     checkRun(status, error);
     return results;
   }
@@ -169,6 +183,7 @@ private:
     return instance;
   }
 
+  nb::object empty = nb::module_::import_("numpy").attr("empty");
   // Destroyed from the last to the first.
   std::shared_ptr<Library> library;
   Owned<IngotPool> pool = {nullptr, nullptr};

@@ -1,6 +1,7 @@
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, TypeAlias, final
 
+import numpy as np
 from numpy.typing import NDArray
 
 # Name, ONNX's number for the type, shape, and the names of the dimensions.
@@ -15,7 +16,7 @@ class Model:
         self,
         arrays: list[NDArray[Any]],
         types: Sequence[int],
-        allocate: Callable[[tuple[int, ...], int], NDArray[Any]],
+        output_dtypes: list[np.dtype[Any]],
         /,
     ) -> list[NDArray[Any]]: ...
     def profile(self) -> list[tuple[str, int, int]]: ...

@@ -48,6 +48,7 @@ class Model:
         self.threads: int = self._native.threads
         self.report: dict[str, Any] = {}
         self._input_names = {info.name for info in self.inputs}
+        self._output_dtypes = [info.dtype for info in self.outputs]
 
     def run(self, inputs: Mapping[str, ArrayLike]) -> list[Array]:
         """Runs the model on an array for each input, and returns new arrays of its outputs."""
@@ -57,7 +58,7 @@ class Model:
             raise self._refusal(self._compare_names(inputs))
         arrays = [tensors.native_array(inputs[info.name], info) for info in self.inputs]
         types = [tensors.number_of(array.dtype) for array in arrays]
-        return self._native.run(arrays, types, tensors.allocate)
+        return self._native.run(arrays, types, self._output_dtypes)
 
     def save(self, path: StrPath) -> None:
         """Writes the library to `path`, and its C header beside it."""

@@ -47,7 +47,6 @@ def describe(name: str, number: int, shape: tuple[int, ...], names: list[str]) -
     return TensorInfo(name, dtype_of(number), tuple(dimensions))
 
 
-@functools.cache
 def dtype_of(number: int) -> np.dtype[Any]:
     if _NAMES[number] != "bfloat16":
         return np.dtype(_NAMES[number])
@@ -63,10 +62,6 @@ def dtype_of(number: int) -> np.dtype[Any]:
 def number_of(dtype: np.dtype[Any]) -> int:
     """The IngotType, or 0 if there is none. A dtype's name is slow to get."""
     return _NUMBERS.get(dtype.name, 0)
-
-
-def allocate(shape: tuple[int, ...], number: int) -> Array:
-    return np.empty(shape, dtype_of(number))
 
 
 def native_array(value: ArrayLike, info: TensorInfo) -> Array:

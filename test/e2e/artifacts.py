@@ -1,0 +1,39 @@
+"""Small models, and ways to compile and start programs, for the tests of artifacts."""
+
+import subprocess
+
+import numpy as np
+
+from harness import ROOT, Graph
+
+
+def call(*command, status=0, **keywords):
+    result = subprocess.run(command, capture_output=True, text=True, timeout=300, **keywords)
+    assert result.returncode == status, result.stdout + result.stderr
+    return result
+
+
+def compile_to(path, model, *flags):
+    """Compiles a ModelProto with the program, and returns `path`."""
+    source = path.with_suffix(".onnx")
+    source.write_bytes(model.SerializeToString())
+    call(ROOT / "build/bin/ingot", "compile", source, "-o", path, *flags)
+    return path
+
+
+def small_cnn(seed=0):
+    """Has the input x0, and enough work for its kernels to use several threads."""
+    g = Graph(seed)
+    x = g.input([1, 3, 24, 20])
+    x = g.Relu(g.Conv(x, g.weight([32, 3, 3, 3], 0.2), g.weight([32]), pads=[1, 1, 1, 1]))
+    x = g.Sigmoid(g.Conv(x, g.weight([16, 32, 3, 3], 0.1), pads=[1, 1, 1, 1]))
+    g.output(x, g.GlobalAveragePool(x))
+    return g
+
+
+def lookup(step=1):
+    """Row i of the output, whose shape is [2, 3], is `step` * (3 * x0[i] + [0, 1, 2])."""
+    g = Graph()
+    table = np.arange(12, dtype=np.float32).reshape(4, 3) * step
+    g.output(g.Gather(table, g.input(np.array([3, 0]))))
+    return g
