@@ -183,7 +183,8 @@ static void searchGreedily(ArrayRef<Lifetime> buffers,
   llvm::sort(order, [&](uint32_t a, uint32_t b) {
     return std::pair(-buffers[a].bytes, a) < std::pair(-buffers[b].bytes, b);
   });
-  std::minstd_rand random;
+  // The same model must get the same plan.
+  std::minstd_rand random(buffers.size());
   for (; rounds > 0 && best.bytes > best.peakBytes; --rounds) {
     Offsets offsets = placeInOrder(buffers, conflicts, order);
     int64_t height = heightOf(buffers, offsets);

@@ -77,11 +77,9 @@ TEST(ArenaPlanner, LifetimesIncludeBothEnds) {
 }
 
 TEST(ArenaPlanner, ChainsWasteNothing) {
-  std::mt19937 random(0);
   Buffers chain;
   for (int64_t time = 0; time < 5000; ++time)
-    chain.push_back(
-        {64 * static_cast<int64_t>(1 + random() % 99), time, time + 1});
+    chain.push_back({64 * (1 + time * time * time % 97), time, time + 1});
   EXPECT_EQ(waste(planAndCheck(chain)), 1);
 }
 
