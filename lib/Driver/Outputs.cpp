@@ -64,7 +64,7 @@ Error checkOutputPaths(ArrayRef<std::string> writes,
     if (isStream(path))
       continue;
     auto isPath = [&](StringRef other) { return isSameFile(path, other); };
-    if (any_of(reads, isPath))
+    if (fs::exists(path) && any_of(reads, isPath))
       return createStringError(
           path + ": it is an input, and would be overwritten; name another "
                  "output");
