@@ -73,7 +73,7 @@ def reschedule(module, rng):
         assert count == 1
         return text
 
-    return re.sub(r"^  func\.func private .*?^  }$", replace, module, flags=re.M | re.S)
+    return re.sub(r"^  func\.func private .*?^  }", replace, module, flags=re.M | re.S)
 
 
 def legal_module(module, rng):
