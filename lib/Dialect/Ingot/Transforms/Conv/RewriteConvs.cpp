@@ -114,6 +114,8 @@ struct RewriteConvsPass : impl::RewriteConvsPassBase<RewriteConvsPass> {
 void buildConvStage(OpPassManager &pm, const StageOptions &options) {
   if (options.optLevel == 0)
     return;
+  // Layout left transposes on the weights, and the choice must see constants.
+  pm.addPass(createFoldConstantsPass());
   pm.addNestedPass<func::FuncOp>(createRewriteConvsPass({options.conv}));
   pm.addPass(createFoldConstantsPass());
 }
