@@ -194,6 +194,7 @@ private:
 } // namespace
 } // namespace ingot
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param)
 NB_MODULE(_native, module) {
   using namespace ingot;
   // A model that a daemon thread still holds at exit is no leak.

@@ -6,6 +6,7 @@
 #include "ingot/Runtime/Interface.h"
 #include "lld/Common/Driver.h"
 #include "llvm/ADT/ScopeExit.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
@@ -82,9 +83,8 @@ public:
                                failure.message() + "; set TMPDIR");
     std::string output = directory + "/linked";
     add({"-o", output});
-    std::vector<const char *> pointers;
-    for (const std::string &argument : arguments)
-      pointers.push_back(argument.c_str());
+    auto pointers = map_to_vector(
+        arguments, [](const std::string &text) { return text.c_str(); });
 
     // LLD has global state.
     static std::mutex mutex;

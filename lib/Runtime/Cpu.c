@@ -9,7 +9,7 @@
 
 #include <cpuid.h>
 
-static const char kPortableTarget[] = "x86-64-v2,x86-64-v3,x86-64-v4";
+static const char kPortableTarget[] = "x86-64-v2";
 
 enum {
   kLeaf1Ecx,

@@ -13,10 +13,12 @@
 #include <time.h>
 #include <unistd.h>
 
+/* NOLINTBEGIN(readability-identifier-naming) */
 void *__libc_malloc(size_t size);
 void *__libc_calloc(size_t count, size_t size);
 void *__libc_realloc(void *memory, size_t size);
 void *__libc_memalign(size_t alignment, size_t size);
+/* NOLINTEND(readability-identifier-naming) */
 
 static atomic_int allocations;
 
