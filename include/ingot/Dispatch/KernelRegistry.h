@@ -34,6 +34,10 @@ struct KernelEntry {
   std::string name;
   /// Without one, the kernel becomes affine loops.
   ScheduleFunction schedule;
+  /// Optional: up to `limit` schedules worth measuring, the likeliest first.
+  std::function<std::vector<std::vector<std::string>>(
+      mlir::func::FuncOp kernel, const Target &target, size_t limit)>
+      candidates;
 };
 
 struct Candidate {
