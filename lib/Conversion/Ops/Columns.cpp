@@ -50,20 +50,18 @@ static Value zeroOf(ImplicitLocOpBuilder &b, Type type) {
 /// Whether all of `expressions`, over the stage's loops, are zero.
 static Value areZero(ImplicitLocOpBuilder &b, ArrayRef<AffineExpr> expressions,
                      unsigned loopCount) {
-  SmallVector<OpFoldResult> loops;
+  SmallVector<Value> loops;
   for (unsigned loop = 0; loop < loopCount; ++loop)
-    loops.push_back(linalg::IndexOp::create(b, loop).getResult());
+    loops.push_back(linalg::IndexOp::create(b, loop));
   Value zero = zeroOf(b, b.getIndexType()), all;
   for (AffineExpr expression : expressions) {
-    Value value =
-        affine::makeComposedAffineApply(b, b.getLoc(), expression, loops);
+    // Composing the map would make symbols of the indices.
+    Value value = affine::AffineApplyOp::create(
+        b, AffineMap::get(loopCount, 0, expression), loops);
     Value isZero =
         arith::CmpIOp::create(b, arith::CmpIPredicate::eq, value, zero);
     all = all ? arith::AndIOp::create(b, all, isZero) : isZero;
   }
-  for (OpFoldResult loop : loops)
-    if (cast<Value>(loop).use_empty())
-      cast<Value>(loop).getDefiningOp()->erase();
   return all;
 }
 
