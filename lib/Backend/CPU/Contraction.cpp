@@ -61,7 +61,7 @@ private:
                      const std::string &host) const;
   std::string fuseRows(ScheduleBuilder &schedule, const Node &of) const {
     return fuseAll(schedule,
-                   ArrayRef(of.loops).slice(rowBegin, rowEnd - rowBegin), "m");
+                   ArrayRef(of.loops).slice(rowBegin, rowEnd - rowBegin), "mr");
   }
   Names batchLoops(const Node &of) const {
     Names loops;
@@ -251,8 +251,8 @@ ContractionScheduler::write(const GemmTiling &tiling) const {
   Names tile = {"mi", "nv", "nl"}, unrolled = {"mi", "nv"};
 
   schedule.stage(host.name);
-  schedule.split(fuseRows(schedule, host), "mb", "m", tiling.blockRows)
-      .split("m", "mt", "mi", tiling.rows)
+  schedule.split(fuseRows(schedule, host), "mb", "mr", tiling.blockRows)
+      .split("mr", "mt", "mi", tiling.rows)
       .split(host.loops[column], "nb", "nr", tiling.blockPanels * width)
       .split("nr", "np", "nr", width)
       .split("nr", "nv", "nl", shape.lanes);
