@@ -10,7 +10,7 @@ import ingot
 from harness import compare, run_onnxruntime
 from random_graph import generate
 
-DEFAULT_COUNT = 24
+DEFAULT_COUNT = 80
 
 # Left alone, the cost model would rarely choose these for such small tensors.
 FORCED = [{"layout": "nhwc"}, {"conv": "winograd"}, {"conv": "im2col"}, {"layout": "nchw"}]
@@ -30,7 +30,9 @@ def graph(seed, tmp_path):
     g = generate(seed)
     path = tmp_path / "model.onnx"
     onnx.save(g.model(), path)
-    print(path, onnx.helper.printable_graph(g.model().graph), sep="\n")
+    print(path)
+    for node in g.nodes:
+        print(node.output, [g.shape(name) for name in node.output], "from", node.input)
     return g, path
 
 

@@ -19,17 +19,17 @@ WINOGRAD = [*THREE_BY_THREE, *[sweep.conv_3x3] * 4, sweep.nearly_3x3, sweep.dept
 
 # Options, the cases of one model, and how many models to check by default.
 SWEEPS = {
-    "O0": ({"opt_level": 0}, EVERYTHING, 2),
-    "O2": ({}, EVERYTHING, 3),
-    "direct": ({"conv": "direct"}, CONVOLUTIONS, 1),
-    "im2col": ({"conv": "im2col"}, COLUMNS, 1),
-    "implicit": ({"conv": "implicit"}, COLUMNS, 1),
-    "winograd2": ({"conv": "winograd2"}, WINOGRAD, 1),
-    "winograd4": ({"conv": "winograd4"}, WINOGRAD, 1),
-    "nchw": ({"layout": "nchw"}, EVERYTHING, 1),
-    "nhwc": ({"layout": "nhwc"}, EVERYTHING, 1),
-    "x86-64-v2": ({"target": "x86-64-v2"}, EVERYTHING, 1),
-    "x86-64-v3": ({"target": "x86-64-v3"}, EVERYTHING, 1),
+    "O0": ({"opt_level": 0}, EVERYTHING, 4),
+    "O2": ({}, EVERYTHING, 9),
+    "direct": ({"conv": "direct"}, CONVOLUTIONS, 3),
+    "im2col": ({"conv": "im2col"}, COLUMNS, 3),
+    "implicit": ({"conv": "implicit"}, COLUMNS, 3),
+    "winograd2": ({"conv": "winograd2"}, WINOGRAD, 3),
+    "winograd4": ({"conv": "winograd4"}, WINOGRAD, 3),
+    "nchw": ({"layout": "nchw"}, EVERYTHING, 3),
+    "nhwc": ({"layout": "nhwc"}, EVERYTHING, 3),
+    "x86-64-v2": ({"target": "x86-64-v2"}, EVERYTHING, 3),
+    "x86-64-v3": ({"target": "x86-64-v3"}, EVERYTHING, 3),
 }
 # A CPU flag that only processors of that level and above have.
 LEVEL_FLAGS = {"x86-64-v2": "sse4_2", "x86-64-v3": "avx2"}
