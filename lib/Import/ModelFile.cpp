@@ -62,6 +62,17 @@ static void checkKind(StringRef bytes, bool isText) {
            "itself; run 'git lfs pull' to fetch it",
            head.split("\nsize ").second.split('\n').first.trim());
 
+  StringRef format = match(head, kOtherModels);
+  if (head.starts_with("PK") && head.contains("data.pkl"))
+    format = "a PyTorch checkpoint";
+  if (!format.empty())
+    refuse("this is {0}, not an ONNX model; export the original model to ONNX",
+           format);
+
+  if (StringRef archive = match(head, kArchives); !archive.empty())
+    refuse("this is a {0} archive; unpack it and give the .onnx file inside",
+           archive);
+
   StringRef text = head.ltrim();
   bool isOnnxText = text.starts_with("<") && text.contains("ir_version");
   if (isOnnxText && !isText)
@@ -73,17 +84,6 @@ static void checkKind(StringRef bytes, bool isText) {
     refuse("this is a web response ({0}), not an ONNX model; download the "
            "model again from its raw download link",
            isMarkup ? "HTML" : "JSON");
-
-  StringRef format = match(head, kOtherModels);
-  if (head.starts_with("PK") && head.contains("data.pkl"))
-    format = "a PyTorch checkpoint";
-  if (!format.empty())
-    refuse("this is {0}, not an ONNX model; export the original model to ONNX",
-           format);
-
-  if (StringRef archive = match(head, kArchives); !archive.empty())
-    refuse("this is a {0} archive; unpack it and give the .onnx file inside",
-           archive);
 
   if (bytes.size() > INT_MAX)
     refuse("the file has {0} bytes, but a protobuf message ends at 2 GiB; save "

@@ -3,20 +3,21 @@
 import re
 from pathlib import Path
 
-import ingot
 import numpy as np
 import onnx
 import pytest
-from harness import ROOT, run_onnxruntime
 from onnx import TensorProto, numpy_helper
+
+import ingot
+from harness import ROOT, run_onnxruntime
 
 NODE_TESTS = Path(onnx.__file__).parent / "backend" / "test" / "data" / "node"
 FIRST_OPSET = 7
 
 ELEMENT_TYPES = {
-    getattr(TensorProto, name)
-    for name in "BOOL INT8 INT16 INT32 INT64 UINT8 UINT16 UINT32 UINT64".split()
-    + "FLOAT16 BFLOAT16 FLOAT DOUBLE".split()
+    code
+    for name, code in TensorProto.DataType.items()
+    if re.fullmatch("BOOL|U?INT(8|16|32|64)|B?FLOAT16|FLOAT|DOUBLE", name)
 }
 
 # The tests that must be refused, and what the refusal says.
