@@ -22,13 +22,14 @@ Accumulators::Accumulators(Emitter &emitter, Evaluator &evaluator,
   LoopWalker(emitter, nest)
       .walk(positions, state, {}, nullptr,
             [&](const LoopState &entered, Values none) {
-              Slot slot{{}, std::max<int64_t>(reducedLanes, 1)};
+              Slot slot{{}, 1};
               for (unsigned axis = 0; axis < stage.rank(); ++axis) {
                 slot.point.push_back(*entered.values[axis]);
                 slot.width = std::max(slot.width,
                                       emitter.space.width(slot.point.back()));
               }
-              slotOf[keyOf(entered)] = slots.size();
+              width = std::max({width, slot.width, reducedLanes});
+slotOf[keyOf(entered)] = slots.size();
               slots.push_back(std::move(slot));
               return none;
             });
@@ -42,11 +43,7 @@ std::vector<Index> Accumulators::keyOf(const LoopState &state) const {
 }
 
 Values Accumulators::initial() const {
-  Values values;
-  for (const Slot &slot : slots)
-    values.push_back(
-        emitter.broadcast(emitter.constant(stage.identity), slot.width));
-  return values;
+  return Values(slots.size(), emitter.broadcast(emitter.constant(stage.identity), width));
 }
 
 void Accumulators::accumulate(const LoopState &state, const Point &loops,
@@ -86,7 +83,7 @@ std::vector<std::pair<Point, Value>>
 Accumulators::finish(const Values &carried) {
   std::vector<std::pair<Point, Value>> results;
   for (auto [slot, value] : llvm::zip_equal(slots, carried))
-    results.emplace_back(slot.point, reducedLanes ? reduceLanes(value) : value);
+    results.emplace_back(slot.point, reducedLanes ? reduceLanes(value) : emitter.resize(value, slot.width));
   return results;
 }
 

@@ -34,6 +34,9 @@ private:
   llvm::SmallVector<unsigned> positions;
   /// If the vectorized loop is reduced, its lanes accumulate side by side.
   int64_t reducedLanes = 0;
+  /// Of every accumulator. One for a remainder has idle lanes, so that it can
+  /// share its neighbours' broadcasts.
+  int64_t width = 1;
 
   struct Slot {
     Point point;

@@ -57,6 +57,8 @@ Value Emitter::constant(TypedAttr value) {
 Value Emitter::broadcast(Value value, int64_t width) {
   if (widthOf(value) == width)
     return value;
+  if (widthOf(value) > 1)
+    return resize(value, width);
   auto type = VectorType::get(width, value.getType());
   if (Attribute known; matchPattern(value, m_Constant(&known)))
     return constant(cast<TypedAttr>(DenseElementsAttr::get(type, known)));
@@ -64,6 +66,19 @@ Value Emitter::broadcast(Value value, int64_t width) {
   if (Value known = recall(key))
     return known;
   return remember(key, create<vector::BroadcastOp>(type, value));
+}
+
+Value Emitter::resize(Value vector, int64_t width) {
+  if (width == 1)
+    return laneOf(vector, 0);
+  if (widthOf(vector) == width)
+    return vector;
+  Key key{vector.getAsOpaquePointer(), {width}};
+  if (Value known = recall(key))
+    return known;
+  SmallVector<int64_t> mask(width, vector::ShuffleOp::kPoisonIndex);
+  std::iota(mask.begin(), mask.begin() + std::min(width, widthOf(vector)), 0);
+  return remember(key, create<vector::ShuffleOp>(vector, vector, mask));
 }
 
 Value Emitter::laneOf(Value value, int64_t position) {

@@ -25,7 +25,10 @@ public:
   }
 
   mlir::Value constant(mlir::TypedAttr value);
+  /// Repeats a scalar, or resizes a vector.
   mlir::Value broadcast(mlir::Value value, int64_t width);
+  /// Keeps a vector's first lanes. Any that are added hold no value.
+  mlir::Value resize(mlir::Value vector, int64_t width);
   mlir::Value laneOf(mlir::Value value, int64_t position);
   /// Calls `scalar` for each lane, and joins the results.
   mlir::Value perLane(int64_t width,
