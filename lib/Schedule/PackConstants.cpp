@@ -55,6 +55,13 @@ static ElementsAttr packBytes(ElementsAttr value, ArrayRef<int64_t> shape,
   });
 }
 
+/// Equal for the constants that are one blob in several shapes.
+static const void *storageOf(ElementsAttr value) {
+  if (auto resource = dyn_cast<DenseResourceElementsAttr>(value))
+    return resource.getRawHandle().getResource();
+  return value.getAsOpaquePointer();
+}
+
 /// Makes the kernel take the packed form of an argument.
 static void unpackArgument(func::FuncOp kernel, const ConstantPack &pack) {
   BlockArgument buffer = pack.buffer;
@@ -93,7 +100,7 @@ class PackConstants : public impl::PackConstantsPassBase<PackConstants> {
         if (auto call = dyn_cast<func::CallOp>(op))
           calls[call.getCallee()].push_back(call);
         else if (auto weight = dyn_cast<WeightOp>(op))
-          ++holders[weight.getValue()];
+          ++holders[storageOf(weight.getValue())];
       });
 
     for (auto kernel : getOperation().getOps<func::FuncOp>()) {
@@ -134,15 +141,15 @@ class PackConstants : public impl::PackConstantsPassBase<PackConstants> {
     // Freeing each as it goes keeps the weights from being held twice.
     if (weight->use_empty()) {
       weight.erase();
-      if (--holders[value] == 0)
+      if (--holders[storageOf(value)] == 0)
         releaseConstant(value);
     }
     return success();
   }
 
   DenseMap<std::tuple<Attribute, Type, unsigned, int64_t>, ElementsAttr> packed;
-  /// How many ops refer to each constant.
-  DenseMap<Attribute, unsigned> holders;
+  /// How many ops refer to each constant's bytes.
+  DenseMap<const void *, unsigned> holders;
 };
 
 } // namespace

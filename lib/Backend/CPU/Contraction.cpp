@@ -21,6 +21,9 @@ using namespace mlir;
 namespace ingot::cpu {
 namespace {
 
+/// A reduced loop with fewer iterations is unrolled.
+constexpr int64_t kShortLoop = 8;
+
 class ContractionScheduler {
 public:
   ContractionScheduler(const Algorithm &algorithm, const Target &target,
@@ -119,6 +122,8 @@ void ContractionScheduler::findRows() {
   rowBegin = rowEnd - 1;
   shape.m = stage.shape[rowBegin];
   int64_t stride = strideOf(algorithm, broadcast, rowBegin);
+  if (!shape.copiesLhs)
+    shape.rowStride = stride;
   // A computed operand has no strides: its rows follow on if it is not
   // reindexed.
   bool isReindexed =
@@ -146,6 +151,8 @@ void ContractionScheduler::findReduction() {
   for (int64_t divisor : divisorsOf(broadcast.map, stage.rank()))
     if (divisor < rest && rest % divisor == 0)
       windowCuts.push_back(rest = divisor);
+  int64_t innermost = extents.size() == 1 ? rest : extents.back();
+  shape.hasShortLoop = innermost < kShortLoop;
   shape.kStep = shape.k / extents[0] * (windowCuts.empty() ? 1 : windowCuts[0]);
 }
 
@@ -176,10 +183,10 @@ Names ContractionScheduler::splitReduction(ScheduleBuilder &schedule,
   int64_t body = tiling.rows * tiling.vectors;
   size_t rolled = loops.size();
   for (; rolled > 0 && body * loops[rolled - 1].extent <= kMaxBodySize &&
-         loops[rolled - 1].extent < 8;
+         loops[rolled - 1].extent < kShortLoop;
        --rolled)
     body *= loops[rolled - 1].extent;
-  if (rolled == loops.size() && 2 * body <= kBodySize)
+  if (rolled == loops.size() && 2 * body <= kBodySize && canUnroll(target, tiling.rows, tiling.vectors))
     split(rolled - 1, loops.back().name, "ku",
           std::min<int64_t>(llvm::bit_floor<uint64_t>(kBodySize / body), 4));
 

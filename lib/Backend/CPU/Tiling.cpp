@@ -4,6 +4,7 @@
 #include "llvm/Support/MathExtras.h"
 
 #include <algorithm>
+#include <numeric>
 #include <set>
 
 using llvm::divideCeilSigned;
@@ -38,6 +39,20 @@ static bool fitsRegisters(const Target &target, int64_t rows, int64_t vectors) {
   // The accumulators, a row of the panel, one broadcast, and perhaps a product.
   return rows * vectors + (rows > 1 ? vectors : 1) + 1 + !target.hasFma <=
          target.vectorRegisters;
+}
+
+bool canUnroll(const Target &target, int64_t rows, int64_t vectors) {
+  return rows == 1 || fitsRegisters(target, rows + 1, vectors);
+}
+
+/// Whether rows `strideBytes` apart would push each other out of L1.
+static bool rowsConflict(const Target &target, int64_t rows, int64_t strideBytes) {
+  // An L1 that is indexed within a page has a page in each way.
+  constexpr int64_t kWayBytes = 4096;
+  int64_t ways = target.l1Bytes / kWayBytes;
+  int64_t sets = kWayBytes / std::gcd(kWayBytes, strideBytes);
+  // The panel streams through the same sets.
+  return strideBytes != 0 && divideCeilSigned(rows, sets) > ways - 2;
 }
 
 /// The cycles of one register tile over `k` steps, of which each reads
@@ -177,7 +192,9 @@ std::vector<GemmTiling> rankTilings(const Target &target,
                                     const GemmShape &shape) {
   std::vector<GemmTiling> tilings;
   auto consider = [&](int64_t rows, int64_t vectors) {
-    if (shape.rowRun % rows != 0 && rows > kMaxScatteredRows)
+    if ((shape.rowRun % rows != 0 && rows > kMaxScatteredRows) ||
+        (shape.hasShortLoop && !canUnroll(target, rows, vectors)) ||
+        rowsConflict(target, rows, shape.rowStride * shape.elementBytes))
       return;
     int64_t width = vectors * shape.lanes;
     // A slab of the rhs shares L2 with the next one and with the lhs.

@@ -20,6 +20,8 @@ struct GemmShape {
   /// If not 0, the lhs's rows are evenly spaced only in runs this long, as an
   /// image's pixels are under a stride or a window.
   int64_t rowRun = 0;
+  /// From one row of the lhs to the next, if it is read in place.
+  int64_t rowStride = 0;
   /// If not 0, a panel's width must divide this.
   int64_t panelDivides = 0;
   /// Blocks of k are multiples of this.
@@ -27,6 +29,8 @@ struct GemmShape {
   /// The distinct elements of the lhs for each row: fewer than k under a
   /// window.
   int64_t rowElements = 0;
+  /// Whether the innermost reduced loop is so short that it will be unrolled.
+  bool hasShortLoop = false;
   /// Whether each task first copies its rows of the lhs.
   bool copiesLhs = false;
   /// Whether the rhs is a weight, which comes from memory.
@@ -79,6 +83,10 @@ std::vector<Tiling> varied(const std::vector<Tiling> &tilings, size_t limit) {
       chosen.push_back(tiling);
   return chosen;
 }
+
+/// Whether several steps of a register tile fit in one loop body. LLVM loads a
+/// step's row of the panel early, and spills if there is no room for it.
+bool canUnroll(const Target &target, int64_t rows, int64_t vectors);
 
 /// What work costs, relative to a perfect share, when it is cut into pieces of
 /// at most `largest` of the whole. The thread count is unknown until the run,

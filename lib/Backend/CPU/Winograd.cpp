@@ -44,9 +44,8 @@ static void scheduleProducts(ScheduleBuilder &schedule, const Node &matmul,
       .fuse(loops[3], loops[4], "t")
       .split("t", "mt", "mi", tiling.rows)
       .split(loops[5], "nv", "nl", lanes)
-      .split(loops[6], "k", "ku", 4)
-      .reorder({"mt", "k", "ku", "mi", "nv", "nl"})
-      .unroll({"ku", "mi", "nv"})
+      .reorder({"mt", loops[6], "mi", "nv", "nl"})
+      .unroll({"mi", "nv"})
       .vectorize("nl");
   if (!weights.isConstant || weights.shape.back() == 1)
     return;
