@@ -186,7 +186,8 @@ Names ContractionScheduler::splitReduction(ScheduleBuilder &schedule,
          loops[rolled - 1].extent < kShortLoop;
        --rolled)
     body *= loops[rolled - 1].extent;
-  if (rolled == loops.size() && 2 * body <= kBodySize && canUnroll(target, tiling.rows, tiling.vectors))
+  if (rolled == loops.size() && 2 * body <= kBodySize &&
+      canUnroll(target, tiling.rows, tiling.vectors))
     split(rolled - 1, loops.back().name, "ku",
           std::min<int64_t>(llvm::bit_floor<uint64_t>(kBodySize / body), 4));
 

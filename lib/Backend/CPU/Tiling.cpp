@@ -11,7 +11,7 @@ using llvm::divideCeilSigned;
 
 namespace ingot::cpu {
 
-constexpr int64_t kMaxRows = 14, kMaxVectors = 8;
+constexpr int64_t kMaxRows = 12, kMaxVectors = 8;
 /// Rows at unrelated addresses need a general register each.
 constexpr int64_t kMaxScatteredRows = 8;
 /// Entering and leaving a register tile, and taking a task.
@@ -46,7 +46,8 @@ bool canUnroll(const Target &target, int64_t rows, int64_t vectors) {
 }
 
 /// Whether rows `strideBytes` apart would push each other out of L1.
-static bool rowsConflict(const Target &target, int64_t rows, int64_t strideBytes) {
+static bool rowsConflict(const Target &target, int64_t rows,
+                         int64_t strideBytes) {
   // An L1 that is indexed within a page has a page in each way.
   constexpr int64_t kWayBytes = 4096;
   int64_t ways = target.l1Bytes / kWayBytes;

@@ -29,7 +29,7 @@ Accumulators::Accumulators(Emitter &emitter, Evaluator &evaluator,
                                       emitter.space.width(slot.point.back()));
               }
               width = std::max({width, slot.width, reducedLanes});
-slotOf[keyOf(entered)] = slots.size();
+              slotOf[keyOf(entered)] = slots.size();
               slots.push_back(std::move(slot));
               return none;
             });
@@ -43,7 +43,8 @@ std::vector<Index> Accumulators::keyOf(const LoopState &state) const {
 }
 
 Values Accumulators::initial() const {
-  return Values(slots.size(), emitter.broadcast(emitter.constant(stage.identity), width));
+  return Values(slots.size(),
+                emitter.broadcast(emitter.constant(stage.identity), width));
 }
 
 void Accumulators::accumulate(const LoopState &state, const Point &loops,
@@ -83,7 +84,9 @@ std::vector<std::pair<Point, Value>>
 Accumulators::finish(const Values &carried) {
   std::vector<std::pair<Point, Value>> results;
   for (auto [slot, value] : llvm::zip_equal(slots, carried))
-    results.emplace_back(slot.point, reducedLanes ? reduceLanes(value) : emitter.resize(value, slot.width));
+    results.emplace_back(slot.point, reducedLanes
+                                         ? reduceLanes(value)
+                                         : emitter.resize(value, slot.width));
   return results;
 }
 
