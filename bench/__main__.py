@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from bench import Failure, accuracy, speed
+from bench import Failure, ablation, accuracy, matmul, speed
 from bench.cache import exported
 from bench.models import EXPORTERS, MODELS, Model
 
@@ -44,14 +44,21 @@ def parse_arguments() -> argparse.Namespace:
     sub.add_argument("--levels", nargs="+", type=int, choices=(0, 2), default=[0, 2])
     sub = command("speed", "time Ingot, ONNX Runtime and OpenVINO", ("torchscript",))
     sub.add_argument("--threads", nargs="+", type=positive, default=[1, 2], metavar="N")
-    sub.add_argument("--turns", type=positive, default=5, help="for each engine (default: 5)")
-    sub.add_argument("--seconds", type=float, default=0.5, help="of each turn (default: 0.5)")
+    for timed in sub, command("ablation", "time Ingot without each optimisation", ("torchscript",)):
+        timed.add_argument("--turns", type=positive, default=5, help="for each engine (default: 5)")
+        timed.add_argument("--seconds", type=float, default=0.5, help="of each turn (default: 0.5)")
+    sub = commands.add_parser("matmul", help="time matrix products against the FMA ceiling")
+    sub.add_argument("--target", default="host", help="host (default), or an x86-64 level")
     return parser.parse_args()
 
 
 def main() -> int:
     args = parse_arguments()
-    models = args.models or [m for m in MODELS.values() if m.target or args.command != "speed"]
+    if args.command == "matmul":
+        matmul.run(args.target)
+        return 0
+    is_timed = args.command in ("speed", "ablation")
+    models = args.models or [m for m in MODELS.values() if m.target or not is_timed]
     files = [
         (model, exported(model, exporter, args.cache))
         for model in models
@@ -64,6 +71,8 @@ def main() -> int:
         return 0 if accuracy.run(files, args.levels) else 1
     if args.command == "speed":
         return 0 if speed.run(files, speed.Plan(args.threads, args.turns, args.seconds)) else 1
+    if args.command == "ablation":
+        ablation.run(files, speed.Plan([1], args.turns, args.seconds))
     return 0
 
 

@@ -29,24 +29,30 @@ class Plan:
     seconds: float
 
 
-def medians(files: dict[str, Path], feeds: Feeds, threads: int, plan: Plan) -> dict[str, float]:
-    """Returns each engine's median seconds for a run, once their outputs agree."""
-    with ExitStack() as stack:
-        engines = [stack.enter_context(Engine(name)) for name in files]
-        outputs = {e.name: e.load(files[e.name], threads, feeds) for e in engines}
-        for name, got in outputs.items():
-            error = relative_error(got, outputs["ONNX Runtime"])
-            if error > TOLERANCE:
-                raise Failure(f"{name} differs from ONNX Runtime by {error:.2g}")
+def take_turns(
+    contestants: dict[str, tuple[Engine, Path]], feeds: Feeds, threads: int, plan: Plan
+) -> dict[str, float]:
+    """Returns each one's median seconds for a run, once its outputs agree with the first's."""
+    outputs = {name: e.load(path, threads, feeds) for name, (e, path) in contestants.items()}
+    first, *_ = names = list(contestants)
+    for name, got in outputs.items():
+        if (error := relative_error(got, outputs[first])) > TOLERANCE:
+            raise Failure(f"{name} differs from {first} by {error:.2g}")
 
-        # Short turns spread whatever else the machine does over all the engines.
-        times: dict[str, list[float]] = {name: [] for name in files}
-        for _ in range(plan.turns):
-            for engine in engines:
-                time.sleep(PAUSE)
-                times[engine.name] += engine.turn(plan.seconds)
-            engines = engines[1:] + engines[:1]
+    # Short turns spread whatever else the machine does over all the engines.
+    times: dict[str, list[float]] = {name: [] for name in names}
+    for _turn in range(plan.turns):
+        for name in names:
+            time.sleep(PAUSE)
+            times[name] += contestants[name][0].turn(plan.seconds)
+        names = names[1:] + names[:1]
     return {name: statistics.median(samples) for name, samples in times.items()}
+
+
+def medians(files: dict[str, Path], feeds: Feeds, threads: int, plan: Plan) -> dict[str, float]:
+    with ExitStack() as stack:
+        engines = {name: (stack.enter_context(Engine(name)), path) for name, path in files.items()}
+        return take_turns(engines, feeds, threads, plan)
 
 
 def add_rows(table: Table, model: Model, path: Path, plan: Plan) -> None:
