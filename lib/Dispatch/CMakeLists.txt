@@ -1,2 +1,2 @@
 ingot_sources(ChooseSchedule.cpp Decision.cpp KernelRegistry.cpp Keys.cpp
-              SelectEntries.cpp)
+              ReadSchedules.cpp SelectEntries.cpp)

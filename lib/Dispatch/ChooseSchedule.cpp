@@ -73,7 +73,9 @@ struct ChooseSchedule : impl::ChooseSchedulePassBase<ChooseSchedule> {
 
 } // namespace
 
-void buildScheduleStage(OpPassManager &pm, const StageOptions &) {
+void buildScheduleStage(OpPassManager &pm, const StageOptions &options) {
+  if (!options.schedules.empty())
+    pm.addPass(createReadSchedulesPass({options.schedules}));
   pm.addNestedPass<func::FuncOp>(createChooseSchedulePass());
 }
 

@@ -1,4 +1,5 @@
 #include "Diagnostics.h"
+#include "Median.h"
 #include "Runnable.h"
 #include "Table.h"
 #include "ingot/Dispatch/Keys.h"
@@ -30,12 +31,6 @@ struct Measurement {
 };
 
 } // namespace
-
-static double median(Samples samples) {
-  auto middle = samples.begin() + std::ssize(samples) / 2;
-  std::ranges::nth_element(samples, middle);
-  return *middle;
-}
 
 static std::string rate(double flops, double seconds) {
   return seconds > 0 ? formatv("{0:F1}", flops / seconds * 1e-9).str() : "-";

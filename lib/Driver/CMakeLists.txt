@@ -7,6 +7,9 @@ ingot_sources(
   KernelWork.cpp Manifest.cpp RecordManifest.cpp Report.cpp
   # Machine code, and folding constants with it.
   CodeGen.cpp Evaluator.cpp Jit.cpp Optimize.cpp Partition.cpp
+  # Searching for schedules.
+  Tune/Build.cpp Tune/Measure.cpp Tune/Progress.cpp Tune/Trial.cpp
+  Tune/TuneCommand.cpp
   # The commands.
   BenchCommand.cpp CompileCommand.cpp InspectCommand.cpp Outputs.cpp
   RunCommand.cpp Runnable.cpp Table.cpp)

@@ -34,6 +34,10 @@ LogicalResult Compilation::load() {
   if (!count)
     return emitError(module->getLoc(), toString(count.takeError()));
   finished = *count;
+  if (!options.stages.schedules.empty() &&
+      finished >= llvm::cantFail(countStagesThrough("schedule")))
+    emitWarning(module->getLoc(), "--schedules has no effect, since it has "
+                                  "been through 'schedule' already");
   timer.finished(kImportStage);
   return success();
 }

@@ -5,6 +5,7 @@
 #include "Report.h"
 #include "ingot/Driver/Commands.h"
 #include "ingot/Driver/Pipelines.h"
+#include "ingot/ScheduleFile/KernelKey.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Path.h"
 
@@ -24,6 +25,8 @@ static StringRef extensionOf(Emit emit) {
     return ".ll";
   case Emit::Assembly:
     return ".s";
+  case Emit::Schedules:
+    return ".schedules";
   }
   llvm_unreachable("unknown kind of output");
 }
@@ -38,6 +41,8 @@ static std::string outputPath(const Options &options) {
 static llvm::Error checkPaths(const Options &options, StringRef output) {
   std::vector<std::string> reads = {options.model}, writes = {output.str()};
   llvm::append_range(reads, llvm::make_second_range(options.bind));
+  if (!options.stages.schedules.empty())
+    reads.push_back(options.stages.schedules);
   if (options.emitted() == Emit::Shared)
     writes.push_back(headerPath(output));
   if (!options.report.empty())
@@ -80,6 +85,9 @@ static LogicalResult writeOutput(Compilation &compilation, Emit emit,
     return writeCode(path, generateLlvmIr(module));
   case Emit::Assembly:
     return writeCode(path, generateAssembly(module));
+  case Emit::Schedules:
+    return refuseIf(writeText(
+        path, [&](raw_ostream &os) { dumpSchedules(module).print(os); }));
   }
   llvm_unreachable("unknown kind of output");
 }
@@ -96,9 +104,12 @@ LogicalResult compileCommand(const Options &options) {
   std::string output = outputPath(options);
   if (llvm::Error error = checkPaths(options, output))
     return refuse(std::move(error));
+  StringRef lastStage = options.stopAfter;
+  if (options.emitted() == Emit::Schedules)
+    lastStage = "schedule";
   Compilation compilation(options);
   if (failed(compilation.load()) ||
-      failed(runStages(compilation, options.stopAfter)) ||
+      failed(runStages(compilation, lastStage)) ||
       failed(writeOutput(compilation, options.emitted(), output)))
     return failure();
   if (options.report.empty())

@@ -35,6 +35,10 @@ static StringRef label(DiagnosticSeverity severity) {
 
 /// The file, and the place in it unless the message starts by naming that.
 static std::string place(StringRef path, Location loc, StringRef message) {
+  // A line of another file, such as the schedules, has no column.
+  if (auto line = dyn_cast<FileLineColLoc>(loc); line && !line.getColumn())
+    return line.getFilename().str() +
+           (line.getLine() ? ":" + std::to_string(line.getLine()) : "");
   std::string text = path.str();
   auto position = loc->findInstanceOf<FileLineColLoc>();
   if (position && position.getFilename() == path && position.getLine())

@@ -27,7 +27,10 @@ static Error checkStopAfter(const Options &options) {
 static Error checkOutputs(const Options &options) {
   if (options.output == "-" && !options.emitsText())
     return createStringError(
-        "'-o -' is for text: add --emit mlir, llvm or asm");
+        "'-o -' is for text: add --emit mlir, llvm, asm or schedules");
+  if (options.emitted() == Emit::Schedules && !options.report.empty())
+    return createStringError("--report needs the stage 'memory', which --emit "
+                             "schedules leaves out");
   if (options.output == "-" && options.report == "-")
     return createStringError(
         "-o and --report cannot both write to standard output");

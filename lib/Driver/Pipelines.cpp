@@ -78,6 +78,8 @@ struct StageFlags : PassPipelineOptions<StageFlags> {
                                llvm::cl::init(StageOptions().ioLayout)};
   Option<std::string> conv{*this, "conv", llvm::cl::desc("As --conv"),
                            llvm::cl::init(StageOptions().conv)};
+  Option<std::string> schedules{*this, "schedules",
+ llvm::cl::desc("As --schedules")};
   ListOption<std::string> includeKeys{*this, "include-key",
                                       llvm::cl::desc("As --include-key")};
   ListOption<std::string> excludeKeys{*this, "exclude-key",
@@ -88,6 +90,7 @@ struct StageFlags : PassPipelineOptions<StageFlags> {
             .layout = layout,
             .ioLayout = ioLayout,
             .conv = conv,
+            .schedules = schedules,
             .includeKeys = {includeKeys.begin(), includeKeys.end()},
             .excludeKeys = {excludeKeys.begin(), excludeKeys.end()}};
   }

@@ -26,7 +26,13 @@ FailureOr<Runnable> Runnable::open(const Options &options) {
     return load(options.model, {});
 
   Compilation compilation(options);
-  if (failed(compilation.load()) || failed(compilation.runAllStages()))
+  if (failed(compilation.load()))
+    return failure();
+  return finish(compilation);
+}
+
+FailureOr<Runnable> Runnable::finish(Compilation &compilation) {
+  if (failed(compilation.runAllStages()))
     return failure();
   FailureOr<Manifest> manifest = Manifest::of(compilation.getModule());
   if (failed(manifest))

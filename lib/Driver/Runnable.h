@@ -7,6 +7,8 @@
 
 namespace ingot {
 
+class Compilation;
+
 /// A loaded artifact, which is the one way that a model runs.
 struct Runnable {
   LoadedModel model;
@@ -15,6 +17,8 @@ struct Runnable {
 
   /// Loads `options.model`, and compiles it first unless it is an artifact.
   static mlir::FailureOr<Runnable> open(const Options &options);
+  /// Takes a loaded model through the stages that are left, and loads it.
+  static mlir::FailureOr<Runnable> finish(Compilation &compilation);
 };
 
 /// Such as "float32[1, 3, 224, 224]".

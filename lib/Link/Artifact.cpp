@@ -2,10 +2,8 @@
 
 #include "../Runtime/Tensor.h"
 #include "Parts.h"
-#include "llvm/Support/FileSystem.h"
+#include "ingot/Support/PendingFile.h"
 #include "llvm/Support/Path.h"
-#include "llvm/Support/Process.h"
-#include "llvm/Support/Signals.h"
 
 using namespace llvm;
 
@@ -49,66 +47,6 @@ static Error check(const ArtifactSpec &spec) {
   return Error::success();
 }
 
-static Error cannotWrite(StringRef path, const Twine &reason) {
-  return createStringError("cannot write " + path + ": " + reason);
-}
-
-namespace {
-
-/// A file that takes the place of `path` only when it is committed. LLVM's own
-/// TempFile cannot be made in a directory with '%' in its name.
-class PendingFile {
-public:
-  explicit PendingFile(StringRef path) : path(path) {}
-  PendingFile(const PendingFile &) = delete;
-  ~PendingFile() {
-    if (!out)
-      return;
-    out->flush();
-    out->clear_error();
-    // After a commit there is nothing left to remove.
-    std::ignore = sys::fs::remove(temporary);
-    sys::DontRemoveFileOnSignal(temporary);
-  }
-
-  Error open(unsigned mode) {
-    // Renaming would replace even a device.
-    if (sys::fs::exists(path) && !sys::fs::is_regular_file(path))
-      return cannotWrite(path, "it exists and is not a regular file");
-    temporary = sys::path::parent_path(path);
-    sys::path::append(temporary, ".ingot-" +
-                                     Twine(sys::Process::getProcessId()) + "-" +
-                                     Twine(sys::Process::GetRandomNumber()));
-    int file;
-    if (std::error_code failure = sys::fs::openFileForWrite(
-            temporary, file, sys::fs::CD_CreateNew, sys::fs::OF_None, mode))
-      return cannotWrite(path, failure.message());
-    sys::RemoveFileOnSignal(temporary);
-    out.emplace(file, /*shouldClose=*/true, /*unbuffered=*/true);
-    return Error::success();
-  }
-
-  raw_ostream &stream() { return *out; }
-
-  Error close() {
-    out->close();
-    return report(out->error());
-  }
-
-  Error commit() { return report(sys::fs::rename(temporary, path)); }
-
-private:
-  Error report(std::error_code failure) const {
-    return failure ? cannotWrite(path, failure.message()) : Error::success();
-  }
-
-  std::string path;
-  SmallString<128> temporary;
-  std::optional<raw_fd_ostream> out;
-};
-
-} // namespace
-
 std::string headerPath(StringRef path) {
   SmallString<128> header = path;
   sys::path::replace_extension(header, "h");
@@ -128,7 +66,7 @@ Error writeArtifact(const ArtifactSpec &spec, ArtifactKind kind,
 
   std::string headerText = isLibrary ? generateHeader(spec) : "";
   if (isLibrary) {
-    if (Error error = header.open(0666))
+    if (Error error = header.open())
       return error;
     header.stream() << headerText;
     if (Error error = header.close())

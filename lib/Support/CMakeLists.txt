@@ -1,1 +1,1 @@
-ingot_sources(Constant.cpp Location.cpp)
+ingot_sources(Constant.cpp Location.cpp PendingFile.cpp)

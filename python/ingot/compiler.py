@@ -36,6 +36,7 @@ def compile(
     layout: str | None = None,
     io_layout: str | None = None,
     conv: str | None = None,
+    schedules: StrPath | None = None,
     name: str | None = None,
     include_keys: str | Sequence[str] = (),
     exclude_keys: str | Sequence[str] = (),
@@ -53,6 +54,7 @@ def compile(
         layout: "auto", "nchw" or "nhwc": what convolutions run in.
         io_layout: "nchw" or "nhwc": what the images that you pass are in.
         conv: "auto", or a convolution algorithm to use wherever it is valid.
+        schedules: A file from `ingot tune` or `ingot compile --emit schedules`.
         name: The prefix of the C functions. By default, the model's file name.
         include_keys: Dispatch keys for every kernel to have, such as "profile".
         exclude_keys: Dispatch keys for no kernel to have.
@@ -66,6 +68,7 @@ def compile(
         "layout": layout,
         "io-layout": io_layout,
         "conv": conv,
+        "schedules": None if schedules is None else os.fspath(schedules),
         "name": name,
         "include-key": _joined(include_keys) or None,
         "exclude-key": _joined(exclude_keys) or None,

@@ -52,6 +52,7 @@ static bool setEmit(Options &options, StringRef value) {
                      .Case("mlir", Emit::Mlir)
                      .Case("llvm", Emit::Llvm)
                      .Case("asm", Emit::Assembly)
+                     .Case("schedules", Emit::Schedules)
                      .Default(std::nullopt);
   return options.emit.has_value();
 }
@@ -107,6 +108,9 @@ ArrayRef<Flag> modelFlags() {
       {"--conv", "ALGORITHM",
        "auto, direct, im2col, implicit, winograd, winograd2 or winograd4",
        setChoice<&StageOptions::conv>},
+      {"--schedules", "FILE",
+       "Take algorithms and schedules from a dump, or from 'ingot tune'",
+       setChoice<&StageOptions::schedules>},
       {"--include-key", "KEY",
        "Give every kernel a dispatch key, such as trace",
        addKeys<&StageOptions::includeKeys>},
@@ -125,7 +129,7 @@ ArrayRef<Command> commands() {
   static constexpr Flag compile[] = {
       {"-o", "FILE", "Where to write (default: after the model; - prints text)",
        setText<&Options::output>},
-      {"--emit", "shared|exe|mlir|llvm|asm",
+      {"--emit", "shared|exe|mlir|llvm|asm|schedules",
        "What to write (default: a shared library and its header)", setEmit},
       {"--stop-after", "STAGE", "Write the MLIR that a stage leaves",
        setText<&Options::stopAfter>},
@@ -150,6 +154,15 @@ ArrayRef<Command> commands() {
        setCount<&Options::runs, 1>},
       {"--profile", "", "Also time each kernel", turnOn<&Options::profile>},
   };
+  static constexpr Flag tune[] = {
+      {"-o", "FILE", "The file to write, or to go on with (default: after the model)",
+       setText<&Options::output>},
+      {"--budget", "SECONDS", "How long to search (default: 300)",
+       setCount<&Options::budget, 1>},
+      {"--input", "NAME=FILE.npy", "The value of an input (default: made up)",
+       addInput},
+      threads,
+  };
   static constexpr Flag inspect[] = {
       {"--dispatch", "",
        "Show the dispatch table, and why each kernel got its entry",
@@ -164,6 +177,9 @@ ArrayRef<Command> commands() {
        runCommand},
       {"bench", "MODEL|ARTIFACT", "Time a model",
        "ingot bench resnet.onnx --threads 1 --profile", bench, benchCommand},
+      {"tune", "MODEL", "Measure schedules, and keep the fastest for --schedules",
+       "ingot tune resnet.onnx -o resnet.schedules --budget 600", tune,
+       tuneCommand},
       {"inspect", "MODEL|ARTIFACT",
        "List a model's inputs, outputs and ops, and what is unsupported",
        "ingot inspect resnet.onnx", inspect, inspectCommand},

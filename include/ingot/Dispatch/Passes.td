@@ -15,6 +15,14 @@ def SelectEntriesPass : Pass<"ingot-select-entries", "::mlir::ModuleOp"> {
   ];
 }
 
+def ReadSchedulesPass : Pass<"ingot-read-schedules", "::mlir::ModuleOp"> {
+  let summary = "Give kernels the schedules that a file holds for them";
+  let options = [
+    Option<"path", "schedules", "std::string", "", "The file, as --schedules">,
+  ];
+  let dependentDialects = ["::ingot::IngotDialect"];
+}
+
 def ChooseSchedulePass : Pass<"ingot-choose-schedule", "::mlir::func::FuncOp"> {
   let summary = "Ask a kernel's entry for a schedule, and store it";
   let dependentDialects = ["::ingot::IngotDialect"];

@@ -13,6 +13,7 @@ namespace ingot {
 llvm::LogicalResult compileCommand(const Options &options);
 llvm::LogicalResult runCommand(const Options &options);
 llvm::LogicalResult benchCommand(const Options &options);
+llvm::LogicalResult tuneCommand(const Options &options);
 llvm::LogicalResult inspectCommand(const Options &options);
 
 /// Whether the file was compiled already, judging by its first bytes.

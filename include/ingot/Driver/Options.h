@@ -12,7 +12,7 @@
 
 namespace ingot {
 
-enum class Emit : uint8_t { Shared, Executable, Mlir, Llvm, Assembly };
+enum class Emit : uint8_t { Shared, Executable, Mlir, Llvm, Assembly, Schedules };
 
 /// All that the commands of `ingot` take, named like their flags. An empty
 /// string stands for the default.
@@ -45,6 +45,9 @@ struct Options {
   /// 0 fills a fixed time.
   int runs = 0;
   bool profile = false;
+
+  /// The seconds that `tune` may take.
+  int budget = 300;
 
   // What `inspect` shows.
   bool dispatch = false;

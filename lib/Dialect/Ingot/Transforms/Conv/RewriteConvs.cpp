@@ -4,13 +4,14 @@
 //   conv(x, W)   ->   kernel(x, reshape(W)) { matmul(im2col(x), W) }
 //
 // The op's `ingot.algorithm` attribute decides first, then the `conv` option
-// wherever it is valid. Among the algorithms that are left, the cheapest wins.
+// wherever it is valid, then the schedule file. Among the algorithms that are left, the cheapest wins.
 
 #include "Kernels.h"
 #include "ingot/Dialect/Ingot/IR/Services.h"
 #include "ingot/Dialect/Ingot/Transforms/Conv/Algorithms.h"
 #include "ingot/Dialect/Ingot/Transforms/Conv/Passes.h"
 #include "ingot/Dialect/Ingot/Transforms/Simplify/Passes.h"
+#include "ingot/ScheduleFile/ScheduleFile.h"
 #include "mlir/IR/Matchers.h"
 
 using namespace mlir;
@@ -28,14 +29,14 @@ static LogicalResult refuseName(Location loc, Attribute name) {
                            "implicit, winograd, winograd2 or winograd4";
 }
 
-static FailureOr<Algorithms> demandedBy(Attribute attribute, ConvOp conv) {
+static FailureOr<Algorithms> demandedBy(Attribute attribute, Location loc, ConvOp conv) {
   auto name = dyn_cast<StringAttr>(attribute);
   Algorithms algorithms = name ? algorithmsNamed(name) : Algorithms();
   if (algorithms.empty())
-    return refuseName(conv.getLoc(), attribute);
+    return refuseName(loc, attribute);
   for (ConvAlgorithm algorithm : algorithms)
     if (std::optional<StringRef> missing = missingRequirement(conv, algorithm))
-      return emitError(conv.getLoc())
+      return emitError(loc)
              << "algorithm " << name << " needs " << *missing
              << ", and cannot run '" << describeProblem(conv) << "'";
   return algorithms;
@@ -53,13 +54,41 @@ static Algorithms defaultCandidates(ConvOp conv) {
   return algorithms;
 }
 
-static FailureOr<Algorithms> candidates(ConvOp conv, Algorithms forced) {
+static FailureOr<Algorithms> listedIn(const ScheduleFile &file, ConvOp conv) {
+  MLIRContext *context = conv.getContext();
+  std::string target = targetKey(Target::of(conv)), op = describeProblem(conv);
+  Algorithms listed;
+  for (const ScheduleFile::Entry &entry : file.entries) {
+    if (!entry.isFor(target, op) || entry.algorithm.empty())
+      continue;
+    FailureOr<Algorithms> named =
+        demandedBy(StringAttr::get(context, entry.algorithm),
+                   file.locate(context, entry.algorithmLine), conv);
+    if (failed(named))
+      return failure();
+    listed.append(*named);
+  }
+  return listed;
+}
+
+static FailureOr<Algorithms> candidates(ConvOp conv, Algorithms forced,
+                                        const ScheduleFile &file) {
   if (Attribute attribute = conv->getDiscardableAttr(kAlgorithmAttr))
-    return demandedBy(attribute, conv);
+    return demandedBy(attribute, conv.getLoc(), conv);
+  FailureOr<Algorithms> listed = listedIn(file, conv);
+  if (failed(listed))
+    return failure();
   llvm::erase_if(forced, [&](ConvAlgorithm algorithm) {
     return missingRequirement(conv, algorithm).has_value();
   });
-  return forced.empty() ? defaultCandidates(conv) : forced;
+  // A file lists several where convolutions of one shape had different ones.
+  Algorithms usual = forced.empty() ? defaultCandidates(conv) : forced;
+  Algorithms both = llvm::filter_to_vector(usual, [&](ConvAlgorithm algorithm) {
+    return llvm::is_contained(*listed, algorithm);
+  });
+  if (!both.empty())
+    return both;
+  return forced.empty() && !listed->empty() ? *listed : usual;
 }
 
 static FailureOr<ConvAlgorithm> cheapest(ConvOp conv,
@@ -78,8 +107,8 @@ static FailureOr<ConvAlgorithm> cheapest(ConvOp conv,
   return algorithms[llvm::min_element(cycles) - cycles.begin()];
 }
 
-static LogicalResult rewrite(ConvOp conv, const Algorithms &forced) {
-  FailureOr<Algorithms> algorithms = candidates(conv, forced);
+static LogicalResult rewrite(ConvOp conv, const Algorithms &forced, const ScheduleFile &file) {
+  FailureOr<Algorithms> algorithms = candidates(conv, forced, file);
   if (failed(algorithms))
     return failure();
   FailureOr<ConvAlgorithm> algorithm = cheapest(conv, *algorithms);
@@ -102,8 +131,13 @@ struct RewriteConvsPass : impl::RewriteConvsPassBase<RewriteConvsPass> {
                        StringAttr::get(&getContext(), conv));
       return signalPassFailure();
     }
+    std::optional<ScheduleFile> file =
+        schedules.empty() ? ScheduleFile()
+                          : ScheduleFile::read(schedules, &getContext());
+    if (!file)
+      return signalPassFailure();
     getOperation().walk([&](ConvOp op) {
-      if (!op->getParentOfType<KernelOp>() && failed(rewrite(op, forced)))
+      if (!op->getParentOfType<KernelOp>() && failed(rewrite(op, forced, *file)))
         signalPassFailure();
     });
   }
@@ -116,7 +150,7 @@ void buildConvStage(OpPassManager &pm, const StageOptions &options) {
     return;
   // Layout left transposes on the weights, and the choice must see constants.
   pm.addPass(createFoldConstantsPass());
-  pm.addNestedPass<func::FuncOp>(createRewriteConvsPass({options.conv}));
+  pm.addNestedPass<func::FuncOp>(createRewriteConvsPass({options.conv, options.schedules}));
   pm.addPass(createFoldConstantsPass());
 }
 

@@ -8,6 +8,8 @@ def RewriteConvsPass : Pass<"ingot-rewrite-convs", "::mlir::func::FuncOp"> {
   let options = [
     Option<"conv", "conv", "std::string", [{"auto"}],
            "The algorithm to use wherever it is valid, as --conv">,
+    Option<"schedules", "schedules", "std::string", "",
+           "A file that names algorithms, as --schedules">,
   ];
 }
 

@@ -1,0 +1,191 @@
+#include "Measure.h"
+
+#include "../Median.h"
+#include "llvm/ADT/APFloat.h"
+#include "llvm/Support/FormatVariadic.h"
+
+#include <chrono>
+#include <cmath>
+
+using namespace llvm;
+
+namespace ingot::tune {
+
+//===----------------------------------------------------------------------===//
+// Numbers
+//===----------------------------------------------------------------------===//
+
+namespace {
+
+struct FloatType {
+  StringLiteral name;
+  /// The limit on ‖got − want‖ / ‖want‖.
+  double tolerance;
+  size_t bytes;
+  double (*read)(const char *);
+};
+
+} // namespace
+
+template <typename T> static T load(const char *bytes) {
+  T value;
+  std::memcpy(&value, bytes, sizeof value);
+  return value;
+}
+
+static double widen(const fltSemantics &semantics, const char *bytes) {
+  return APFloat(semantics, APInt(16, load<uint16_t>(bytes))).convertToDouble();
+}
+
+static const FloatType *floatTypeOf(const Array &array) {
+  static constexpr FloatType types[] = {
+      {"float64", 1e-9, 8, load<double>},
+      {"float32", 1e-4, 4,
+       [](const char *at) -> double { return load<float>(at); }},
+      {"float16", 2e-3, 2,
+       [](const char *at) { return widen(APFloat::IEEEhalf(), at); }},
+      {"bfloat16", 2e-2, 2,
+       [](const char *at) { return widen(APFloat::BFloat(), at); }},
+  };
+  const FloatType *type = find_if(types, [&](const FloatType &each) {
+    return each.name == array.elementType();
+  });
+  return type == std::end(types) ? nullptr : type;
+}
+
+std::optional<std::string> findMismatch(const Array &got, const Array &want) {
+  if (got.bytes() == want.bytes())
+    return std::nullopt;
+  const FloatType *type = floatTypeOf(want);
+  if (!type)
+    return "has other values";
+  long double error = 0, norm = 0;
+  for (size_t at = 0; at < want.bytes().size(); at += type->bytes) {
+    long double x = type->read(&got.bytes()[at]);
+    long double y = type->read(&want.bytes()[at]);
+    if (std::isfinite(x) && std::isfinite(y)) {
+      error += (x - y) * (x - y);
+      norm += y * y;
+    } else if (x != y && !(std::isnan(x) && std::isnan(y))) {
+      return "has other infinities or NaNs";
+    }
+  }
+  if (std::sqrt(error) <= type->tolerance * std::sqrt(norm))
+    return std::nullopt;
+  return formatv("has a relative error of {0:E1}",
+                 static_cast<double>(std::sqrt(error / norm)));
+}
+
+bool isInformative(const Array &array) {
+  const FloatType *type = floatTypeOf(array);
+  if (!type)
+    return any_of(array.bytes(), [](char byte) { return byte != 0; });
+  for (size_t at = 0; at < array.bytes().size(); at += type->bytes)
+    if (double x = type->read(&array.bytes()[at]); std::isfinite(x) && x != 0)
+      return true;
+  return false;
+}
+
+//===----------------------------------------------------------------------===//
+// Times
+//===----------------------------------------------------------------------===//
+
+static constexpr size_t kPairs = 15;
+/// Of two equals, one wins this many pairs by luck 4 times in 1,000.
+static constexpr size_t kPairsToWin = 13;
+static constexpr size_t kPairsToPromise = 10;
+/// A smaller gain may come from where the buffers happen to lie.
+static constexpr double kMinGain = 0.03;
+/// What the timers can resolve.
+static constexpr double kMinSeconds = 1e-7;
+/// A turn lasts until the rival's threads are asleep and the caches are taken.
+static constexpr double kTurnSeconds = 5e-3;
+
+static bool wins(const Duel &duel, size_t pairs) {
+  std::vector<double> gains;
+  for (auto [holder, challenger] : zip_equal(duel.holder, duel.challenger))
+    gains.push_back(holder - challenger);
+  size_t won = count_if(gains, [](double gain) { return gain > 0; });
+  return won * kPairs >= pairs * gains.size() &&
+         median(gains) >= std::max(kMinGain * median(duel.holder), kMinSeconds);
+}
+
+bool Duel::isPromising() const { return wins(*this, kPairsToPromise); }
+bool Duel::isWon() const { return wins(*this, kPairsToWin); }
+
+Duel Race::whole() const {
+  Duel duel;
+  for (auto [first, second] : zip_equal(holder, challenger)) {
+    duel.holder.push_back(first.whole);
+    duel.challenger.push_back(second.whole);
+  }
+  return duel;
+}
+
+static std::vector<double> timeIn(ArrayRef<Timing> runs,
+                                  ArrayRef<size_t> calls) {
+  std::vector<double> seconds(runs.size());
+  for (auto [total, run] : zip_equal(seconds, runs))
+    for (size_t call : calls)
+      total += run.calls[call];
+  return seconds;
+}
+
+Duel Race::of(ArrayRef<size_t> holderCalls,
+              ArrayRef<size_t> challengerCalls) const {
+  return {timeIn(holder, holderCalls), timeIn(challenger, challengerCalls)};
+}
+
+namespace {
+
+struct Runner {
+  Instance instance;
+  std::vector<Array> outputs;
+  std::vector<Timing> timings;
+
+  /// Keeps the timing of the turn's last run.
+  Error takeTurn(ArrayRef<Array> inputs) {
+    using Clock = std::chrono::steady_clock;
+    Timing timing{};
+    for (double spent = 0; spent < kTurnSeconds; spent += timing.whole) {
+      instance.resetProfile();
+      Clock::time_point start = Clock::now();
+      if (Error error = instance.run(inputs, outputs))
+        return error;
+      timing.whole = std::chrono::duration<double>(Clock::now() - start).count();
+    }
+    for (const KernelProfile &call : instance.profile())
+      timing.calls.push_back(call.seconds);
+    timings.push_back(std::move(timing));
+    return Error::success();
+  }
+};
+
+} // namespace
+
+Expected<std::optional<Race>> race(const LoadedModel &holder,
+                                   const LoadedModel &challenger,
+                                   ArrayRef<Array> inputs, int threads,
+                                   function_ref<bool()> mustStop) {
+  // New instances for every race, so that no luck in placement lasts.
+  std::vector<Runner> runners;
+  for (const LoadedModel *model : {&holder, &challenger}) {
+    Expected<Instance> instance = model->create(threads);
+    if (!instance)
+      return instance.takeError();
+    // The first run pages the memory in.
+    Expected<std::vector<Array>> outputs = instance->run(inputs);
+    if (!outputs)
+      return outputs.takeError();
+    runners.push_back({std::move(*instance), std::move(*outputs), {}});
+  }
+  for (size_t turn = 0; turn < 2 * kPairs; ++turn) {
+    if (mustStop())
+      return std::nullopt;
+    if (Error error = runners[turn % 2].takeTurn(inputs))
+      return error;
+  }
+  return Race{std::move(runners[0].timings), std::move(runners[1].timings)};
+}
+
+} // namespace ingot::tune
