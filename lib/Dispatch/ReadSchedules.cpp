@@ -123,9 +123,10 @@ void Reader::carryOver(func::FuncOp kernel,
       return;
   }
   if (last)
-    warnings[last->line] = "this was written for another kernel of the op, so '" +
-                           kernel.getName().str() +
-                           "' keeps its default schedule: " + last->reason;
+    warnings[last->line] =
+        "this was written for another kernel of the op, so '" +
+        kernel.getName().str() +
+        "' keeps its default schedule: " + last->reason;
 }
 
 void Reader::visit(func::FuncOp kernel) {

@@ -108,8 +108,7 @@ LogicalResult compileCommand(const Options &options) {
   if (options.emitted() == Emit::Schedules)
     lastStage = "schedule";
   Compilation compilation(options);
-  if (failed(compilation.load()) ||
-      failed(runStages(compilation, lastStage)) ||
+  if (failed(compilation.load()) || failed(runStages(compilation, lastStage)) ||
       failed(writeOutput(compilation, options.emitted(), output)))
     return failure();
   if (options.report.empty())

@@ -79,7 +79,7 @@ struct StageFlags : PassPipelineOptions<StageFlags> {
   Option<std::string> conv{*this, "conv", llvm::cl::desc("As --conv"),
                            llvm::cl::init(StageOptions().conv)};
   Option<std::string> schedules{*this, "schedules",
- llvm::cl::desc("As --schedules")};
+                                llvm::cl::desc("As --schedules")};
   ListOption<std::string> includeKeys{*this, "include-key",
                                       llvm::cl::desc("As --include-key")};
   ListOption<std::string> excludeKeys{*this, "exclude-key",

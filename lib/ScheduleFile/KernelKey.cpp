@@ -40,7 +40,8 @@ KernelKey KernelKey::of(func::FuncOp kernel) {
   SmallVector<StringRef> words;
   llvm::SplitString(problem, words);
   // A convolution's kinds follow from its algorithm, so they are not its key.
-  if (!words.empty() && words[0] == ConvOp::getOperationName().split('.').second)
+  if (!words.empty() &&
+      words[0] == ConvOp::getOperationName().split('.').second)
     key.algorithm = string(kAlgorithmAttr);
   else if (words.empty() || words[0] != key.kind)
     words.insert(words.begin(), key.kind);

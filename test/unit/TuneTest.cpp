@@ -37,6 +37,11 @@ TEST(Tune, OnlyRoundingMayDiffer) {
                            arrayOf<int32_t>("int32", {1000000})));
 }
 
+TEST(Tune, ACrashIsSurvived) {
+  EXPECT_TRUE(crashes([] { std::abort(); }));
+  EXPECT_FALSE(crashes([] {}));
+}
+
 TEST(Tune, ZerosAndNaNsCheckNothing) {
   EXPECT_FALSE(isInformative(floats({0, NAN})));
   EXPECT_TRUE(isInformative(floats({0, 2})));

@@ -155,7 +155,8 @@ ArrayRef<Command> commands() {
       {"--profile", "", "Also time each kernel", turnOn<&Options::profile>},
   };
   static constexpr Flag tune[] = {
-      {"-o", "FILE", "The file to write, or to go on with (default: after the model)",
+      {"-o", "FILE",
+       "The file to write, or to go on with (default: after the model)",
        setText<&Options::output>},
       {"--budget", "SECONDS", "How long to search (default: 300)",
        setCount<&Options::budget, 1>},
@@ -177,7 +178,8 @@ ArrayRef<Command> commands() {
        runCommand},
       {"bench", "MODEL|ARTIFACT", "Time a model",
        "ingot bench resnet.onnx --threads 1 --profile", bench, benchCommand},
-      {"tune", "MODEL", "Measure schedules, and keep the fastest for --schedules",
+      {"tune", "MODEL",
+       "Measure schedules, and keep the fastest for --schedules",
        "ingot tune resnet.onnx -o resnet.schedules --budget 600", tune,
        tuneCommand},
       {"inspect", "MODEL|ARTIFACT",

@@ -12,7 +12,14 @@
 
 namespace ingot {
 
-enum class Emit : uint8_t { Shared, Executable, Mlir, Llvm, Assembly, Schedules };
+enum class Emit : uint8_t {
+  Shared,
+  Executable,
+  Mlir,
+  Llvm,
+  Assembly,
+  Schedules
+};
 
 /// All that the commands of `ingot` take, named like their flags. An empty
 /// string stands for the default.

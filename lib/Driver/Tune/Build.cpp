@@ -54,9 +54,8 @@ LogicalResult Builder::survey() {
   ModuleOp module = compilation.getModule();
   if (compilation.finishedStages() >=
       llvm::cantFail(countStagesThrough("dispatch")))
-    return emitError(module.getLoc())
-           << "cannot tune it: it has been through '" << lastStageOf(module)
-           << "' already";
+    return emitError(module.getLoc()) << "cannot tune it: it has been through '"
+                                      << lastStageOf(module) << "' already";
   targetName = targetKey(Target::of(module));
   if (options.stages.conv != "auto")
     return success();

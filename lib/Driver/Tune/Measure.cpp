@@ -2,10 +2,15 @@
 
 #include "../Median.h"
 #include "llvm/ADT/APFloat.h"
+#include "llvm/Support/Errno.h"
 #include "llvm/Support/FormatVariadic.h"
 
 #include <chrono>
 #include <cmath>
+#include <csignal>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 using namespace llvm;
 
@@ -27,7 +32,8 @@ struct FloatType {
 
 } // namespace
 
-template <typename T> static T load(const char *bytes) {
+template <typename T>
+static T load(const char *bytes) {
   T value;
   std::memcpy(&value, bytes, sizeof value);
   return value;
@@ -74,6 +80,23 @@ std::optional<std::string> findMismatch(const Array &got, const Array &want) {
     return std::nullopt;
   return formatv("has a relative error of {0:E1}",
                  static_cast<double>(std::sqrt(error / norm)));
+}
+
+bool crashes(function_ref<void()> work) {
+  pid_t child = fork();
+  if (child == 0) {
+    // Neither LLVM's bug report nor a core file is wanted.
+    for (int number : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGABRT})
+      std::ignore = signal(number, SIG_DFL);
+    rlimit none{};
+    setrlimit(RLIMIT_CORE, &none);
+    work();
+    _exit(0);
+  }
+  int status = 0;
+  if (child > 0)
+    sys::RetryAfterSignal(-1, waitpid, child, &status, 0);
+  return WIFSIGNALED(status);
 }
 
 bool isInformative(const Array &array) {
@@ -143,19 +166,22 @@ struct Runner {
   std::vector<Array> outputs;
   std::vector<Timing> timings;
 
-  /// Keeps the timing of the turn's last run.
+  /// Keeps the least times of the turn's runs: a disturbance only adds time.
   Error takeTurn(ArrayRef<Array> inputs) {
     using Clock = std::chrono::steady_clock;
-    Timing timing{};
-    for (double spent = 0; spent < kTurnSeconds; spent += timing.whole) {
+    constexpr double kNever = std::numeric_limits<double>::infinity();
+    Timing timing{kNever, std::vector(instance.profile().size(), kNever)};
+    for (double spent = 0; spent < kTurnSeconds;) {
       instance.resetProfile();
       Clock::time_point start = Clock::now();
       if (Error error = instance.run(inputs, outputs))
         return error;
-      timing.whole = std::chrono::duration<double>(Clock::now() - start).count();
+      std::chrono::duration<double> elapsed = Clock::now() - start;
+      spent += elapsed.count();
+      timing.whole = std::min(timing.whole, elapsed.count());
+      for (auto [least, call] : zip_equal(timing.calls, instance.profile()))
+        least = std::min(least, call.seconds);
     }
-    for (const KernelProfile &call : instance.profile())
-      timing.calls.push_back(call.seconds);
     timings.push_back(std::move(timing));
     return Error::success();
   }

@@ -12,6 +12,9 @@ namespace ingot::tune {
 /// Says how `got` differs from `want` by more than rounding, if it does.
 std::optional<std::string> findMismatch(const Array &got, const Array &want);
 
+/// Whether `work` kills a copy of this process. No other thread may be at work.
+bool crashes(llvm::function_ref<void()> work);
+
 /// Whether `array` has a finite element other than zero.
 bool isInformative(const Array &array);
 
@@ -26,7 +29,7 @@ struct Duel {
   Duel reversed() const { return {challenger, holder}; }
 };
 
-/// The seconds of one run, and of each call in it.
+/// The seconds of a run, and of each call in it.
 struct Timing {
   double whole;
   std::vector<double> calls;
@@ -42,10 +45,11 @@ struct Race {
 };
 
 /// Runs the two in turns. Returns nothing if `mustStop` said so in between.
-llvm::Expected<std::optional<Race>>
-race(const LoadedModel &holder, const LoadedModel &challenger,
-     llvm::ArrayRef<Array> inputs, int threads,
-     llvm::function_ref<bool()> mustStop);
+llvm::Expected<std::optional<Race>> race(const LoadedModel &holder,
+                                         const LoadedModel &challenger,
+                                         llvm::ArrayRef<Array> inputs,
+                                         int threads,
+                                         llvm::function_ref<bool()> mustStop);
 
 } // namespace ingot::tune
 

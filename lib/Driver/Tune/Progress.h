@@ -9,7 +9,8 @@
 namespace ingot::tune {
 
 /// The search's clock and its bar, which only a terminal gets. While one
-/// exists, a first SIGINT asks the search to stop and a second ends the process.
+/// exists, a first SIGINT asks the search to stop and a second ends the
+/// process.
 class Progress {
 public:
   explicit Progress(double budget);

@@ -102,9 +102,9 @@ Agenda planTrials(const Builder &builder, const Build &best,
     const Offer &offer = builder.offerFor(key);
     for (const Lines &lines : offer.candidates)
       if (lines != text.lines)
-        consider(schedules, {key, "",
-                             lines == offer.byDefault ? Lines() : lines,
-                             idOf(key, lines, threads)});
+        consider(schedules,
+                 {key, "", lines == offer.byDefault ? Lines() : lines,
+                  idOf(key, lines, threads)});
   }
   agenda.next = std::move(algorithms.empty() ? schedules : algorithms);
   return agenda;

@@ -1,6 +1,6 @@
 // Searches in rounds. A round builds the whole model once, with one trial for
-// each op or kernel, and races it against the best build so far. The trials that
-// look faster are built again without the others, and must then win beyond
+// each op or kernel, and races it against the best build so far. The trials
+// that look faster are built again without the others, and must then win beyond
 // noise. If a build is wrong, its trials are halved until the one at fault is
 // alone.
 
@@ -84,6 +84,9 @@ Expected<std::vector<Array>> Tuner::run(const Build &build) {
 }
 
 Error Tuner::checkNumbers(const Build &build) {
+  // A crash here would come back each time that the search went on.
+  if (crashes([&] { consumeError(run(build).takeError()); }))
+    return createStringError("it crashes");
   Expected<std::vector<Array>> outputs = run(build);
   if (!outputs)
     return outputs.takeError();
@@ -111,8 +114,9 @@ LogicalResult Tuner::runDefault() {
 LogicalResult Tuner::start(StringRef from) {
   progress.erase();
   if (from.empty())
-    file.comments = {"# Written by 'ingot tune'. Compile with --schedules FILE.",
-                     "# A kernel without lines keeps its default schedule."};
+    file.comments = {
+        "# Written by 'ingot tune'. Compile with --schedules FILE.",
+        "# A kernel without lines keeps its default schedule."};
   else if (Error error = ScheduleFile::read(from).moveInto(file))
     return refuse(std::move(error));
   if (failed(builder.survey()) || !(byDefault = builder.build("")) ||

@@ -4,7 +4,8 @@
 //   conv(x, W)   ->   kernel(x, reshape(W)) { matmul(im2col(x), W) }
 //
 // The op's `ingot.algorithm` attribute decides first, then the `conv` option
-// wherever it is valid, then the schedule file. Among the algorithms that are left, the cheapest wins.
+// wherever it is valid, then the schedule file. Among the algorithms that are
+// left, the cheapest wins.
 
 #include "Kernels.h"
 #include "ingot/Dialect/Ingot/IR/Services.h"
@@ -29,7 +30,8 @@ static LogicalResult refuseName(Location loc, Attribute name) {
                            "implicit, winograd, winograd2 or winograd4";
 }
 
-static FailureOr<Algorithms> demandedBy(Attribute attribute, Location loc, ConvOp conv) {
+static FailureOr<Algorithms> demandedBy(Attribute attribute, Location loc,
+                                        ConvOp conv) {
   auto name = dyn_cast<StringAttr>(attribute);
   Algorithms algorithms = name ? algorithmsNamed(name) : Algorithms();
   if (algorithms.empty())
@@ -107,7 +109,8 @@ static FailureOr<ConvAlgorithm> cheapest(ConvOp conv,
   return algorithms[llvm::min_element(cycles) - cycles.begin()];
 }
 
-static LogicalResult rewrite(ConvOp conv, const Algorithms &forced, const ScheduleFile &file) {
+static LogicalResult rewrite(ConvOp conv, const Algorithms &forced,
+                             const ScheduleFile &file) {
   FailureOr<Algorithms> algorithms = candidates(conv, forced, file);
   if (failed(algorithms))
     return failure();
@@ -137,7 +140,8 @@ struct RewriteConvsPass : impl::RewriteConvsPassBase<RewriteConvsPass> {
     if (!file)
       return signalPassFailure();
     getOperation().walk([&](ConvOp op) {
-      if (!op->getParentOfType<KernelOp>() && failed(rewrite(op, forced, *file)))
+      if (!op->getParentOfType<KernelOp>() &&
+          failed(rewrite(op, forced, *file)))
         signalPassFailure();
     });
   }
@@ -150,7 +154,8 @@ void buildConvStage(OpPassManager &pm, const StageOptions &options) {
     return;
   // Layout left transposes on the weights, and the choice must see constants.
   pm.addPass(createFoldConstantsPass());
-  pm.addNestedPass<func::FuncOp>(createRewriteConvsPass({options.conv, options.schedules}));
+  pm.addNestedPass<func::FuncOp>(
+      createRewriteConvsPass({options.conv, options.schedules}));
   pm.addPass(createFoldConstantsPass());
 }
 
