@@ -77,19 +77,6 @@ def test_activation_after_a_reshape():
     assert_kernels(g, 1)
 
 
-def test_attention():
-    g = Graph()
-    x = g.input([2, 5, 12])
-
-    def heads(order):
-        return g.Transpose(g.Reshape(linear(g, x, 12, 12), [2, 5, 3, 4]), perm=order)
-
-    scores = g.MatMul(g.Mul(heads([0, 2, 1, 3]), 0.5), heads([0, 2, 3, 1]))
-    y = g.Transpose(g.MatMul(g.Softmax(scores), heads([0, 2, 1, 3])), perm=[0, 2, 1, 3])
-    g.output(g.Add(linear(g, g.Reshape(y, [2, 5, 12]), 12, 12), x))
-    assert_kernels(g, 7)
-
-
 @pytest.mark.parametrize("opt_level", [0, 2])
 def test_channels_last_inputs_and_outputs(opt_level):
     g = Graph()

@@ -9,9 +9,12 @@
 
 namespace ingot::fusion {
 
-/// The movements, views and gates of `block` that all their users can absorb.
+/// The movements, views and cheap maps of `block` that all their users can
+/// absorb. `attention` holds the ops that make up attention kernels.
 /// Chains of them are short, so copying one into each user stays linear.
-llvm::DenseSet<mlir::Operation *> findAbsorbable(mlir::Block &block);
+llvm::DenseSet<mlir::Operation *>
+findAbsorbable(mlir::Block &block,
+               const llvm::DenseSet<mlir::Operation *> &attention);
 
 } // namespace ingot::fusion
 

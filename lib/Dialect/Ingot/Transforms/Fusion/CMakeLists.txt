@@ -1,3 +1,4 @@
-ingot_sources(Absorption.cpp ConvOpModels.cpp CoreOpModels.cpp FormKernels.cpp
-              Grouping.cpp Interfaces.cpp Models.cpp ShapeOpModels.cpp
-              SinkReshapes.cpp SplitByShape.cpp Stage.cpp)
+ingot_sources(Absorption.cpp Attention.cpp ConvOpModels.cpp CoreOpModels.cpp
+              FormKernels.cpp Grouping.cpp Interfaces.cpp Models.cpp
+              NarrowMaps.cpp ShapeOpModels.cpp SinkReshapes.cpp SplitByShape.cpp
+              Stage.cpp)

@@ -10,22 +10,23 @@ using namespace ingot::fusion;
 
 namespace {
 
+int costOf(Operation &scalar) {
+  if (scalar.hasTrait<OpTrait::ConstantLike>())
+    return 0;
+  if (isa<arith::AddFOp, arith::SubFOp, arith::MulFOp, arith::AddIOp,
+          arith::SubIOp, arith::MulIOp, arith::AndIOp, arith::OrIOp,
+          arith::XOrIOp, arith::CmpFOp, arith::CmpIOp, arith::SelectOp>(scalar))
+    return 1;
+  return isa<arith::DivFOp, CastOpInterface>(scalar) ? 4 : kCostly;
+}
+
 struct MapModel : RoleModel<MapModel, MapOp, FusionRole::Map> {
-  /// A few ops that are each about one instruction.
-  bool isCheap(Operation *op) const {
-    constexpr int kMaxOps = 3;
-    int count = 0;
+  int getCost(Operation *op) const {
+    int cost = 0;
     for (Operation &scalar :
-         cast<MapOp>(op).getBody().front().without_terminator()) {
-      if (scalar.hasTrait<OpTrait::ConstantLike>())
-        continue;
-      if (!isa<arith::AddFOp, arith::SubFOp, arith::MulFOp, arith::AddIOp,
-               arith::SubIOp, arith::MulIOp, arith::CmpFOp, arith::CmpIOp,
-               arith::SelectOp>(scalar) ||
-          ++count > kMaxOps)
-        return false;
-    }
-    return true;
+         cast<MapOp>(op).getBody().front().without_terminator())
+      cost += costOf(scalar);
+    return cost;
   }
 };
 

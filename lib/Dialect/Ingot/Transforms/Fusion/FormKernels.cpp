@@ -4,6 +4,7 @@
 //   m = matmul(t, W)    ->       yield map(matmul(transpose(x), W), b)
 //   y = map(m, b)              }
 
+#include "Attention.h"
 #include "Grouping.h"
 #include "Models.h"
 #include "ingot/Dialect/Ingot/Transforms/Fusion/Passes.h"
@@ -52,7 +53,8 @@ private:
 
 } // namespace
 
-static KernelLabel labelOf(ArrayRef<Operation *> group, Type result) {
+static KernelLabel labelOf(ArrayRef<Operation *> group, Type result,
+                           const FusionPlan &plan) {
   const auto *main = llvm::find_if(group, [](Operation *op) {
     FusionRole role = fusionRole(op);
     return role == FusionRole::Anchor || role == FusionRole::Reduction;
@@ -61,6 +63,8 @@ static KernelLabel labelOf(ArrayRef<Operation *> group, Type result) {
   auto fusible = dyn_cast<FusionOpInterface>(op);
   KernelLabel label = fusible ? fusible.getKernelLabel()
                               : KernelLabel{op->getName().getStringRef().str()};
+  if (Operation *output = plan.attentions.lookup(op))
+    label = labelAttention(op, output);
   if (label.problem.empty())
     label.problem = describe(result);
   if (label.algorithm.empty())
@@ -109,7 +113,7 @@ void Emitter::emitKernel(ArrayRef<Operation *> group) {
   OpBuilder inside(builder.getContext());
   inside.setInsertionPointToEnd(body.block.get());
   YieldOp::create(inside, loc, yielded);
-  KernelLabel label = labelOf(group, results.front().getType());
+  KernelLabel label = labelOf(group, results.front().getType(), plan);
   auto kernel =
       KernelOp::create(builder, loc, ValueRange(results).getTypes(),
                        body.inputs, label.kind, label.algorithm, label.problem);

@@ -5,10 +5,13 @@
 // form. A group that nothing reads yet is free to move to the end, or into
 // another. Once it is read it is pinned, and takes in only ops whose other
 // operands come from before it.
+//
+// Attention is found beforehand, and is placed like one anchor where it ends.
 
 #include "Grouping.h"
 
 #include "Absorption.h"
+#include "Attention.h"
 #include "ingot/Dialect/Ingot/Transforms/Fusion/Interfaces.h"
 #include "mlir/IR/BuiltinTypes.h"
 
@@ -33,11 +36,15 @@ struct Nest {
   /// The shape of the reductions' results, if there are any.
   std::optional<Shape> reduced;
   bool hasAnchor = false;
+  /// It has an anchor that is no lookup, and so admits no other.
+  bool isTaken = false;
   /// The anchor's vectors run along the last axis.
   bool needsRows = false;
   /// A map or a reduction loads across that axis.
   bool crossesRows = false;
   unsigned size = 1;
+
+  bool looksUp() const { return hasAnchor && !isTaken; }
 };
 
 struct Group {
@@ -60,9 +67,12 @@ public:
   FusionPlan run();
 
 private:
+  void findAttentions();
+  void placeAttention(const OpGroup &ops);
   void place(Operation *op, FusionRole role);
   bool joinStores(Operation *op);
   bool joinProducer(Operation *op, const Nest &nest);
+  void merge(Group &group, Group &host);
   void defer(Operation *op);
   void startGroup(Operation *op, std::optional<Nest> nest);
   void add(Operation *op, Group &group);
@@ -76,7 +86,8 @@ private:
 
   Block &block;
   unsigned maxOps;
-  DenseSet<Operation *> absorbable;
+  DenseSet<Operation *> absorbable, inAttention;
+  DenseMap<Operation *, OpGroup> attentionEndingAt;
   DenseMap<Value, Operation *> lastUser;
 
   std::deque<Group> groups;
@@ -89,16 +100,37 @@ private:
 } // namespace
 
 Planner::Planner(Block &block, unsigned maxOps) : block(block), maxOps(maxOps) {
-  if (maxOps > 1)
-    absorbable = findAbsorbable(block);
+  if (maxOps > 1) {
+    findAttentions();
+    absorbable = findAbsorbable(block, inAttention);
+  }
   for (Operation &op : block)
     for (Value operand : op.getOperands())
       lastUser[operand] = &op;
 }
 
+void Planner::findAttentions() {
+  for (Operation &op : block) {
+    if (inAttention.contains(&op))
+      continue;
+    std::optional<OpGroup> ops = matchAttention(&op, maxOps);
+    // Two products of scores may meet, and then the first takes what follows.
+    if (!ops || inAttention.contains(ops->back()))
+      continue;
+    inAttention.insert_range(*ops);
+    plan.attentions[&op] = ops->back();
+    attentionEndingAt[ops->back()] = *ops;
+  }
+}
+
 FusionPlan Planner::run() {
-  for (Operation &op : block.without_terminator())
-    place(&op, fusionRole(&op));
+  for (Operation &op : block.without_terminator()) {
+    if (!inAttention.contains(&op))
+      place(&op, fusionRole(&op));
+    else if (auto it = attentionEndingAt.find(&op);
+             it != attentionEndingAt.end())
+      placeAttention(it->second);
+  }
 
   std::vector<Group *> sequence(nextPosition);
   for (Group &group : groups)
@@ -107,15 +139,21 @@ FusionPlan Planner::run() {
   for (Group *group : sequence) {
     if (!group)
       continue;
-    llvm::sort(group->ops, [](Operation *a, Operation *b) {
-      return a->isBeforeInBlock(b);
-    });
+    sortByPosition(group->ops);
     if (group->nest && group->nest->reduced)
       splitByShape(group->ops, plan.groups);
     else
       plan.groups.push_back(std::move(group->ops));
   }
   return std::move(plan);
+}
+
+void Planner::placeAttention(const OpGroup &ops) {
+  Nest nest = nestOf(ops.back(), FusionRole::Anchor);
+  nest.size = ops.size();
+  startGroup(ops.front(), nest);
+  for (Operation *op : llvm::drop_begin(ops))
+    add(op, groups.back());
 }
 
 void Planner::place(Operation *op, FusionRole role) {
@@ -200,22 +238,34 @@ bool Planner::joinProducer(Operation *op, const Nest &own) {
     if (!combined)
       continue;
     nest = *combined;
-    if (!host) {
+    if (host)
+      merge(*group, *host);
+    else
       host = group;
-      continue;
-    }
-    for (Operation *member : std::exchange(group->ops, {})) {
-      host->ops.push_back(member);
-      membership[member] = host;
-    }
   }
   if (!host)
     return false;
+  // Among lookups, one that is broadcast costs no more than loading its result
+  // would: the position embeddings that all of a batch shares.
+  for (Group *group : byPosition) {
+    if (nest.looksUp() && group != host && group->ops.size() == 1 &&
+        group->nest->looksUp() && group->ops.front()->hasOneUse()) {
+      merge(*group, *host);
+      ++nest.size;
+    }
+  }
   if (host->position != latest)
     host->position = nextPosition++;
   host->nest = nest;
   add(op, *host);
   return true;
+}
+
+void Planner::merge(Group &group, Group &host) {
+  for (Operation *member : std::exchange(group.ops, {})) {
+    host.ops.push_back(member);
+    membership[member] = &host;
+  }
 }
 
 /// The square in a norm, say: it reads what the anchor must write anyway, and
@@ -252,10 +302,11 @@ void Planner::add(Operation *op, Group &group) {
 Nest Planner::nestOf(Operation *op, FusionRole role) const {
   Nest nest{shapeOf(op->getResult(0))};
   if (role == FusionRole::Anchor) {
+    auto anchor = cast<FusionOpInterface>(op);
     nest.hasAnchor = true;
+    nest.isTaken = !anchor.isLookup();
     nest.needsRows =
-        op->getNumOperands() != 0 &&
-        cast<FusionOpInterface>(op).getAbsorption(0) == Absorbs::Rows;
+        op->getNumOperands() != 0 && anchor.getAbsorption(0) == Absorbs::Rows;
     return nest;
   }
   if (role == FusionRole::Reduction)
@@ -278,10 +329,12 @@ std::optional<Nest> Planner::combine(const Nest &a, const Nest &b) const {
 
   Nest both = a.reduced ? a : b;
   both.hasAnchor = a.hasAnchor || b.hasAnchor;
+  both.isTaken = a.isTaken || b.isTaken;
   both.needsRows = a.needsRows || b.needsRows;
   both.crossesRows = a.crossesRows || b.crossesRows;
   both.size = a.size + b.size;
-  if ((a.hasAnchor && b.hasAnchor) || (both.hasAnchor && both.reduced) ||
+  if ((a.hasAnchor && b.hasAnchor && both.isTaken) ||
+      (both.hasAnchor && both.reduced) ||
       (both.needsRows && both.crossesRows) || both.size > maxOps)
     return std::nullopt;
   return both;

@@ -3,7 +3,7 @@
 #ifndef INGOT_LIB_TRANSFORMS_FUSION_GROUPING_H
 #define INGOT_LIB_TRANSFORMS_FUSION_GROUPING_H
 
-#include "mlir/IR/Block.h"
+#include "mlir/IR/Operation.h"
 #include "llvm/ADT/DenseSet.h"
 
 #include <vector>
@@ -20,7 +20,15 @@ struct FusionPlan {
   std::vector<OpGroup> groups;
   /// The ops that are copied into each kernel that reads them.
   llvm::DenseSet<mlir::Operation *> absorbed;
+  /// For the first product of each attention, the second.
+  llvm::DenseMap<mlir::Operation *, mlir::Operation *> attentions;
 };
+
+inline void sortByPosition(OpGroup &ops) {
+  llvm::sort(ops, [](mlir::Operation *a, mlir::Operation *b) {
+    return a->isBeforeInBlock(b);
+  });
+}
 
 /// Plans groups of at most `maxOps` ops, in time linear in the block's size.
 FusionPlan planFusion(mlir::Block &block, unsigned maxOps);

@@ -30,6 +30,8 @@ struct GatherModel : RoleModel<GatherModel, GatherOp, FusionRole::Anchor> {
   Absorbs getAbsorption(Operation *, unsigned operand) const {
     return operand == 0 ? Absorbs::Nothing : Absorbs::Movement;
   }
+
+  bool isLookup(Operation *) const { return true; }
 };
 
 } // namespace

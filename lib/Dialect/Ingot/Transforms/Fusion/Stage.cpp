@@ -10,7 +10,8 @@ void ingot::buildFuseStage(OpPassManager &pm, const StageOptions &options) {
     function.addPass(createFormKernelsPass({.maxOps = 1}));
     return;
   }
-  // First, since a map cannot join its producer across a reshape.
+  function.addPass(createNarrowMapsPass());
+  // A map cannot join its producer across a reshape.
   function.addPass(createSinkReshapesPass());
   function.addPass(createFormKernelsPass());
 }

@@ -18,7 +18,8 @@ enum class FusionRole {
   /// Gives its one operand another shape at no cost. Stays outside unless its
   /// operand is computed by the loads of the kernel that reads it.
   View,
-  /// Picks elements of its one operand, so its users' loads can do its work.
+  /// Picks elements of its one operand, or makes them from their position, so
+  /// its users' loads can do its work.
   Movement,
   /// A movement that a producer's stores can do as well.
   Permutation,
@@ -26,7 +27,8 @@ enum class FusionRole {
   Map,
   /// Combines elements along axes that stay in the result with extent 1.
   Reduction,
-  /// Work that a kernel is built around. A kernel has at most one anchor.
+  /// Work that a kernel is built around. Only lookups share one, and the two
+  /// products of attention.
   Anchor,
 };
 
@@ -40,7 +42,12 @@ enum class Absorbs {
   Movement,
   /// Also a cheap map with a broadcast operand.
   Gates,
+  /// Also a cheap map without one, or behind a view.
+  Maps,
 };
+
+/// The cost of a map that no load should compute.
+inline constexpr int kCostly = 100;
 
 /// The attributes of an `ingot.kernel`.
 struct KernelLabel {

@@ -20,8 +20,14 @@ def FusionOpInterface : OpInterface<"FusionOpInterface"> {
         For a movement or a permutation: whether the result's last axis is
         another axis of the input.
       }], "bool", "movesLastAxis", (ins), [{}], [{ return false; }]>,
-    InterfaceMethod<"For a map: whether it may run on every load of an element.",
-      "bool", "isCheap", (ins), [{}], [{ return false; }]>,
+    InterfaceMethod<[{
+        For a map: about how many instructions an element takes. A cheap one
+        may run on every load of that element.
+      }], "int", "getCost", (ins), [{}], [{ return ::ingot::kCostly; }]>,
+    InterfaceMethod<[{
+        For an anchor: whether it only fetches elements, so that it can share a
+        kernel with others that do.
+      }], "bool", "isLookup", (ins), [{}], [{ return false; }]>,
     InterfaceMethod<"Describes a kernel that is built around the op.",
       "::ingot::KernelLabel", "getKernelLabel", (ins), [{}],
       [{ return ::ingot::KernelLabel(); }]>,

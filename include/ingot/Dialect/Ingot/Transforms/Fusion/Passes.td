@@ -3,6 +3,10 @@
 
 include "mlir/Pass/PassBase.td"
 
+def NarrowMapsPass : Pass<"ingot-narrow-maps", "::mlir::func::FuncOp"> {
+  let summary = "Leave broadcasting to the maps that read a map";
+}
+
 def SinkReshapesPass : Pass<"ingot-sink-reshapes", "::mlir::func::FuncOp"> {
   let summary = "Move reshapes below the maps that could join their producer";
   let dependentDialects = ["::ingot::IngotDialect"];
