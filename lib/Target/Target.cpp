@@ -63,26 +63,49 @@ static Target describeHost() {
   return target;
 }
 
-static std::optional<Target> describe(StringRef name) {
+/// LLVM's table leaves out some features that the others imply.
+static std::vector<std::string> featuresOfX86(StringRef cpu) {
+  SmallVector<StringRef> listed;
+  X86::getFeaturesForCPU(cpu, listed);
+  StringMap<bool> all;
+  for (StringRef feature : listed) {
+    all[feature] = true;
+    X86::updateImpliedFeatures(feature, /*Enabled=*/true, all);
+  }
+  std::vector<std::string> features;
+  for (StringRef feature : all.keys())
+    features.push_back(("+" + feature).str());
+  sort(features);
+  return features;
+}
+
+static Expected<Target> describe(StringRef name) {
   if (name == "host")
     return describeHost();
   Target target;
-  target.cpu = name == "aarch64" ? "generic" : name.str();
-  if (X86::parseArchX86(name, /*Only64Bit=*/true) != X86::CK_None) {
-    SmallVector<StringRef> features;
-    X86::getFeaturesForCPU(name, features);
-    for (StringRef feature : features)
-      target.features.push_back(("+" + feature).str());
+  if (X86::parseArchX86(name) != X86::CK_None) {
+    target.cpu = name.str();
+    target.features = featuresOfX86(name);
+    // No 32-bit CPU has it.
+    if (!is_contained(target.features, "+sse4.2"))
+      return createStringError("the target '" + name +
+                               "' lacks sse4.2, which Ingot's x86 code needs: "
+                               "the lowest level is x86-64-v2");
     describeX86(target);
     return target;
   }
-  if (std::optional<AArch64::CpuInfo> cpu = AArch64::parseCpu(target.cpu)) {
+  if (std::optional<AArch64::CpuInfo> cpu =
+          AArch64::parseCpu(name == "aarch64" ? "generic" : name)) {
+    target.cpu = cpu->Name.str();
     // The CPU's name implies the rest.
     target.features = {"+neon"};
     describeAArch64(target);
     return target;
   }
-  return std::nullopt;
+  return createStringError(
+      "unknown target '" + name +
+      "': expected host, x86-64-v2, x86-64-v3, x86-64-v4, aarch64, or LLVM's "
+      "name for an x86-64 or AArch64 CPU, such as znver4 or neoverse-n1");
 }
 
 Expected<const Target &> Target::lookup(StringRef name) {
@@ -91,12 +114,9 @@ Expected<const Target &> Target::lookup(StringRef name) {
   std::scoped_lock lock(mutex);
   if (auto it = known.find(name); it != known.end())
     return it->second;
-  std::optional<Target> target = describe(name);
+  Expected<Target> target = describe(name);
   if (!target)
-    return createStringError(
-        "unknown target '" + name +
-        "': expected host, x86-64-v2, x86-64-v3, x86-64-v4, aarch64 or an "
-        "LLVM CPU name such as znver4 or neoverse-n1");
+    return target.takeError();
   target->name = name.str();
   return known.emplace(name.str(), std::move(*target)).first->second;
 }
