@@ -2,6 +2,7 @@
 # TypeIDs. Each folder under lib/ adds its own sources to it.
 
 add_library(Ingot SHARED)
+add_library(Ingot::Ingot ALIAS Ingot)
 target_include_directories(Ingot PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
   $<INSTALL_INTERFACE:include>)

@@ -9,3 +9,8 @@ if(sources)
   target_link_libraries(ingot-unit-tests PRIVATE
                         Ingot IngotBuildFlags GTest::gtest_main)
 endif()
+
+# The tests build this against an installed Ingot. Here it gets flags for lint.
+include(IngotPlugin)
+add_subdirectory(${PROJECT_SOURCE_DIR}/examples/plugin plugin EXCLUDE_FROM_ALL)
+target_link_libraries(acme PRIVATE IngotBuildFlags)

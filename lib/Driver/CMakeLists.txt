@@ -1,8 +1,9 @@
 ingot_sources(
   # The stages.
-  Pipelines.cpp RecordStage.cpp Registration.cpp Stages.cpp
+  Pipelines.cpp Plugin.cpp RecordStage.cpp Registration.cpp Stages.cpp
   # One model's way through them.
   Compilation.cpp Diagnostics.cpp ElementTypes.cpp Frontend.cpp Options.cpp
+  Retarget.cpp
   # What the artifact and the report say.
   KernelWork.cpp Manifest.cpp RecordManifest.cpp Report.cpp
   # Machine code, and folding constants with it.

@@ -75,11 +75,14 @@ static std::string emit(llvm::Module &code, const Target &target,
   return std::string(bytes);
 }
 
-FailureOr<std::vector<std::string>> generateObjects(ModuleOp module) {
+FailureOr<std::vector<std::string>> generateObjects(ModuleOp module, StringRef suffix) {
   llvm::LLVMContext context;
   std::unique_ptr<llvm::Module> code = translate(module, context);
   if (!code)
     return failure();
+  for (llvm::GlobalObject &object : code->global_objects())
+    if (!object.isDeclaration())
+      object.setName((object.getName() + suffix).str());
   const Target &target = Target::of(module);
   Partition partition(std::move(code));
   std::vector<std::string> objects(partition.size());

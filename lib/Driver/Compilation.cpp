@@ -4,11 +4,13 @@
 #include "Diagnostics.h"
 #include "Frontend.h"
 #include "Manifest.h"
+#include "Retarget.h"
 #include "ingot/Driver/Pipelines.h"
 #include "ingot/Driver/Registration.h"
 #include "ingot/LLVM/Passes.h"
 #include "ingot/Memory/MemoryPlan.h"
 #include "ingot/Support/Constant.h"
+#include "ingot/Target/Levels.h"
 #include "llvm/Support/Path.h"
 
 #include <deque>
@@ -16,6 +18,10 @@
 using namespace mlir;
 
 namespace ingot {
+
+static size_t countSharedStages() {
+  return llvm::cantFail(countStagesThrough(kLastSharedStage));
+}
 
 Compilation::Compilation(Options options)
     : options(std::move(options)), timer(this->options.timeStages) {
@@ -38,15 +44,43 @@ LogicalResult Compilation::load() {
       finished >= llvm::cantFail(countStagesThrough("schedule")))
     emitWarning(module->getLoc(), "--schedules has no effect, since it has "
                                   "been through 'schedule' already");
+  if (!options.target.empty()) {
+    Levels levels = llvm::cantFail(lookupLevels(options.target));
+    lowerTargets.assign(levels.begin() + 1, levels.end());
+  }
+  if (!lowerTargets.empty() && finished > countSharedStages())
+    return emitError(module->getLoc())
+           << "it went through the stage '" << lastStageOf(*module)
+           << "' for one target; several need a module that stopped after '"
+           << kLastSharedStage << "' or earlier";
   timer.finished(kImportStage);
+  return success();
+}
+
+SmallVector<ModuleOp> Compilation::getLevels() const {
+  SmallVector<ModuleOp> levels = {*module};
+  for (const OwningOpRef<ModuleOp> &level : lowerLevels)
+    levels.push_back(*level);
+  return levels;
+}
+
+LogicalResult Compilation::deriveLowerLevels() {
+  for (const Target *target : lowerTargets) {
+    if (!lowerLevels.emplace_back(retarget(*module, *target, options.stages)))
+      return failure();
+    timer.finished(target->name);
+  }
   return success();
 }
 
 LogicalResult Compilation::runThrough(StringRef stage) {
   size_t count = llvm::cantFail(countStagesThrough(stage));
   for (; finished < count; ++finished) {
-    if (failed(runStage(*module, stages()[finished], options.stages)))
+    if (finished == countSharedStages() && failed(deriveLowerLevels()))
       return failure();
+    for (ModuleOp level : getLevels())
+      if (failed(runStage(level, stages()[finished], options.stages)))
+        return failure();
     timer.finished(stages()[finished].name);
   }
   return success();
@@ -56,6 +90,19 @@ LogicalResult Compilation::runAllStages() {
   return runThrough(stages().back().name);
 }
 
+static FailureOr<CodeVariant> generateVariant(ModuleOp module) {
+  FailureOr<MemoryPlan> plan = readMemoryPlan(module);
+  if (failed(plan))
+    return failure();
+  const Target &target = Target::of(module);
+  std::string suffix = "." + target.instructionSet;
+  FailureOr<std::vector<std::string>> objects = generateObjects(module, suffix);
+  if (failed(objects))
+    return failure();
+  return CodeVariant{&target, std::move(*objects), kEntrySymbol.str() + suffix,
+                     plan->arenaBytes, plan->scratchBytes};
+}
+
 LogicalResult Compilation::link(ArtifactKind kind, StringRef path) {
   FailureOr<Manifest> manifest = Manifest::of(*module);
   if (failed(manifest))
@@ -63,12 +110,17 @@ LogicalResult Compilation::link(ArtifactKind kind, StringRef path) {
   FailureOr<MemoryPlan> plan = readMemoryPlan(*module);
   if (failed(plan))
     return failure();
-  FailureOr<std::vector<std::string>> objects = generateObjects(*module);
-  if (failed(objects))
-    return failure();
+  ArtifactSpec spec;
+  for (ModuleOp level : getLevels()) {
+    if (failed(checkSharedWeights(*module, level)))
+      return failure();
+    FailureOr<CodeVariant> variant = generateVariant(level);
+    if (failed(variant))
+      return failure();
+    spec.variants.push_back(std::move(*variant));
+  }
   timer.finished("objects");
 
-  ArtifactSpec spec;
   spec.name = options.name.empty()
                   ? makeInterfaceName(llvm::sys::path::stem(path))
                   : options.name;
@@ -77,9 +129,6 @@ LogicalResult Compilation::link(ArtifactKind kind, StringRef path) {
   for (const KernelCall &call : manifest->kernels)
     spec.kernels.push_back({call.name, call.algorithm, call.nodes,
                             static_cast<double>(call.flops)});
-  spec.variants.push_back({&Target::of(*module), std::move(*objects),
-                           kEntrySymbol.str(), plan->arenaBytes,
-                           plan->scratchBytes});
   std::deque<ConstantData> data;
   for (const PlacedWeight &weight : plan->weights)
     spec.weights.push_back(

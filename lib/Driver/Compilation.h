@@ -25,15 +25,22 @@ public:
   mlir::LogicalResult link(ArtifactKind kind, llvm::StringRef path);
 
   mlir::MLIRContext &getContext() { return context; }
+  /// The module of the best level, or of the only one.
   mlir::ModuleOp getModule() const { return *module; }
+  /// That module, and then those of the lower levels once they have their own.
+  llvm::SmallVector<mlir::ModuleOp> getLevels() const;
   /// How many of `stages()` the module has been through.
   size_t finishedStages() const { return finished; }
 
 private:
+  mlir::LogicalResult deriveLowerLevels();
+
   Options options;
   StageTimer timer;
   mlir::MLIRContext context;
   mlir::OwningOpRef<mlir::ModuleOp> module;
+  std::vector<const Target *> lowerTargets;
+  std::vector<mlir::OwningOpRef<mlir::ModuleOp>> lowerLevels;
   size_t finished = 0;
 };
 

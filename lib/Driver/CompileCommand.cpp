@@ -43,6 +43,7 @@ static llvm::Error checkPaths(const Options &options, StringRef output) {
   llvm::append_range(reads, llvm::make_second_range(options.bind));
   if (!options.stages.schedules.empty())
     reads.push_back(options.stages.schedules);
+  llvm::append_range(reads, options.plugins);
   if (options.emitted() == Emit::Shared)
     writes.push_back(headerPath(output));
   if (!options.report.empty())
@@ -92,8 +93,8 @@ static LogicalResult writeOutput(Compilation &compilation, Emit emit,
   llvm_unreachable("unknown kind of output");
 }
 
-static LogicalResult writeReport(ModuleOp module, StringRef path) {
-  FailureOr<llvm::json::Value> report = makeReport(module);
+static LogicalResult writeReport(ArrayRef<ModuleOp> levels, StringRef path) {
+  FailureOr<llvm::json::Value> report = makeReport(levels);
   if (failed(report))
     return failure();
   return refuseIf(writeText(
@@ -113,7 +114,7 @@ LogicalResult compileCommand(const Options &options) {
     return failure();
   if (options.report.empty())
     return success();
-  return writeReport(compilation.getModule(), options.report);
+  return writeReport(compilation.getLevels(), options.report);
 }
 
 } // namespace ingot

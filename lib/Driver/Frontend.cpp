@@ -9,7 +9,7 @@
 #include "ingot/Import/Import.h"
 #include "ingot/Link/Array.h"
 #include "ingot/Support/Constant.h"
-#include "ingot/Target/Target.h"
+#include "ingot/Target/Levels.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Parser/Parser.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -76,7 +76,9 @@ static OwningOpRef<ModuleOp> readMlir(const Options &options,
   return module;
 }
 
-static LogicalResult setTarget(ModuleOp module, StringRef target) {
+/// Gives the module the best of the levels that `names` lists.
+static LogicalResult setTarget(ModuleOp module, StringRef names) {
+  StringRef target = llvm::cantFail(lookupLevels(names)).front()->name;
   StringRef current = Target::of(module).name;
   StringRef stage = lastStageOf(module);
   if (stage != kImportStage && current != target)

@@ -101,6 +101,11 @@ static LogicalResult inspectArtifact(StringRef path) {
                                    target->features, target->feature_count)),
                                " ")});
   printSection("targets", targets);
+  if (llvm::Expected<Instance> instance = model->create(/*threads=*/1))
+    outs() << "this machine runs " << instance->info().target->name << "\n";
+  else
+    outs() << "this machine cannot run it: " << toString(instance.takeError())
+           << "\n";
 
   Table kernels;
   for (const KernelSpec &kernel : model->kernels())

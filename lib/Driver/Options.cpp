@@ -1,7 +1,9 @@
 #include "ingot/Driver/Options.h"
 
+#include "Retarget.h"
 #include "ingot/Driver/Pipelines.h"
 #include "ingot/Link/Artifact.h"
+#include "ingot/Target/Levels.h"
 
 using namespace llvm;
 
@@ -21,6 +23,22 @@ static Error checkStopAfter(const Options &options) {
     return createStringError("--report needs the stage 'memory', which "
                              "--stop-after " +
                              options.stopAfter + " leaves out");
+  return Error::success();
+}
+
+static Error checkTargets(const Options &options) {
+  if (options.target.empty())
+    return Error::success();
+  Expected<Levels> levels = lookupLevels(options.target);
+  if (!levels)
+    return levels.takeError();
+  bool stopsWhileShared = !options.stopAfter.empty() &&
+                          cantFail(countStagesThrough(options.stopAfter)) <=
+                              cantFail(countStagesThrough(kLastSharedStage));
+  if (levels->size() > 1 && options.emitsText() && !stopsWhileShared)
+    return createStringError(
+        "text holds the code of one target: name one, or --stop-after '" +
+        kLastSharedStage + "' or an earlier stage, which the levels share");
   return Error::success();
 }
 
@@ -46,10 +64,9 @@ static Error checkOutputs(const Options &options) {
 Error checkOptions(const Options &options) {
   if (Error error = checkStageOptions(options.stages))
     return error;
-  if (!options.target.empty())
-    if (Error error = Target::lookup(options.target).takeError())
-      return error;
   if (Error error = checkStopAfter(options))
+    return error;
+  if (Error error = checkTargets(options))
     return error;
   return checkOutputs(options);
 }

@@ -13,6 +13,7 @@
 #include "ingot/Dispatch/Passes.h"
 #include "ingot/Driver/Passes.h"
 #include "ingot/Driver/Pipelines.h"
+#include "ingot/Driver/Plugin.h"
 #include "ingot/LLVM/Passes.h"
 #include "ingot/Memory/Passes.h"
 #include "ingot/Schedule/Passes.h"
@@ -49,6 +50,7 @@ void ingot::registerDialects(DialectRegistry &registry) {
   registerConversionInterfaces(registry);
   registerFusionModels(registry);
   registerLayoutModels(registry);
+  registerPluginDialects(registry);
 }
 
 void ingot::registerPasses() {

@@ -8,7 +8,7 @@ using namespace mlir;
 
 namespace ingot {
 
-FailureOr<llvm::json::Value> makeReport(ModuleOp module) {
+static FailureOr<llvm::json::Value> describeLevel(ModuleOp module) {
   FailureOr<Manifest> manifest = Manifest::of(module);
   if (failed(manifest))
     return failure();
@@ -36,6 +36,20 @@ FailureOr<llvm::json::Value> makeReport(ModuleOp module) {
   fields["transposes"] = transposes;
   fields["copies"] = copies;
   fields["fallbacks"] = fallbacks;
+  return report;
+}
+
+FailureOr<llvm::json::Value> makeReport(ArrayRef<ModuleOp> levels) {
+  llvm::json::Array lower;
+  for (ModuleOp level : levels.drop_front()) {
+    FailureOr<llvm::json::Value> report = describeLevel(level);
+    if (failed(report))
+      return failure();
+    lower.push_back(std::move(*report));
+  }
+  FailureOr<llvm::json::Value> report = describeLevel(levels.front());
+  if (succeeded(report))
+    (*report->getAsObject())["lower_levels"] = std::move(lower);
   return report;
 }
 

@@ -6,8 +6,9 @@
 
 namespace ingot {
 
-/// The JSON of `--report`, for a module that has been through `memory`.
-mlir::FailureOr<llvm::json::Value> makeReport(mlir::ModuleOp module);
+/// The JSON of `--report`, for the modules of an artifact's levels, best first,
+/// that have been through `memory`.
+mlir::FailureOr<llvm::json::Value> makeReport(llvm::ArrayRef<mlir::ModuleOp> levels);
 
 } // namespace ingot
 

@@ -1,1 +1,1 @@
-ingot_sources(Target.cpp)
+ingot_sources(Levels.cpp Target.cpp)

@@ -40,13 +40,14 @@ def compile(
     name: str | None = None,
     include_keys: str | Sequence[str] = (),
     exclude_keys: str | Sequence[str] = (),
+    plugins: StrPath | Sequence[StrPath] = (),
     threads: int | None = None,
 ) -> Model:
     """Compiles a model and loads it. The keywords follow the flags of `ingot compile`.
 
     Args:
         model: An .onnx, .onnxtxt or .mlir file, or a ModelProto.
-        target: What to generate code for. It must run on this machine.
+        target: What to generate code for, or several x86 levels. One must run on this machine.
         opt_level: 2 optimises, and 0 runs every op as plain loops.
         dims: Values for the named dimensions of the inputs.
         shapes: Whole shapes for inputs.
@@ -58,6 +59,7 @@ def compile(
         name: The prefix of the C functions. By default, the model's file name.
         include_keys: Dispatch keys for every kernel to have, such as "profile".
         exclude_keys: Dispatch keys for no kernel to have.
+        plugins: Libraries that add ops and kernels to the compiler.
         threads: As for `load`.
     """
     thread_count(threads)
@@ -77,6 +79,8 @@ def compile(
     flags += [f"--{flag}={value}" for flag, value in choices.items() if value is not None]
     flags += [f"--dim={key}={value}" for key, value in (dims or {}).items()]
     flags += [f"--shape={key}={'x'.join(map(str, value))}" for key, value in (shapes or {}).items()]
+    libraries = [plugins] if isinstance(plugins, str | os.PathLike) else plugins
+    flags += [f"--load-plugin={os.fspath(path)}" for path in libraries]
 
     # The library stays loaded, and can be saved, after its file is gone.
     with tempfile.TemporaryDirectory(prefix="ingot-") as temporary:

@@ -1,10 +1,11 @@
 """Small models, and ways to compile and start programs, for the tests of artifacts."""
 
+import re
 import subprocess
 
 import numpy as np
 
-from harness import ROOT, Graph
+from harness import ROOT, Graph, compare, run_onnxruntime
 
 
 def call(*command, status=0, **keywords):
@@ -19,6 +20,20 @@ def compile_to(path, model, *flags):
     source.write_bytes(model.SerializeToString())
     call(ROOT / "build/bin/ingot", "compile", source, "-o", path, *flags)
     return path
+
+
+def executable(folder, g, *flags):
+    return compile_to(folder / "model", g.model(), "--emit", "exe", *flags)
+
+
+def check_program(command, folder, g, feeds=None):
+    """Runs a program on files, and compares those that it writes with ONNX Runtime's outputs."""
+    for index, (name, array) in enumerate((feeds or g.feeds).items()):
+        np.save(folder / f"in={index}.npy", array)
+        command = [*command, "--input", f"{name}={folder}/in={index}.npy"]
+    printed = call(*command, "--output-dir", folder / "out").stdout
+    got = [np.load(path) for path in re.findall(r" -> (.*)", printed)]
+    compare(got, run_onnxruntime(g.model(), g.feeds))
 
 
 def small_cnn(seed=0):

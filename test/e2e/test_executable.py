@@ -1,29 +1,17 @@
-"""The program that `--emit exe` makes, on this machine and on emulated ones."""
+"""The program that `--emit exe` makes."""
 
-import platform
 import re
 import resource
-import shutil
 import signal
 
 import numpy as np
 import pytest
 
-from artifacts import call, compile_to, lookup, small_cnn
-from harness import Graph, compare, run_onnxruntime
+from artifacts import call, check_program, executable, lookup, small_cnn
+from harness import Graph
 
 CNN = small_cnn()
 IMAGE = CNN.feeds["x0"]
-AARCH64 = ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"]
-
-emulated = pytest.mark.skipif(
-    not shutil.which("qemu-aarch64") or platform.machine() != "x86_64",
-    reason="needs qemu-user on x86-64",
-)
-
-
-def executable(folder, g, *flags):
-    return compile_to(folder / "model", g.model(), "--emit", "exe", *flags)
 
 
 @pytest.fixture(scope="module")
@@ -31,24 +19,14 @@ def cnn(tmp_path_factory):
     return executable(tmp_path_factory.mktemp("exe"), CNN)
 
 
-def check_program(command, folder, g=CNN, feeds=None):
-    """Runs a program on files, and compares those that it writes with ONNX Runtime's outputs."""
-    for index, (name, array) in enumerate((feeds or g.feeds).items()):
-        np.save(folder / f"in={index}.npy", array)
-        command = [*command, "--input", f"{name}={folder}/in={index}.npy"]
-    printed = call(*command, "--output-dir", folder / "out").stdout
-    got = [np.load(path) for path in re.findall(r" -> (.*)", printed)]
-    compare(got, run_onnxruntime(g.model(), g.feeds))
-
-
 @pytest.mark.parametrize("threads", [[], ["--threads", "1"], ["--threads=5"]])
 def test_answers(cnn, tmp_path, threads):
-    check_program([cnn, *threads], tmp_path)
+    check_program([cnn, *threads], tmp_path, CNN)
     assert {path.stem for path in (tmp_path / "out").iterdir()} == set(CNN.outputs)
 
 
 def test_fortran_order_and_big_endian(cnn, tmp_path):
-    check_program([cnn], tmp_path, feeds={"x0": np.asfortranarray(IMAGE.astype(">f4"))})
+    check_program([cnn], tmp_path, CNN, feeds={"x0": np.asfortranarray(IMAGE.astype(">f4"))})
 
 
 def test_types_empty_shapes_and_awkward_names(tmp_path):
@@ -125,32 +103,3 @@ def test_times_itself(cnn, tmp_path):
     median, fastest = map(float, re.findall(r"([\d.]+) ms", printed))
     assert 0 < fastest <= median and "7 runs, 2 threads" in printed
     assert not list(tmp_path.iterdir())
-
-
-@emulated
-def test_aarch64_answers(tmp_path):
-    program = executable(tmp_path, CNN, "--target", "aarch64")
-    check_program([*AARCH64, "-cpu", "cortex-a53", program, "--threads", "3"], tmp_path)
-
-
-@emulated
-def test_an_old_x86_runs_the_portable_level(tmp_path):
-    program = executable(tmp_path, CNN, "--target", "x86-64-v2")
-    check_program(["qemu-x86_64", "-cpu", "Nehalem", program], tmp_path)
-
-
-@emulated
-@pytest.mark.parametrize(
-    ("target", "emulator", "missing", "advice"),
-    [
-        ("x86-64-v3", ["qemu-x86_64", "-cpu", "Nehalem"], "avx2", "--target x86-64-v2"),
-        # The instructions are there, but the system would not save their registers.
-        ("x86-64-v3", ["qemu-x86_64", "-cpu", "max,-xsave"], "avx2", "--target x86-64-v2"),
-        ("neoverse-v1", [*AARCH64, "-cpu", "cortex-a53"], "sve", "--target aarch64"),
-    ],
-)
-def test_a_cpu_that_lacks_a_feature(tmp_path, target, emulator, missing, advice):
-    program = executable(tmp_path, lookup(), "--target", target)
-    message = call(*emulator, program, "--bench", status=1).stderr
-    assert missing in re.search(r"lacks (.*);", message)[1].split(", ") and advice in message
-    assert "median" in call(*emulator[:-1], "max", program, "--bench", "--runs=1").stdout

@@ -1,10 +1,43 @@
+#include "ingot/Driver/Plugin.h"
 #include "ingot/Driver/Registration.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
+#include "llvm/Support/CommandLine.h"
+
+using namespace llvm;
+
+static constexpr StringRef kPluginFlag = "load-plugin";
+
+/// Runs ahead of the parser, since a plugin's passes are flags themselves.
+static Error loadPlugins(ArrayRef<char *> words) {
+  while (!words.empty()) {
+    StringRef word = words.consume_front();
+    if (word == "--")
+      break;
+    auto [name, path] = word.split('=');
+    if (!name.starts_with("-") || name.ltrim('-') != kPluginFlag)
+      continue;
+    if (name == word) {
+      // The parser reports the missing value.
+      if (words.empty())
+        break;
+      path = words.consume_front();
+    }
+    if (Error error = ingot::loadPlugin(path))
+      return error;
+  }
+  return Error::success();
+}
 
 int main(int argc, char **argv) {
+  static cl::list<std::string> plugins(
+      kPluginFlag, cl::desc("Load an Ingot plugin"), cl::value_desc("library"));
+  ingot::registerPasses();
+  if (Error error = loadPlugins(ArrayRef(argv, argc).drop_front())) {
+    errs() << "error: " << toString(std::move(error)) << "\n";
+    return EXIT_FAILURE;
+  }
   mlir::DialectRegistry registry;
   ingot::registerDialects(registry);
-  ingot::registerPasses();
   return mlir::asMainReturnCode(
       mlir::MlirOptMain(argc, argv, "Ingot's optimiser driver\n", registry));
 }

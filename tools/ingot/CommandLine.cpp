@@ -91,8 +91,6 @@ Expected<Options> parseArguments(const Command &command,
       isArtifact(options.model))
     return createStringError(modelFlag + " applies while compiling, and '" +
                              options.model + "' is compiled already");
-  if (Error error = checkOptions(options))
-    return error;
   return options;
 }
 

@@ -85,6 +85,11 @@ static bool addBinding(Options &options, StringRef value) {
   return !name.empty() && !path.empty();
 }
 
+static bool addPlugin(Options &options, StringRef value) {
+  options.plugins.push_back(value.str());
+  return true;
+}
+
 static bool addInput(Options &options, StringRef value) {
   options.inputs.push_back(value.str());
   return true;
@@ -92,7 +97,7 @@ static bool addInput(Options &options, StringRef value) {
 
 ArrayRef<Flag> modelFlags() {
   static constexpr Flag flags[] = {
-      {"--target", "NAME",
+      {"--target", "NAME[,NAME...]",
        "host (default), x86-64-v2, -v3 or -v4, aarch64, or an LLVM CPU name",
        setText<&Options::target>},
       {"-O0", "", "Rewrite nothing, and run every op as plain loops",
@@ -116,6 +121,7 @@ ArrayRef<Flag> modelFlags() {
        addKeys<&StageOptions::includeKeys>},
       {"--exclude-key", "KEY", "Take a dispatch key from every kernel",
        addKeys<&StageOptions::excludeKeys>},
+      {"--load-plugin", "LIBRARY", "Add a plugin's ops and kernels", addPlugin},
       {"--time-stages", "", "Print the time that each stage takes",
        turnOn<&Options::timeStages>},
   };

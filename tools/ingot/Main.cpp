@@ -1,4 +1,5 @@
 #include "CommandLine.h"
+#include "ingot/Driver/Plugin.h"
 #include "ingot/Driver/Registration.h"
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/InitLLVM.h"
@@ -45,6 +46,14 @@ static ExitStatus runCommandLine(ArrayRef<StringRef> words) {
   Expected<Options> options = parseArguments(*command, words);
   if (!options)
     return wrongUsage(toString(options.takeError()), "ingot " + name);
+  for (StringRef path : options->plugins)
+    if (Error error = loadPlugin(path)) {
+      errs() << "error: " << toString(std::move(error)) << "\n";
+      return Refused;
+    }
+  // After the plugins, whose keys the options may name.
+  if (Error error = checkOptions(*options))
+    return wrongUsage(toString(std::move(error)), "ingot " + name);
   return succeeded(command->run(*options)) ? Done : Refused;
 }
 

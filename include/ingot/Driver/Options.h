@@ -32,7 +32,10 @@ struct Options {
   std::map<std::string, std::vector<int64_t>> shapes;
   /// The path of a .npy file for each input that becomes a constant.
   std::map<std::string, std::string> bind;
+  /// One name, or several levels with commas between them.
   std::string target;
+  /// The paths of libraries for `loadPlugin`, which comes before all else.
+  std::vector<std::string> plugins;
   StageOptions stages;
   bool timeStages = false;
 
