@@ -75,7 +75,8 @@ static std::string emit(llvm::Module &code, const Target &target,
   return std::string(bytes);
 }
 
-FailureOr<std::vector<std::string>> generateObjects(ModuleOp module, StringRef suffix) {
+FailureOr<std::vector<std::string>> generateObjects(ModuleOp module,
+                                                    StringRef suffix) {
   llvm::LLVMContext context;
   std::unique_ptr<llvm::Module> code = translate(module, context);
   if (!code)

@@ -8,7 +8,8 @@ namespace ingot {
 
 /// The JSON of `--report`, for the modules of an artifact's levels, best first,
 /// that have been through `memory`.
-mlir::FailureOr<llvm::json::Value> makeReport(llvm::ArrayRef<mlir::ModuleOp> levels);
+mlir::FailureOr<llvm::json::Value>
+makeReport(llvm::ArrayRef<mlir::ModuleOp> levels);
 
 } // namespace ingot
 

@@ -94,8 +94,10 @@ static Expected<Target> describe(StringRef name) {
     describeX86(target);
     return target;
   }
-  if (std::optional<AArch64::CpuInfo> cpu =
-          AArch64::parseCpu(name == "aarch64" ? "generic" : name)) {
+  std::optional<AArch64::CpuInfo> cpu =
+      AArch64::parseCpu(name == "aarch64" ? "generic" : name);
+  // LLVM's "generic" does not say which architecture is meant.
+  if (cpu && name != "generic") {
     target.cpu = cpu->Name.str();
     // The CPU's name implies the rest.
     target.features = {"+neon"};

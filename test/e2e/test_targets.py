@@ -175,6 +175,7 @@ def test_levels_carry_on_from_text_until_they_part(tmp_path):
         (["x86-64"], "lacks sse4.2"),
         (["core2"], "lacks sse4.2"),
         (["i686"], "lacks sse4.2"),
+        (["generic"], "unknown target"),
         (["pwr9"], "x86-64 or AArch64"),
         ([LEVELS, "--emit", "asm"], "the code of one target"),
         ([LEVELS, "--stop-after", "loops"], "the code of one target"),
