@@ -186,6 +186,10 @@ def test_refused_targets(flags, reason):
     assert reason in call(INGOT, "compile", "m.onnx", "--target", *flags, status=2).stderr
 
 
+def test_tuning_takes_one_target():
+    assert "one target" in call(INGOT, "tune", "m.onnx", "--target", LEVELS, status=1).stderr
+
+
 @pytest.mark.parametrize(
     ("cpu", "key"),
     [

@@ -298,6 +298,9 @@ static std::string startingFile(const Options &options, StringRef output) {
 }
 
 LogicalResult tuneCommand(const Options &options) {
+  // Timings would be those of whichever level this machine runs.
+  if (StringRef(options.target).contains(','))
+    return refuse("tuning measures one target: name the best level alone");
   if (options.stages.optLevel == 0)
     return refuse("-O0 uses no schedules, so there is nothing to tune");
   std::string output =
