@@ -138,10 +138,10 @@ def test_tune_writes_what_it_reports_and_keeps_the_rest_of_the_file():
     assert "tried 0 candidates" in command(*TUNE).stdout
 
 
-def start_until(condition, *options, **streams):
-    """Starts the tuner, and returns it once `condition` holds."""
+def start_until(count, *options, **streams):
+    """Starts the tuner, and returns it once it has saved `count` candidates as tried."""
     process = subprocess.Popen([INGOT, *TUNE, *options], text=True, **streams)
-    while not condition():
+    while len(tried()) < count:
         assert process.poll() is None
         time.sleep(0.02)
     return process
@@ -154,7 +154,7 @@ def test_tune_goes_on_where_it_was_stopped(stop, tmp_path, monkeypatch):
     onnx.save(g.model(), "m.onnx")
     before = set()
     for _ in range(2):
-        process = start_until(lambda n=len(before): len(tried()) > n, stdout=subprocess.PIPE)
+        process = start_until(len(before) + 1, stdout=subprocess.PIPE)
         process.send_signal(stop)
         summary = process.communicate()[0]
         assert process.returncode == -stop
@@ -176,7 +176,7 @@ def test_tune_finds_and_drops_the_wrong_candidates():
         np.save(name, array)
     inputs = [f"--input={name}={name}.npy" for name in g.feeds]
     # Five algorithms for each.
-    process = start_until(lambda: len(tried()) >= 10, *inputs, stderr=subprocess.PIPE)
+    process = start_until(10, *inputs, stderr=subprocess.PIPE)
     process.send_signal(signal.SIGINT)
     dropped = process.communicate()[1].splitlines()
     assert [line.split()[2] for line in dropped] == ["winograd2", "winograd4"]

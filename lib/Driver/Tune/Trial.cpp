@@ -70,6 +70,14 @@ std::array<std::vector<size_t>, 2> Trial::calls(const Build &before,
   return found;
 }
 
+bool Trial::restores(const Build &byDefault) const {
+  if (algorithm.empty())
+    return lines.empty();
+  return any_of(byDefault.kernels, [&](const Build::Kernel &kernel) {
+    return kernel.key.op == key.op && kernel.key.algorithm == algorithm;
+  });
+}
+
 std::string Trial::describe() const {
   return (algorithm.empty() ? "a schedule" : algorithm) + " for " + key.op;
 }

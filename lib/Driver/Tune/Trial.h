@@ -20,6 +20,8 @@ struct Trial {
   /// The calls whose time it decides, in the builds without and with it.
   std::array<std::vector<size_t>, 2> calls(const Build &before,
                                            const Build &after) const;
+  /// Whether it goes back to what `byDefault` has.
+  bool restores(const Build &byDefault) const;
   std::string describe() const;
 };
 

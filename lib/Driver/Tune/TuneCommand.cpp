@@ -175,7 +175,11 @@ Expected<Tuner::Trials> Tuner::select(const Build &build,
   Trials passed;
   for (const Trial &trial : trials) {
     auto [before, after] = trial.calls(best(), build);
-    if (!after.empty() && (times->of(before, after).*test)())
+    Duel duel = times->of(before, after);
+    // What a file brought along must beat the default, like any candidate.
+    bool passes = trial.restores(*byDefault) ? !duel.reversed().isWon()
+                                             : (duel.*test)();
+    if (passes && !after.empty())
       passed.push_back(trial);
   }
   return passed;
