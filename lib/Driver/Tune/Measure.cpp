@@ -171,14 +171,16 @@ struct Runner {
     using Clock = std::chrono::steady_clock;
     constexpr double kNever = std::numeric_limits<double>::infinity();
     Timing timing{kNever, std::vector(instance.profile().size(), kNever)};
-    for (double spent = 0; spent < kTurnSeconds;) {
+    // Time in which another process had the core does not count.
+    for (int runs = 0; runs == 0 || runs * timing.whole < kTurnSeconds;
+         ++runs) {
       instance.resetProfile();
       Clock::time_point start = Clock::now();
       if (Error error = instance.run(inputs, outputs))
         return error;
       std::chrono::duration<double> elapsed = Clock::now() - start;
-      spent += elapsed.count();
-      timing.whole = std::min(timing.whole, elapsed.count());
+      timing.whole =
+          std::min(timing.whole, std::max(elapsed.count(), kMinSeconds));
       for (auto [least, call] : zip_equal(timing.calls, instance.profile()))
         least = std::min(least, call.seconds);
     }

@@ -177,8 +177,8 @@ Expected<Tuner::Trials> Tuner::select(const Build &build,
     auto [before, after] = trial.calls(best(), build);
     Duel duel = times->of(before, after);
     // What a file brought along must beat the default, like any candidate.
-    bool passes = trial.restores(*byDefault) ? !duel.reversed().isWon()
-                                             : (duel.*test)();
+    bool passes =
+        trial.restores(*byDefault) ? !duel.reversed().isWon() : (duel.*test)();
     if (passes && !after.empty())
       passed.push_back(trial);
   }
