@@ -27,7 +27,7 @@ def assert_kernels(g, count):
 @pytest.mark.parametrize("rank", [1, 2, 3])
 def test_residual_block(rank):
     g = Graph()
-    x = g.Relu(conv(g, g.input([2, 3] + [5, 6, 7][:rank]), 3, 8, 3, rank))
+    x = g.Relu(conv(g, g.input([2, 3, *[5, 6, 7][:rank]]), 3, 8, 3, rank))
     y = g.Relu(conv(g, x, 8, 8, 3, rank))
     g.output(g.Relu(g.Add(conv(g, y, 8, 8, 3, rank), x)))
     assert_kernels(g, 3)

@@ -7,10 +7,10 @@ import subprocess
 
 import onnx
 import pytest
-from harness import ROOT, Graph, compare
-from random_schedule import Scheduler, read_stages
 
 import ingot
+from harness import ROOT, Graph, compare
+from random_schedule import Scheduler, read_stages
 
 BIN = ROOT / "build" / "bin"
 
