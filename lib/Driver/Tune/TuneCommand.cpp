@@ -175,7 +175,11 @@ Expected<Tuner::Trials> Tuner::select(const Build &build,
   Trials passed;
   for (const Trial &trial : trials) {
     auto [before, after] = trial.calls(best(), build);
-    if (!after.empty() && (times->of(before, after).*test)())
+    Duel duel = times->of(before, after);
+    // What a file brought along must beat the default, like any candidate.
+    bool passes =
+        trial.restores(*byDefault) ? !duel.reversed().isWon() : (duel.*test)();
+    if (passes && !after.empty())
       passed.push_back(trial);
   }
   return passed;
@@ -298,6 +302,9 @@ static std::string startingFile(const Options &options, StringRef output) {
 }
 
 LogicalResult tuneCommand(const Options &options) {
+  // Timings would be those of whichever level this machine runs.
+  if (StringRef(options.target).contains(','))
+    return refuse("tuning measures one target: name the best level alone");
   if (options.stages.optLevel == 0)
     return refuse("-O0 uses no schedules, so there is nothing to tune");
   std::string output =
