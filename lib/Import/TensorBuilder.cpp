@@ -212,7 +212,7 @@ Tensor TensorBuilder::slice(Tensor x, int64_t axis, int64_t start,
   Shape starts(x.rank(), 0), sizes(x.shape()), steps(x.rank(), 1);
   starts[axis] = size ? start : 0;
   sizes[axis] = size;
-  return create<SliceOp>(x, starts, sizes, steps);
+  return create<SliceOp>(x, toShape(starts), toShape(sizes), steps);
 }
 
 Tensor TensorBuilder::concat(ArrayRef<Tensor> inputs, int64_t axis) {

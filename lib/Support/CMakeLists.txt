@@ -1,1 +1,2 @@
-ingot_sources(Constant.cpp Location.cpp PendingFile.cpp)
+ingot_sources(Constant.cpp Dim.cpp DimSign.cpp DimText.cpp Location.cpp
+  PendingFile.cpp)

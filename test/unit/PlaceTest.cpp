@@ -8,12 +8,12 @@
 using namespace mlir;
 using namespace ingot;
 
-using Shape = SmallVector<int64_t>;
+using Integers = SmallVector<int64_t>;
 
 /// The byte that each element of `place` lies at, in row-major order.
-static Shape addressesOf(const Place &place) {
+static Integers addressesOf(const Place &place) {
   MemRefType type = place.type();
-  Shape addresses, rowMajor = computeSuffixProduct(type.getShape());
+  Integers addresses, rowMajor = computeSuffixProduct(type.getShape());
   for (int64_t i = 0; i < type.getNumElements(); ++i)
     addresses.push_back(
         place.offsetBytes() +
@@ -21,8 +21,8 @@ static Shape addressesOf(const Place &place) {
   return addresses;
 }
 
-static SmallVector<Shape> shapesOfRankThree(int64_t elements) {
-  SmallVector<Shape> shapes;
+static SmallVector<Integers> shapesOfRankThree(int64_t elements) {
+  SmallVector<Integers> shapes;
   for (int64_t a = 1; a <= elements; ++a)
     for (int64_t b = 1; a * b <= elements; ++b)
       if (elements % (a * b) == 0)
@@ -31,8 +31,8 @@ static SmallVector<Shape> shapesOfRankThree(int64_t elements) {
 }
 
 /// Whether any strides over `shape` give `addresses`.
-static bool hasStrides(const Shape &addresses, const Shape &shape) {
-  Shape rowMajor = computeSuffixProduct(shape), strides;
+static bool hasStrides(const Integers &addresses, const Integers &shape) {
+  Integers rowMajor = computeSuffixProduct(shape), strides;
   for (auto [extent, step] : llvm::zip_equal(shape, rowMajor))
     strides.push_back(extent > 1 ? addresses[step] - addresses[0] : 0);
   return llvm::all_of(llvm::seq<int64_t>(addresses.size()), [&](int64_t i) {
@@ -52,13 +52,13 @@ struct PlaceTest : testing::Test {
 } // namespace
 
 TEST_F(PlaceTest, ReshapesExactlyWhereStridesExist) {
-  for (const Shape &from : shapesOfRankThree(24))
+  for (const Integers &from : shapesOfRankThree(24))
     for (int64_t axis = 0; axis < 3; ++axis) {
-      Shape wider = from;
+      Integers wider = from;
       wider[axis] += 3;
       Place piece = whole(wider).piece(axis, 2, from[axis]);
-      Shape addresses = addressesOf(piece);
-      for (const Shape &to : shapesOfRankThree(24)) {
+      Integers addresses = addressesOf(piece);
+      for (const Integers &to : shapesOfRankThree(24)) {
         std::optional<Place> reshaped = piece.reshaped(to);
         ASSERT_EQ(reshaped.has_value(), hasStrides(addresses, to));
         if (!reshaped)

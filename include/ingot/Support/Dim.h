@@ -4,7 +4,7 @@
 // input and so at least 0. It is kept in a normal form: a polynomial whose
 // factors are symbols, quotients by a constant, minima and maxima. Two Dims
 // that compare equal are equal in every run. Two that do not may still be in
-// some.
+// some. Arithmetic saturates at the ends of `int64_t`.
 
 #ifndef INGOT_SUPPORT_DIM_H
 #define INGOT_SUPPORT_DIM_H
@@ -16,13 +16,21 @@
 #include "llvm/ADT/StringRef.h"
 
 #include <compare>
+#include <cstdint>
 #include <optional>
 #include <string>
+
+namespace llvm {
+class raw_ostream;
+} // namespace llvm
 
 namespace ingot {
 
 class Dim {
 public:
+  /// A run refuses a larger value of a symbol.
+  static constexpr int64_t kMaxSymbol = INT32_MAX;
+
   Dim(int64_t value = 0) : value(value) {}
 
   /// `typical` is the value that cost models assume. It is part of the symbol.
@@ -55,6 +63,11 @@ public:
 
   /// Whether this can be shown to hold in every run.
   bool isNonNegative() const;
+  /// An interval that holds the value in every run, though seldom the least.
+  struct Bounds {
+    double low, high;
+  };
+  Bounds bounds() const;
 
   bool operator==(const Dim &) const = default;
   /// An order for containers, the same in every process. It is not that of the
@@ -69,16 +82,22 @@ public:
   struct Term;
   int64_t constant() const;
   llvm::ArrayRef<Term> terms() const;
+  /// Normalizes a sum of terms, whose factors are taken from other Dims.
+  static Dim sum(int64_t constant, llvm::ArrayRef<Term> terms);
 
   /// The symbol's name, if this is just one symbol.
   std::optional<llvm::StringRef> symbolName() const;
   /// The symbols that this depends on, each once.
-  llvm::SmallVector<Dim> symbols() const;
+  llvm::SmallVector<Dim, 4> symbols() const;
   /// Replaces each symbol with what `replacement` gives for it.
   Dim substitute(llvm::function_ref<Dim(Dim symbol)> replacement) const;
 
-  /// For users, such as `2 * batch * (height + 1) / 2`.
+  /// For users, such as `2 * batch * ((height + 1) / 2)`.
   std::string str() const;
+  /// With `typicals`, a symbol is `name~typical`, which is what `parse` reads.
+  void print(llvm::raw_ostream &os, bool typicals) const;
+  /// Consumes a Dim from the front of `text`, or as far as the first error.
+  static std::optional<Dim> parse(llvm::StringRef &text);
 
 private:
   struct Expression;
@@ -95,6 +114,8 @@ struct Dim::Factor {
   std::string name;
   /// The operands. A quotient's `rhs` is a positive constant.
   Dim lhs, rhs;
+
+  bool operator==(const Factor &) const = default;
 };
 
 struct Dim::Term {
@@ -107,6 +128,8 @@ using Shape = llvm::SmallVector<Dim, 4>;
 Dim product(llvm::ArrayRef<Dim> shape);
 bool isStatic(llvm::ArrayRef<Dim> shape);
 Shape toShape(llvm::ArrayRef<int64_t> extents);
+/// Of a static shape.
+llvm::SmallVector<int64_t> getStatic(llvm::ArrayRef<Dim> shape);
 llvm::SmallVector<int64_t> typical(llvm::ArrayRef<Dim> shape);
 /// The strides of a row-major tensor, in elements.
 Shape contiguousStrides(llvm::ArrayRef<Dim> shape);

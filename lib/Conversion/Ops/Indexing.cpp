@@ -17,7 +17,8 @@ using namespace ingot;
 /// The position along `axis` that a padded position takes its value from.
 static Value paddedIndex(ImplicitLocOpBuilder &b, PadOp op, size_t axis) {
   Value position = linalg::IndexOp::create(b, axis);
-  int64_t low = op.getLow()[axis], extent = shapeOf(op.getInput())[axis];
+  int64_t low = op.getLow()[axis].getStatic(),
+          extent = shapeOf(op.getInput())[axis];
   if (low == 0 && op.getHigh()[axis] == 0)
     return position;
   auto constant = [&](int64_t value) -> Value {
@@ -54,8 +55,8 @@ static Value elementOrZero(ImplicitLocOpBuilder &b, Value tensor,
 
 static Value lowerPad(PadOp op, StageBuilder &stages) {
   if (op.getMode() == PadMode::Constant)
-    return stages.pad("pad", op.getInput(), op.getLow(), op.getHigh(),
-                      op.getValueAttr());
+    return stages.pad("pad", op.getInput(), getStatic(op.getLow()),
+                      getStatic(op.getHigh()), op.getValueAttr());
   return stages.compute(
       "pad", op.getType().getElementType(), loopsOver(shapeOf(op)), {},
       [&](ImplicitLocOpBuilder &b, ValueRange) {

@@ -50,8 +50,8 @@ static Value lowerSlice(SliceOp op, StageBuilder &stages) {
   for (auto [axis, start, step] :
        llvm::enumerate(op.getStarts(), op.getSteps())) {
     // The step of a single element may be too large to multiply by.
-    int64_t stride = op.getSizes()[axis] > 1 ? step : 1;
-    input.indices.push_back(stages.loop(axis) * stride + start);
+    int64_t stride = op.getSizes()[axis].getStatic() > 1 ? step : 1;
+    input.indices.push_back(stages.loop(axis) * stride + start.getStatic());
   }
   return stages.copy("slice", loopsOver(shapeOf(op)), input);
 }

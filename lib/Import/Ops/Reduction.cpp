@@ -112,7 +112,7 @@ static Tensor buildCumulative(const Node &node, TensorBuilder &b) {
     (isReversed ? high : low)[axis] = distance;
     Tensor kept =
         b.slice(x, axis, isReversed ? distance : 0, length - distance);
-    return b.create<PadOp>(kept, PadMode::Constant, low, high,
+    return b.create<PadOp>(kept, PadMode::Constant, toShape(low), toShape(high),
                            x.element().attr(IsProduct ? 1 : 0));
   };
   if (node.getInt("exclusive") && length > 0)

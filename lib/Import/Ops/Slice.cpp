@@ -39,7 +39,7 @@ static Tensor buildSlice(const Node &node, TensorBuilder &b) {
     starts[axis] = sizes[axis] > 0 ? start : 0;
     steps[axis] = sizes[axis] > 1 ? step : 1;
   }
-  return b.create<SliceOp>(x, starts, sizes, steps);
+  return b.create<SliceOp>(x, toShape(starts), toShape(sizes), steps);
 }
 
 Sequence split(TensorBuilder &b, Tensor x, int64_t axis,
@@ -98,7 +98,8 @@ Tensor concatenate(TensorBuilder &b, ArrayRef<Tensor> inputs, int64_t axis,
 static Tensor padWithValue(const Node &node, TensorBuilder &b, Tensor x,
                            ArrayRef<int64_t> low, ArrayRef<int64_t> high) {
   auto pad = [&](Tensor input, TypedAttr value) {
-    return b.create<PadOp>(input, PadMode::Constant, low, high, value);
+    return b.create<PadOp>(input, PadMode::Constant, toShape(low),
+                           toShape(high), value);
   };
   if (!node.hasInput(2) || node.input(2).size() == 0)
     return pad(x, x.element().attr(node.getFloat("value", 0)));
@@ -136,10 +137,11 @@ static Tensor buildPad(const Node &node, TensorBuilder &b) {
     sizes[axis] += before - low[axis] + after - high[axis];
     starts[axis] = sizes[axis] ? low[axis] - before : 0;
   }
-  x = b.create<SliceOp>(x, starts, sizes, Shape(x.rank(), 1));
+  x = b.create<SliceOp>(x, toShape(starts), toShape(sizes), Shape(x.rank(), 1));
   if (mode == "constant")
     return padWithValue(node, b, x, low, high);
-  return b.create<PadOp>(x, *symbolizePadMode(mode), low, high, TypedAttr());
+  return b.create<PadOp>(x, *symbolizePadMode(mode), toShape(low),
+                         toShape(high), TypedAttr());
 }
 
 void addSliceOps(OpRegistry &ops) {

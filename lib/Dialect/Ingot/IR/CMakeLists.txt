@@ -10,5 +10,6 @@ ingot_sources(
   MapOp.cpp
   Ops.cpp
   ReductionOps.cpp
+  Shapes.cpp
   ViewOps.cpp
   Winograd.cpp)

@@ -1,5 +1,7 @@
-// The ops that hold a constant: as a tensor, and as a buffer.
+// The ops that read no tensor: a constant, its buffer, and iota.
 
+#include "Folding.h"
+#include "Inference.h"
 #include "ingot/Dialect/Ingot/IR/Ops.h"
 #include "ingot/Support/Constant.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
@@ -28,6 +30,21 @@ static LogicalResult verifyData(Location loc, ElementsAttr value) {
 LogicalResult ConstantOp::verify() { return verifyData(getLoc(), getValue()); }
 
 OpFoldResult ConstantOp::fold(FoldAdaptor) { return getValue(); }
+
+LogicalResult IotaOp::verify() {
+  if (!getType().getElementType().isSignlessInteger(64))
+    return emitOpError() << "expected elements of 'i64', but got " << getType();
+  return checkAxis(getLoc(), getAxisAttr().getInt(), getType().getRank());
+}
+
+OpFoldResult IotaOp::fold(FoldAdaptor) {
+  // A kernel takes its constant tensors as inputs, and holds none.
+  if (isa_and_present<KernelOp>((*this)->getParentOp()))
+    return {};
+  return tabulate(getType(), [&](Index index) {
+    return IntegerAttr::get(getType().getElementType(), index[getAxis()]);
+  });
+}
 
 LogicalResult WeightOp::verify() {
   if (failed(verifyData(getLoc(), getValue())))

@@ -11,10 +11,9 @@ using namespace mlir;
 namespace ingot {
 
 /// `[N, spatial..., C]`, or `[N, C, spatial...]`.
-static SmallVector<int64_t> imageShape(int64_t batch, ArrayRef<int64_t> spatial,
-                                       int64_t channels,
-                                       Layout layout = Layout::Nhwc) {
-  SmallVector<int64_t> shape = {batch};
+static Shape imageShape(Dim batch, ArrayRef<Dim> spatial, Dim channels,
+                        Layout layout = Layout::Nhwc) {
+  Shape shape = {batch};
   llvm::append_range(shape, spatial);
   shape.insert(layout == Layout::Nhwc ? shape.end() : shape.begin() + 1,
                channels);
@@ -39,31 +38,35 @@ LogicalResult ConvOp::inferReturnTypes(MLIRContext *, OptionalLoc loc,
   if (weights.getRank() != input.getRank())
     return emitOptionalError(loc, "expected weights of rank ", input.getRank(),
                              ", but got ", weights);
+  if (!weights.hasStaticShape())
+    return emitOptionalError(loc, "expected static weights, but got ", weights);
 
+  Shape shape = shapeOf(input);
   bool last = op.getLayout() == Layout::Nhwc;
   int64_t rank = input.getRank() - 2;
-  int64_t channels = input.getDimSize(last ? rank + 1 : 1);
+  Dim channels = shape[last ? rank + 1 : 1];
   int64_t perGroup = weights.getDimSize(last ? rank : 1);
   int64_t outputs = weights.getDimSize(last ? rank + 1 : 0);
   auto groups = static_cast<int64_t>(op.getGroups());
   if (failed(checkEntries(loc, "groups", groups, 1, 1)))
     return failure();
-  if (!mayEqual(channels, productOf({groups, perGroup})))
-    return emitOptionalError(
-        loc, "the input has ", channels, " channels, but the weights read ",
-        groups * perGroup, " (", perGroup, " in each of ", groups, " groups)");
-  if (ShapedType::isStatic(outputs) && outputs % groups != 0)
+  if (channels != Dim(groups) * perGroup)
+    return emitOptionalError(loc, "the input has ", channels.str(),
+                             " channels, but the weights read ",
+                             groups * perGroup, " (", perGroup, " in each of ",
+                             groups, " groups)");
+  if (outputs % groups != 0)
     return emitOptionalError(loc, outputs,
                              " output channels do not divide into ", groups,
                              " groups");
 
-  FailureOr<SmallVector<int64_t>> positions =
+  FailureOr<Shape> positions =
       Window::of(op, weights.getShape().slice(last ? 0 : 2, rank))
-          .positions(loc, input.getShape().slice(last ? 1 : 2, rank));
+          .positions(loc, ArrayRef(shape).slice(last ? 1 : 2, rank));
   if (failed(positions))
     return failure();
-  types.push_back(input.clone(
-      imageShape(input.getDimSize(0), *positions, outputs, op.getLayout())));
+  types.push_back(withShape(
+      input, imageShape(shape.front(), *positions, outputs, op.getLayout())));
   return success();
 }
 
@@ -73,14 +76,14 @@ LogicalResult Im2colOp::inferReturnTypes(MLIRContext *, OptionalLoc loc,
   RankedTensorType input = typeOf(op.getInput());
   if (failed(checkImage(loc, input)))
     return failure();
-  ArrayRef<int64_t> shape = input.getShape();
-  FailureOr<SmallVector<int64_t>> positions =
+  Shape shape = shapeOf(input);
+  FailureOr<Shape> positions =
       Window::of(op, op.getWindow())
-          .positions(loc, shape.drop_front().drop_back());
+          .positions(loc, ArrayRef(shape).drop_front().drop_back());
   if (failed(positions))
     return failure();
-  int64_t row = productOf({productOf(op.getWindow()), shape.back()});
-  types.push_back(input.clone(imageShape(shape.front(), *positions, row)));
+  Dim row = product(toShape(op.getWindow())) * shape.back();
+  types.push_back(withShape(input, imageShape(shape.front(), *positions, row)));
   return success();
 }
 
@@ -99,22 +102,19 @@ LogicalResult Col2imOp::inferReturnTypes(MLIRContext *, OptionalLoc loc,
       failed(checkEntries(loc, "high", op.getHigh(), rank, lowest)))
     return failure();
 
-  SmallVector<int64_t> spatial(rank, ShapedType::kDynamic);
+  Shape shape = shapeOf(input), spatial(rank);
   for (int64_t axis = 0; axis < rank; ++axis) {
-    int64_t positions = input.getDimSize(1 + axis);
-    int64_t taps = input.getDimSize(1 + rank + axis);
-    if (ShapedType::isDynamicShape({positions, taps}))
-      continue;
-    int64_t whole = (positions - 1) * op.getStrides()[axis] +
-                    (taps - 1) * op.getDilations()[axis] + 1;
+    Dim positions = shape[1 + axis], taps = shape[1 + rank + axis];
+    Dim whole = (positions - 1) * op.getStrides()[axis] +
+                (taps - 1) * op.getDilations()[axis] + 1;
     int64_t cropped = op.getLow()[axis] + op.getHigh()[axis];
-    if (cropped > whole)
+    if (isNegative(whole - cropped))
       return emitOptionalError(loc, "cannot crop ", cropped,
-                               " elements from an axis of ", whole);
+                               " elements from an axis of ", whole.str());
     spatial[axis] = whole - cropped;
   }
-  types.push_back(input.clone(
-      imageShape(input.getDimSize(0), spatial, input.getShape().back())));
+  types.push_back(
+      withShape(input, imageShape(shape.front(), spatial, shape.back())));
   return success();
 }
 
@@ -129,15 +129,13 @@ static LogicalResult checkWinograd(OptionalLoc loc, RankedTensorType image,
 }
 
 /// `[P, P, N, TH, TW, C]`, for an output image of extents `spatial`.
-static RankedTensorType tilesOf(RankedTensorType image,
-                                ArrayRef<int64_t> spatial, int64_t tile) {
-  SmallVector<int64_t> shape = {tile + 2, tile + 2, image.getDimSize(0)};
-  for (int64_t extent : spatial)
-    shape.push_back(ShapedType::isDynamic(extent)
-                        ? extent
-                        : llvm::divideCeilSigned(extent, tile));
-  shape.push_back(image.getDimSize(3));
-  return image.clone(shape);
+static RankedTensorType tilesOf(RankedTensorType image, ArrayRef<Dim> spatial,
+                                int64_t tile) {
+  Shape shape = {tile + 2, tile + 2, shapeOf(image).front()};
+  for (Dim extent : spatial)
+    shape.push_back(extent.ceilDiv(tile));
+  shape.push_back(shapeOf(image).back());
+  return withShape(image, shape);
 }
 
 LogicalResult WinogradInputOp::inferReturnTypes(MLIRContext *, OptionalLoc loc,
@@ -147,9 +145,9 @@ LogicalResult WinogradInputOp::inferReturnTypes(MLIRContext *, OptionalLoc loc,
   if (failed(checkWinograd(loc, input, op.getTile())))
     return failure();
   static constexpr int64_t taps[] = {3, 3}, ones[] = {1, 1};
-  FailureOr<SmallVector<int64_t>> positions =
+  FailureOr<Shape> positions =
       Window{taps, ones, ones, op.getLow(), op.getHigh()}.positions(
-          loc, input.getShape().slice(1, 2));
+          loc, ArrayRef<Dim>(shapeOf(input)).slice(1, 2));
   if (failed(positions))
     return failure();
   types.push_back(tilesOf(input, *positions, op.getTile()));
@@ -166,9 +164,8 @@ LogicalResult WinogradOutputOp::verify() {
   if (failed(checkWinograd(getLoc(), getType(), tile)))
     return failure();
   RankedTensorType expected =
-      tilesOf(getType(), getType().getShape().slice(1, 2), tile);
-  if (!llvm::equal(input.getShape(), expected.getShape(), mayEqual) ||
-      input.getElementType() != expected.getElementType())
+      tilesOf(getType(), ArrayRef<Dim>(shapeOf(getType())).slice(1, 2), tile);
+  if (input != expected)
     return emitOpError() << "expected an input of " << expected << ", but got "
                          << input;
   return success();

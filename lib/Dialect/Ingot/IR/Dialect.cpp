@@ -2,11 +2,13 @@
 
 #include "ingot/Dialect/Ingot/IR/Ops.h"
 #include "ingot/Dialect/Ingot/IR/Services.h"
+#include "ingot/Dialect/Ingot/IR/Shapes.h"
 #include "ingot/Target/Target.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/DialectImplementation.h"
+#include "llvm/ADT/StringSet.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -66,6 +68,42 @@ static LogicalResult verifyVersion(Location loc, Attribute value) {
   return success();
 }
 
+static LogicalResult verifySymbols(Location loc, Attribute value) {
+  auto symbols = dyn_cast<DimsAttr>(value);
+  llvm::StringSet<> names;
+  if (symbols && llvm::all_of(symbols.getDims(), [&](Dim dim) {
+        return dim.symbolName() && names.insert(*dim.symbolName()).second;
+      }))
+    return success();
+  return emitError(loc) << "'" << kSymbolsAttr
+                        << "' must list symbols of different names, but is "
+                        << value;
+}
+
+static LogicalResult verifyConstraints(Operation *module, Attribute value) {
+  auto constraints = dyn_cast<ArrayAttr>(value);
+  if (!constraints)
+    return emitError(module->getLoc())
+           << "'" << kConstraintsAttr << "' must be an array, but is " << value;
+  auto symbols = module->getAttrOfType<DimsAttr>(kSymbolsAttr);
+  for (Attribute constraint : constraints) {
+    auto fields = dyn_cast<DictionaryAttr>(constraint);
+    DimsAttr dims = fields ? fields.getAs<DimsAttr>("nonnegative") : nullptr;
+    if (!dims || dims.getDims().size() != 1 ||
+        !fields.getAs<StringAttr>("message"))
+      return emitError(module->getLoc())
+             << "a constraint must have one extent 'nonnegative' and a string "
+                "'message', but is "
+             << constraint;
+    for (Dim symbol : dims.getDims().front().symbols())
+      if (!symbols || !llvm::is_contained(symbols.getDims(), symbol))
+        return emitError(module->getLoc())
+               << "a constraint uses '" << symbol.str() << "', which '"
+               << kSymbolsAttr << "' does not list";
+  }
+  return success();
+}
+
 LogicalResult IngotDialect::verifyOperationAttribute(Operation *op,
                                                      NamedAttribute attribute) {
   // Errors go to the location alone: the op is often the whole module, which a
@@ -75,6 +113,15 @@ LogicalResult IngotDialect::verifyOperationAttribute(Operation *op,
     return verifyTarget(loc, attribute.getValue());
   if (attribute.getName() == kVersionAttr)
     return verifyVersion(loc, attribute.getValue());
+  if (attribute.getName() == kSymbolsAttr)
+    return verifySymbols(loc, attribute.getValue());
+  if (attribute.getName() == kConstraintsAttr)
+    return verifyConstraints(op, attribute.getValue());
+  if (attribute.getName() == kExtentsAttr &&
+      !isa<DimsAttr>(attribute.getValue()))
+    return emitError(loc) << "'" << kExtentsAttr
+                          << "' must be an #ingot.dims, but is "
+                          << attribute.getValue();
   if (attribute.getName() == kScheduleAttr &&
       !isa<ScheduleAttr>(attribute.getValue()))
     return emitError(loc) << "'" << kScheduleAttr

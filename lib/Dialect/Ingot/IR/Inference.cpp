@@ -1,37 +1,30 @@
 #include "Inference.h"
 
 #include <limits>
+#include <utility>
 
 using namespace mlir;
 
 namespace ingot {
 
-std::optional<int64_t> broadcastExtent(int64_t a, int64_t b) {
-  if (a == 1 || b == 1)
-    return a == 1 ? b : a;
-  if (!mayEqual(a, b))
-    return std::nullopt;
-  return ShapedType::isDynamic(a) ? b : a;
+std::optional<Dim> broadcastExtent(Dim a, Dim b) {
+  if (a == 1)
+    return b;
+  return b == 1 || a == b ? std::optional(a) : std::nullopt;
 }
 
-int64_t productOf(ArrayRef<int64_t> extents) {
-  return ShapedType::isDynamicShape(extents)
-             ? ShapedType::kDynamic
-             : ShapedType::getNumElements(extents);
-}
-
-LogicalResult checkCount(OptionalLoc loc, StringRef name,
-                         ArrayRef<int64_t> values, int64_t count) {
-  if (std::ssize(values) == count)
+LogicalResult checkCount(OptionalLoc loc, StringRef name, size_t size,
+                         int64_t count) {
+  if (std::cmp_equal(size, count))
     return success();
   return emitOptionalError(loc, "expected ", count, " entries in '", name,
-                           "', but got ", values.size());
+                           "', but got ", size);
 }
 
 LogicalResult checkEntries(OptionalLoc loc, StringRef name,
                            ArrayRef<int64_t> values, int64_t count,
                            int64_t minimum) {
-  if (failed(checkCount(loc, name, values, count)))
+  if (failed(checkCount(loc, name, values.size(), count)))
     return failure();
   constexpr int64_t maximum = std::numeric_limits<int32_t>::max();
   for (int64_t value : values)
@@ -63,41 +56,34 @@ LogicalResult checkBroadcast(OptionalLoc loc, ShapedType from, ShapedType to) {
     return emitOptionalError(loc, "expected an input of rank ", to.getRank(),
                              ", but got ", from);
   for (auto [axis, source, target] :
-       llvm::enumerate(from.getShape(), to.getShape()))
-    if (source != 1 && !mayEqual(source, target))
-      return emitOptionalError(loc, "expected extent 1 or ", target,
-                               " on axis ", axis, ", but got ", source);
+       llvm::enumerate(shapeOf(from), shapeOf(to)))
+    if (source != 1 && source != target)
+      return emitOptionalError(loc, "expected extent 1 or ", target.str(),
+                               " on axis ", axis, ", but got ", source.str());
   return success();
 }
 
-FailureOr<SmallVector<int64_t>>
-Window::positions(OptionalLoc loc, ArrayRef<int64_t> input) const {
+FailureOr<Shape> Window::positions(OptionalLoc loc, ArrayRef<Dim> input) const {
   int64_t rank = std::ssize(input);
-  if (failed(checkCount(loc, "window", extents, rank)) ||
+  if (failed(checkEntries(loc, "window", extents, rank, 1)) ||
       failed(checkEntries(loc, "strides", strides, rank, 1)) ||
       failed(checkEntries(loc, "dilations", dilations, rank, 1)) ||
       failed(checkEntries(loc, "low", low, rank, 0)) ||
       failed(checkEntries(loc, "high", high, rank, 0)))
     return failure();
 
-  SmallVector<int64_t> counts(rank, ShapedType::kDynamic);
+  Shape counts(rank);
   for (int64_t axis = 0; axis < rank; ++axis) {
-    if (ShapedType::isDynamic(extents[axis]))
-      continue;
-    if (failed(checkEntries(loc, "window", extents[axis], 1, 1)))
-      return failure();
-    if (ShapedType::isDynamic(input[axis]))
-      continue;
     int64_t span = (extents[axis] - 1) * dilations[axis] + 1;
-    int64_t padded = input[axis] + low[axis] + high[axis];
-    if (padded >= span)
-      counts[axis] = (padded - span) / strides[axis] + 1;
+    Dim padded = input[axis] + low[axis] + high[axis];
+    if (!padded.isStatic() || padded.getStatic() >= span)
+      counts[axis] = (padded - span).floorDiv(strides[axis]) + 1;
     else if (input[axis] == 0)
       counts[axis] = 0;
     else
       return emitOptionalError(loc, "the window spans ", span,
                                " elements, but the padded input has only ",
-                               padded);
+                               padded.str());
   }
   return counts;
 }

@@ -1,10 +1,11 @@
 // Checks that the ops' shape inference and verifiers share. Each reports at
-// `loc`, if there is one, and lets a dynamic extent pass.
+// `loc`, if there is one, and extents agree only if they are the same Dim.
+// Bounds that depend on the run are for the module's constraints to ensure.
 
 #ifndef INGOT_LIB_DIALECT_INGOT_IR_INFERENCE_H
 #define INGOT_LIB_DIALECT_INGOT_IR_INFERENCE_H
 
-#include "mlir/IR/BuiltinTypes.h"
+#include "ingot/Dialect/Ingot/IR/Shapes.h"
 #include "mlir/IR/Diagnostics.h"
 #include "mlir/IR/Value.h"
 
@@ -18,21 +19,21 @@ inline mlir::RankedTensorType typeOf(mlir::Value tensor) {
   return mlir::cast<mlir::RankedTensorType>(tensor.getType());
 }
 
-/// Whether two extents may be equal at run time.
-inline bool mayEqual(int64_t a, int64_t b) {
-  return a == b || mlir::ShapedType::isDynamic(a) ||
-         mlir::ShapedType::isDynamic(b);
+/// `like`'s elements in another shape.
+inline mlir::RankedTensorType withShape(mlir::ShapedType like,
+                                        llvm::ArrayRef<Dim> shape) {
+  return tensorType(shape, like.getElementType());
 }
 
-/// The extent that `a` and `b` broadcast to, if they do.
-std::optional<int64_t> broadcastExtent(int64_t a, int64_t b);
+/// Whether `dim` can be shown to be below 0 in every run.
+inline bool isNegative(Dim dim) { return (-1 - dim).isNonNegative(); }
 
-/// The product of some extents, which is dynamic if any of them is.
-int64_t productOf(llvm::ArrayRef<int64_t> extents);
+/// The extent that `a` and `b` broadcast to, if they do.
+std::optional<Dim> broadcastExtent(Dim a, Dim b);
 
 /// Checks that the attribute `name` has `count` entries.
 mlir::LogicalResult checkCount(OptionalLoc loc, llvm::StringRef name,
-                               llvm::ArrayRef<int64_t> values, int64_t count);
+                               size_t size, int64_t count);
 
 /// Checks as well that each is at least `minimum`, and fits 32 bits, so that
 /// sums and products of them do not overflow.
@@ -60,8 +61,8 @@ struct Window {
   }
 
   /// How many positions it takes along each axis of `input`.
-  mlir::FailureOr<llvm::SmallVector<int64_t>>
-  positions(OptionalLoc loc, llvm::ArrayRef<int64_t> input) const;
+  mlir::FailureOr<Shape> positions(OptionalLoc loc,
+                                   llvm::ArrayRef<Dim> input) const;
 };
 
 } // namespace ingot

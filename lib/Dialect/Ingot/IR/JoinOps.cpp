@@ -8,12 +8,6 @@ using namespace mlir;
 
 namespace ingot {
 
-static int64_t addExtents(int64_t a, int64_t b) {
-  return ShapedType::isDynamic(a) || ShapedType::isDynamic(b)
-             ? ShapedType::kDynamic
-             : a + b;
-}
-
 LogicalResult ConcatOp::inferReturnTypes(MLIRContext *, OptionalLoc loc,
                                          Adaptor op,
                                          SmallVectorImpl<Type> &types) {
@@ -22,7 +16,7 @@ LogicalResult ConcatOp::inferReturnTypes(MLIRContext *, OptionalLoc loc,
   RankedTensorType first = typeOf(op.getInputs().front());
   if (failed(checkAxis(loc, op.getAxis(), first.getRank())))
     return failure();
-  SmallVector<int64_t> shape(first.getShape());
+  Shape shape = shapeOf(first);
   for (Value input : op.getInputs().drop_front()) {
     RankedTensorType type = typeOf(input);
     if (failed(checkSameElementType(loc, first, type)))
@@ -30,33 +24,27 @@ LogicalResult ConcatOp::inferReturnTypes(MLIRContext *, OptionalLoc loc,
     if (type.getRank() != first.getRank())
       return emitOptionalError(loc, "expected an input of rank ",
                                first.getRank(), ", but got ", type);
-    for (auto [axis, extent] : llvm::enumerate(type.getShape())) {
+    for (auto [axis, extent] : llvm::enumerate(shapeOf(type))) {
       if (axis == op.getAxis())
-        shape[axis] = addExtents(shape[axis], extent);
-      else if (!mayEqual(shape[axis], extent))
-        return emitOptionalError(loc, "expected extent ", shape[axis],
-                                 " on axis ", axis, ", but got ", extent);
-      else if (ShapedType::isStatic(extent))
-        shape[axis] = extent;
+        shape[axis] = shape[axis] + extent;
+      else if (shape[axis] != extent)
+        return emitOptionalError(loc, "expected extent ", shape[axis].str(),
+                                 " on axis ", axis, ", but got ", extent.str());
     }
   }
-  types.push_back(first.clone(shape));
+  types.push_back(withShape(first, shape));
   return success();
 }
 
 OpFoldResult ConcatOp::fold(FoldAdaptor adaptor) {
-  if (getInputs().size() == 1)
-    return getInputs().front();
-  if (!getType().hasStaticShape())
-    return {};
   uint64_t axis = getAxis();
-  auto length = [&](Value input) { return typeOf(input).getDimSize(axis); };
   SmallVector<Value> filled = llvm::filter_to_vector(
-      getInputs(), [&](Value input) { return length(input) != 0; });
-  if (filled.size() == 1 && filled.front().getType() == getType())
-    return filled.front();
+      getInputs(), [&](Value input) { return shapeOf(input)[axis] != 0; });
+  if (filled.size() <= 1)
+    return filled.empty() ? getInputs().front() : filled.front();
 
   if (isSmall(getType())) {
+    auto length = [&](Value input) { return typeOf(input).getDimSize(axis); };
     if (auto inputs = Elements::ofAll(adaptor.getInputs()))
       return tabulate(getType(), [&](Index index) {
         SmallVector<int64_t> source(index);
@@ -67,11 +55,19 @@ OpFoldResult ConcatOp::fold(FoldAdaptor adaptor) {
       });
   }
 
-  auto isStatic = [](Value input) { return typeOf(input).hasStaticShape(); };
-  if (filled.size() == getInputs().size() || llvm::none_of(filled, isStatic))
+  if (filled.size() == getInputs().size())
     return {};
   getInputsMutable().assign(filled);
   return getResult();
+}
+
+/// Checks the amounts that are static.
+static LogicalResult checkAmounts(OptionalLoc loc, StringRef name,
+                                  ArrayRef<Dim> amounts, int64_t rank) {
+  auto known = llvm::map_to_vector(amounts, [](Dim amount) {
+    return amount.isStatic() ? amount.getStatic() : 0;
+  });
+  return checkEntries(loc, name, known, rank, 0);
 }
 
 static LogicalResult checkPadValue(OptionalLoc loc, PadMode mode,
@@ -93,26 +89,27 @@ LogicalResult PadOp::inferReturnTypes(MLIRContext *, OptionalLoc loc,
                                       Adaptor op,
                                       SmallVectorImpl<Type> &types) {
   RankedTensorType input = typeOf(op.getInput());
-  if (failed(checkEntries(loc, "low", op.getLow(), input.getRank(), 0)) ||
-      failed(checkEntries(loc, "high", op.getHigh(), input.getRank(), 0)) ||
+  if (failed(checkAmounts(loc, "low", op.getLow(), input.getRank())) ||
+      failed(checkAmounts(loc, "high", op.getHigh(), input.getRank())) ||
       failed(checkPadValue(loc, op.getMode(), op.getValueAttr(),
                            input.getElementType())))
     return failure();
-  SmallVector<int64_t> shape;
+  Shape shape;
   for (auto [axis, extent, low, high] :
-       llvm::enumerate(input.getShape(), op.getLow(), op.getHigh())) {
-    if (extent == 0 && low + high > 0 && op.getMode() != PadMode::Constant)
+       llvm::enumerate(shapeOf(input), op.getLow(), op.getHigh())) {
+    if (extent == 0 && (low + high - 1).isNonNegative() &&
+        op.getMode() != PadMode::Constant)
       return emitOptionalError(loc, "'", stringifyPadMode(op.getMode()),
                                "' padding needs elements on axis ", axis,
                                ", but it is empty");
-    shape.push_back(addExtents(extent, low + high));
+    shape.push_back(extent + low + high);
   }
-  types.push_back(input.clone(shape));
+  types.push_back(withShape(input, shape));
   return success();
 }
 
 OpFoldResult PadOp::fold(FoldAdaptor) {
-  auto isZero = [](int64_t amount) { return amount == 0; };
+  auto isZero = [](Dim amount) { return amount == 0; };
   if (llvm::all_of(getLow(), isZero) && llvm::all_of(getHigh(), isZero))
     return getInput();
   return {};
@@ -128,10 +125,10 @@ LogicalResult GatherOp::inferReturnTypes(MLIRContext *, OptionalLoc loc,
   if (!isa<IntegerType>(indices.getElementType()))
     return emitOptionalError(loc, "expected integer indices, but got ",
                              indices.getElementType());
-  SmallVector<int64_t> shape(input.getShape().take_front(op.getAxis()));
-  llvm::append_range(shape, indices.getShape());
-  llvm::append_range(shape, input.getShape().drop_front(op.getAxis() + 1));
-  types.push_back(input.clone(shape));
+  Shape shape = shapeOf(input), picked = shapeOf(indices);
+  shape.insert(shape.erase(shape.begin() + op.getAxis()), picked.begin(),
+               picked.end());
+  types.push_back(withShape(input, shape));
   return success();
 }
 

@@ -6,8 +6,8 @@ using namespace mlir;
 namespace ingot {
 
 /// Whether a loop nest of `shape` can write `value`, perhaps transposed.
-static bool isWrittenByLoops(Value value, ArrayRef<int64_t> shape) {
-  while (typeOf(value).getShape() != shape) {
+static bool isWrittenByLoops(Value value, const Shape &shape) {
+  while (shapeOf(value) != shape) {
     auto transpose = value.getDefiningOp<TransposeOp>();
     if (!transpose)
       return false;
@@ -19,7 +19,7 @@ static bool isWrittenByLoops(Value value, ArrayRef<int64_t> shape) {
 static bool shareLoops(ValueRange values) {
   Value first = values.front();
   while (true) {
-    ArrayRef<int64_t> shape = typeOf(first).getShape();
+    Shape shape = shapeOf(first);
     if (llvm::all_of(values,
                      [&](Value v) { return isWrittenByLoops(v, shape); }))
       return true;

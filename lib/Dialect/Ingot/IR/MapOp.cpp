@@ -13,16 +13,15 @@ using BodyBuilder = function_ref<Value(OpBuilder &, Location, ValueRange)>;
 void MapOp::build(OpBuilder &builder, OperationState &state, ValueRange inputs,
                   BodyBuilder bodyBuilder) {
   // Inputs that do not broadcast are left for the verifier to report.
-  SmallVector<int64_t> shape(inputs.empty() ? 0 : typeOf(inputs[0]).getRank(),
-                             1);
+  Shape shape(inputs.empty() ? 0 : typeOf(inputs[0]).getRank(), 1);
   for (Value input : inputs)
-    for (auto [extent, other] : llvm::zip(shape, typeOf(input).getShape()))
+    for (auto [extent, other] : llvm::zip(shape, shapeOf(input)))
       extent = broadcastExtent(extent, other).value_or(extent);
   build(builder, state, shape, inputs, bodyBuilder);
 }
 
 void MapOp::build(OpBuilder &builder, OperationState &state,
-                  ArrayRef<int64_t> shape, ValueRange inputs,
+                  ArrayRef<Dim> shape, ValueRange inputs,
                   BodyBuilder bodyBuilder) {
   state.addOperands(inputs);
   OpBuilder::InsertionGuard guard(builder);
@@ -31,7 +30,7 @@ void MapOp::build(OpBuilder &builder, OperationState &state,
     body->addArgument(typeOf(input).getElementType(), state.location);
   Value result = bodyBuilder(builder, state.location, body->getArguments());
   YieldOp::create(builder, state.location, result);
-  state.addTypes(RankedTensorType::get(shape, result.getType()));
+  state.addTypes(tensorType(shape, result.getType()));
 }
 
 LogicalResult MapOp::verifyRegions() {
@@ -60,8 +59,7 @@ OpFoldResult MapOp::fold(FoldAdaptor adaptor) {
   Value yielded = body.back().getOperand(0);
   if (auto argument = dyn_cast<BlockArgument>(yielded)) {
     Value input = getInputs()[argument.getArgNumber()];
-    if (input.getType() == getType() && getType().hasStaticShape() &&
-        isMemoryEffectFree(*this))
+    if (input.getType() == getType() && isMemoryEffectFree(*this))
       return input;
   }
 
@@ -81,8 +79,6 @@ OpFoldResult MapOp::fold(FoldAdaptor adaptor) {
 
 /// map(broadcast(x)) -> map(x), since a map broadcasts by itself.
 static LogicalResult absorbBroadcasts(MapOp map, PatternRewriter &rewriter) {
-  if (!map.getType().hasStaticShape())
-    return failure();
   bool changed = false;
   for (OpOperand &input : map.getInputsMutable()) {
     if (auto broadcast = input.get().getDefiningOp<BroadcastOp>()) {
@@ -104,8 +100,7 @@ static LogicalResult dropInputs(MapOp map, PatternRewriter &rewriter) {
        llvm::enumerate(map.getInputs(), body.getArguments())) {
     SplatElementsAttr splat;
     if (argument.use_empty()) {
-      // Any input may be what gives a dynamic result its extents.
-      dropped[i] = map.getType().hasStaticShape();
+      dropped.set(i);
     } else if (matchPattern(input, m_Constant(&splat))) {
       rewriter.replaceAllUsesWith(
           argument,

@@ -26,7 +26,7 @@ LogicalResult ReduceOp::inferReturnTypes(MLIRContext *, OptionalLoc loc,
   RankedTensorType input = typeOf(op.getInput());
   if (failed(checkCombiner(loc, op.getCombiner(), input.getElementType())))
     return failure();
-  SmallVector<int64_t> shape(input.getShape());
+  Shape shape = shapeOf(input);
   int64_t previous = -1;
   for (int64_t axis : op.getAxes()) {
     if (failed(checkAxis(loc, axis, input.getRank())))
@@ -37,7 +37,7 @@ LogicalResult ReduceOp::inferReturnTypes(MLIRContext *, OptionalLoc loc,
     shape[axis] = 1;
     previous = axis;
   }
-  types.push_back(input.clone(shape));
+  types.push_back(withShape(input, shape));
   return success();
 }
 
@@ -64,7 +64,7 @@ OpFoldResult ReduceOp::fold(FoldAdaptor adaptor) {
   return tabulate(getType(), [&](Index index) {
     Attribute total = identityOf(getCombiner(), element);
     SmallVector<int64_t> source(index);
-    for (int64_t i = 0; total && i < productOf(extents); ++i) {
+    for (int64_t i = 0; total && i < ShapedType::getNumElements(extents); ++i) {
       for (auto [axis, position] :
            llvm::zip_equal(getAxes(), delinearize(i, computeStrides(extents))))
         source[axis] = position;
@@ -81,11 +81,11 @@ LogicalResult PoolOp::inferReturnTypes(MLIRContext *, OptionalLoc loc,
   if (failed(checkCombiner(loc, op.getCombiner(), input.getElementType())) ||
       failed(checkEntries(loc, "window", op.getWindow(), input.getRank(), 1)))
     return failure();
-  FailureOr<SmallVector<int64_t>> shape =
-      Window::of(op, op.getWindow()).positions(loc, input.getShape());
+  FailureOr<Shape> shape =
+      Window::of(op, op.getWindow()).positions(loc, shapeOf(input));
   if (failed(shape))
     return failure();
-  types.push_back(input.clone(*shape));
+  types.push_back(withShape(input, *shape));
   return success();
 }
 
@@ -111,22 +111,22 @@ LogicalResult MatmulOp::inferReturnTypes(MLIRContext *, OptionalLoc loc,
   if (rhs.getRank() != 2 && rhs.getRank() != lhs.getRank())
     return emitOptionalError(loc, "expected an rhs of rank 2, or of rank ",
                              lhs.getRank(), " like the lhs, but got ", rhs);
-  int64_t columns = lhs.getShape().back();
-  int64_t rows = rhs.getDimSize(rhs.getRank() - 2);
-  if (!mayEqual(columns, rows))
-    return emitOptionalError(loc, "the lhs has ", columns,
-                             " columns, but the rhs has ", rows, " rows");
+  Shape shape = shapeOf(lhs), other = shapeOf(rhs);
+  Dim columns = shape.back(), rows = other[other.size() - 2];
+  if (columns != rows)
+    return emitOptionalError(loc, "the lhs has ", columns.str(),
+                             " columns, but the rhs has ", rows.str(), " rows");
 
-  SmallVector<int64_t> shape(lhs.getShape());
-  shape.back() = rhs.getShape().back();
-  for (auto [axis, extent] : llvm::enumerate(rhs.getShape().drop_back(2))) {
-    std::optional<int64_t> batch = broadcastExtent(shape[axis], extent);
+  shape.back() = other.back();
+  for (auto [axis, extent] : llvm::enumerate(ArrayRef(other).drop_back(2))) {
+    std::optional<Dim> batch = broadcastExtent(shape[axis], extent);
     if (!batch)
-      return emitOptionalError(loc, "batch extents ", shape[axis], " and ",
-                               extent, " on axis ", axis, " do not broadcast");
+      return emitOptionalError(loc, "batch extents ", shape[axis].str(),
+                               " and ", extent.str(), " on axis ", axis,
+                               " do not broadcast");
     shape[axis] = *batch;
   }
-  types.push_back(lhs.clone(shape));
+  types.push_back(withShape(lhs, shape));
   return success();
 }
 

@@ -5,7 +5,6 @@
 #include "Inference.h"
 #include "ingot/Dialect/Ingot/IR/Ops.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
-#include "llvm/Support/CheckedArithmetic.h"
 
 using namespace mlir;
 
@@ -28,18 +27,24 @@ static Attribute foldView(Attribute input, RankedTensorType type,
                   [&](Index index) { return elements->at(source(index)); });
 }
 
+static bool countsDiffer(Type a, Type b) {
+  Dim from = product(shapeOf(a)), to = product(shapeOf(b));
+  return from.isStatic() && to.isStatic() && from != to;
+}
+
 /// Folds an op that its result's type describes completely: it does nothing if
 /// its input has that type, and it overrides another of its kind.
 template <typename Op>
 static OpFoldResult foldByType(Op op) {
-  if (!op.getType().hasStaticShape())
-    return {};
   Value source = op.getInput();
   while (source.getType() != op.getType() && source.getDefiningOp<Op>())
     source = source.getDefiningOp<Op>().getInput();
   if (source.getType() == op.getType())
     return source;
-  if (source == op.getInput())
+  // Static counts that differ, with a dynamic one between them, are for a
+  // constraint to refuse.
+  if (source == op.getInput() || (std::is_same_v<Op, ReshapeOp> &&
+                                  countsDiffer(source.getType(), op.getType())))
     return {};
   op.getInputMutable().assign(source);
   return op.getResult();
@@ -47,11 +52,11 @@ static OpFoldResult foldByType(Op op) {
 
 LogicalResult ReshapeOp::verify() {
   RankedTensorType input = typeOf(getInput());
-  int64_t from = productOf(input.getShape());
-  int64_t to = productOf(getType().getShape());
-  if (!mayEqual(from, to))
-    return mlir::emitError(getLoc()) << "the input has " << from
-                                     << " elements, but the result has " << to;
+  if (countsDiffer(input, getType()))
+    return mlir::emitError(getLoc())
+           << "the input has " << product(shapeOf(input)).str()
+           << " elements, but the result has "
+           << product(shapeOf(getType())).str();
   return checkSameElementType(getLoc(), input, getType());
 }
 
@@ -88,7 +93,8 @@ LogicalResult TransposeOp::inferReturnTypes(MLIRContext *, OptionalLoc loc,
   if (!llvm::equal(sorted, llvm::seq<int64_t>(input.getRank())))
     return emitOptionalError(loc, "expected a permutation of ", input.getRank(),
                              " axes, but got [", permutation, "]");
-  types.push_back(input.clone(applyPermutation(input.getShape(), permutation)));
+  types.push_back(
+      withShape(input, applyPermutation(shapeOf(input), permutation)));
   return success();
 }
 
@@ -115,7 +121,7 @@ OpFoldResult TransposeOp::fold(FoldAdaptor adaptor) {
 static LogicalResult transposeToReshape(TransposeOp op,
                                         PatternRewriter &rewriter) {
   RankedTensorType input = typeOf(op.getInput());
-  if (!input.hasStaticShape() || isa<KernelOp>(op->getParentOp()))
+  if (isa<KernelOp>(op->getParentOp()))
     return failure();
   auto moved = llvm::filter_to_vector(op.getPermutation(), [&](int64_t axis) {
     return input.getDimSize(axis) != 1;
@@ -135,45 +141,50 @@ LogicalResult SliceOp::inferReturnTypes(MLIRContext *, OptionalLoc loc,
                                         Adaptor op,
                                         SmallVectorImpl<Type> &types) {
   RankedTensorType input = typeOf(op.getInput());
-  if (failed(checkCount(loc, "starts", op.getStarts(), input.getRank())) ||
-      failed(checkCount(loc, "sizes", op.getSizes(), input.getRank())) ||
-      failed(checkCount(loc, "steps", op.getSteps(), input.getRank())))
+  if (failed(
+          checkCount(loc, "starts", op.getStarts().size(), input.getRank())) ||
+      failed(checkCount(loc, "sizes", op.getSizes().size(), input.getRank())) ||
+      failed(checkCount(loc, "steps", op.getSteps().size(), input.getRank())))
     return failure();
   for (auto [axis, extent, start, size, step] : llvm::enumerate(
-           input.getShape(), op.getStarts(), op.getSizes(), op.getSteps())) {
-    if (size < 0)
+           shapeOf(input), op.getStarts(), op.getSizes(), op.getSteps())) {
+    if (isNegative(size))
       return emitOptionalError(loc, "expected a size of at least 0 on axis ",
-                               axis, ", but got ", size);
+                               axis, ", but got ", size.str());
     if (step == 0)
       return emitOptionalError(loc, "expected a step other than 0 on axis ",
                                axis);
-    if (size == 0)
+    if (!(size - 1).isNonNegative())
       continue;
-    int64_t last = llvm::checkedMulAdd(size - 1, step, start).value_or(-1);
-    if (std::min(start, last) < 0 ||
-        (ShapedType::isStatic(extent) && std::max(start, last) >= extent))
-      return emitOptionalError(loc, size, " elements from ", start, ", ", step,
-                               " apart, leave axis ", axis, " of ", input);
+    Dim last = start + (size - 1) * step;
+    for (Dim position : {start, last})
+      if (isNegative(position) || (position - extent).isNonNegative())
+        return emitOptionalError(loc, size.str(), " elements from ",
+                                 start.str(), ", ", step, " apart, leave axis ",
+                                 axis, " of ", input);
   }
-  types.push_back(input.clone(op.getSizes()));
+  types.push_back(withShape(input, op.getSizes()));
   return success();
 }
 
 OpFoldResult SliceOp::fold(FoldAdaptor adaptor) {
   if (getInput().getType() == getType() &&
       llvm::all_of(llvm::zip(getSizes(), getSteps()), [](auto axis) {
-        return std::get<0>(axis) <= 1 || std::get<1>(axis) == 1;
+        auto [size, step] = axis;
+        return step == 1 || size == 0 || size == 1;
       }))
     return getInput();
 
   if (auto inner = getInput().getDefiningOp<SliceOp>()) {
-    SmallVector<int64_t> starts(getStarts()), steps(getSteps());
+    Shape starts(getStarts());
+    SmallVector<int64_t> steps(getSteps());
     for (auto [axis, size] : llvm::enumerate(getSizes())) {
       // Where they select nothing, a start and a step may be any number.
       int64_t stride = inner.getSteps()[axis];
       starts[axis] =
           size == 0 ? 0 : inner.getStarts()[axis] + starts[axis] * stride;
-      steps[axis] = size <= 1 ? 1 : steps[axis] * stride;
+      steps[axis] =
+          size == 0 || size == 1 ? 1 : (Dim(steps[axis]) * stride).getStatic();
     }
     getInputMutable().assign(inner.getInput());
     setStarts(starts);
@@ -181,10 +192,12 @@ OpFoldResult SliceOp::fold(FoldAdaptor adaptor) {
     return getResult();
   }
 
+  if (!isStatic(getStarts()))
+    return {};
   return foldView(adaptor.getInput(), getType(), [&](Index index) {
     SmallVector<int64_t> source;
     for (auto [i, start, step] : llvm::zip(index, getStarts(), getSteps()))
-      source.push_back(start + i * step);
+      source.push_back(start.getStatic() + i * step);
     return source;
   });
 }

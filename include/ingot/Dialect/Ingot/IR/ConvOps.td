@@ -10,7 +10,7 @@ def Ingot_ConvOp : Ingot_InferredOp<"conv"> {
 
     `nhwc`: `[N, in..., C] x [window..., C / groups, O] -> [N, out..., O]`
   }];
-  let arguments = !con((ins AnyRankedTensor:$input, AnyRankedTensor:$weights,
+  let arguments = !con((ins Ingot_Tensor:$input, Ingot_Tensor:$weights,
                             Ingot_Layout:$layout),
                        Ingot_Window.args, (ins I64Attr:$groups));
   let assemblyFormat = !strconcat(
@@ -25,7 +25,7 @@ def Ingot_Im2colOp : Ingot_InferredOp<"im2col"> {
   let description = [{
     `[N, in..., C] -> [N, out..., window... * C]`, with zero padding.
   }];
-  let arguments = !con((ins AnyRankedTensor:$input, DenseI64ArrayAttr:$window),
+  let arguments = !con((ins Ingot_Tensor:$input, DenseI64ArrayAttr:$window),
                        Ingot_Window.args);
   let assemblyFormat = !strconcat(
       "$input `window` $window",
@@ -41,7 +41,7 @@ def Ingot_Col2imOp : Ingot_InferredOp<"col2im"> {
     extend it with zeros where they are negative. After a matrix product, this
     is a transposed convolution.
   }];
-  let arguments = !con((ins AnyRankedTensor:$input), Ingot_Window.args);
+  let arguments = !con((ins Ingot_Tensor:$input), Ingot_Window.args);
   let assemblyFormat = !strconcat(
       "$input",
       Ingot_Window.format,
@@ -55,7 +55,7 @@ def Ingot_WinogradInputOp : Ingot_InferredOp<"winograd_input"> {
     P is `tile + 2`. The image is padded with zeros by `low` and `high`, and
     then as far as the last tile needs.
   }];
-  let arguments = (ins AnyRankedTensor:$input, I64Attr:$tile,
+  let arguments = (ins Ingot_Tensor:$input, I64Attr:$tile,
                        DenseI64ArrayAttr:$low, DenseI64ArrayAttr:$high);
   let assemblyFormat = !strconcat(
       "$input `tile` $tile `low` $low `high` $high",
@@ -68,7 +68,7 @@ def Ingot_WinogradOutputOp : Ingot_TensorOp<"winograd_output"> {
     `[P, P, N, TH, TW, O] -> [N, H, W, O]`. The result may end inside the last
     tiles.
   }];
-  let arguments = (ins AnyRankedTensor:$input);
+  let arguments = (ins Ingot_Tensor:$input);
   let assemblyFormat = !strconcat("$input", Ingot_Signature.format);
   let hasVerifier = 1;
 }

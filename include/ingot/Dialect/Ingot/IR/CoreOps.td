@@ -15,10 +15,30 @@ def Ingot_ConstantOp : Ingot_TensorOp<"constant",
   let hasFolder = 1;
 }
 
+def Ingot_DimOp : Ingot_Op<"dim", [Pure]> {
+  let summary = "the value that an extent has in this run";
+  let description = [{
+    Symbols are ambient, so this may stand anywhere, also in an isolated region:
+    `%n = ingot.dim #ingot.dims<seq~128 + 1> : index`.
+  }];
+  let arguments = (ins Ingot_Dim:$value);
+  let results = (outs Index:$result);
+  let assemblyFormat = "custom<Dims>($value) attr-dict `:` type($result)";
+  let hasFolder = 1;
+}
+
+def Ingot_IotaOp : Ingot_TensorOp<"iota"> {
+  let summary = "each element is its position along an axis, as an `i64`";
+  let arguments = (ins I64Attr:$axis);
+  let assemblyFormat = "`axis` $axis attr-dict `:` type($result)";
+  let hasVerifier = 1;
+  let hasFolder = 1;
+}
+
 def Ingot_MapOp : Ingot_Op<"map", [RecursiveMemoryEffects, IsolatedFromAbove]> {
   let summary = "applies a scalar function to every element";
   let description = [{
-    All inputs have the result's rank, and an extent of 1 broadcasts, even where
+    All inputs have the result's rank, and a static 1 broadcasts, even where
     no input is longer. A map without inputs fills its result.
 
     ```mlir
@@ -29,8 +49,8 @@ def Ingot_MapOp : Ingot_Op<"map", [RecursiveMemoryEffects, IsolatedFromAbove]> {
     }
     ```
   }];
-  let arguments = (ins Variadic<AnyRankedTensor>:$inputs);
-  let results = (outs AnyRankedTensor:$result);
+  let arguments = (ins Variadic<Ingot_Tensor>:$inputs);
+  let results = (outs Ingot_Tensor:$result);
   let regions = (region SizedRegion<1>:$body);
   let skipDefaultBuilders = 1;
   defvar bodyBuilder = "::llvm::function_ref<::mlir::Value("
@@ -38,8 +58,12 @@ def Ingot_MapOp : Ingot_Op<"map", [RecursiveMemoryEffects, IsolatedFromAbove]> {
   let builders = [
     // The result has the shape that the inputs broadcast to.
     OpBuilder<(ins "::mlir::ValueRange":$inputs, bodyBuilder:$bodyBuilder)>,
+    OpBuilder<(ins "::llvm::ArrayRef<Dim>":$shape,
+                   "::mlir::ValueRange":$inputs, bodyBuilder:$bodyBuilder)>,
     OpBuilder<(ins "::llvm::ArrayRef<int64_t>":$shape,
-                   "::mlir::ValueRange":$inputs, bodyBuilder:$bodyBuilder)>];
+                   "::mlir::ValueRange":$inputs, bodyBuilder:$bodyBuilder), [{
+      build($_builder, $_state, toShape(shape), inputs, bodyBuilder);
+    }]>];
   let assemblyFormat = !strconcat("$inputs", Ingot_Signature.format, " $body");
   let hasRegionVerifier = 1;
   let hasFolder = 1;
@@ -52,7 +76,7 @@ def Ingot_ReduceOp : Ingot_InferredOp<"reduce"> {
     `axes` ascend, and stay in the result with extent 1. `max` and `min` pass
     NaN on.
   }];
-  let arguments = (ins AnyRankedTensor:$input, Ingot_Combiner:$combiner,
+  let arguments = (ins Ingot_Tensor:$input, Ingot_Combiner:$combiner,
                        DenseI64ArrayAttr:$axes);
   let assemblyFormat = !strconcat(
       "$combiner $input `axes` $axes",
@@ -66,7 +90,7 @@ def Ingot_PoolOp : Ingot_InferredOp<"pool"> {
     Every attribute has an entry for each axis, so the op has no layout: batch
     and channels have a window of 1. Padding holds the combiner's identity.
   }];
-  let arguments = !con((ins AnyRankedTensor:$input, Ingot_Combiner:$combiner,
+  let arguments = !con((ins Ingot_Tensor:$input, Ingot_Combiner:$combiner,
                             DenseI64ArrayAttr:$window), Ingot_Window.args);
   let assemblyFormat = !strconcat(
       "$combiner $input `window` $window",
@@ -81,7 +105,7 @@ def Ingot_MatmulOp : Ingot_InferredOp<"matmul"> {
     `[..., M, K] x [..., K, N] -> [..., M, N]`. `rhs` is a matrix that all
     batches share, or it has the rank of `lhs` and batch extents of 1 broadcast.
   }];
-  let arguments = (ins AnyRankedTensor:$lhs, AnyRankedTensor:$rhs);
+  let arguments = (ins Ingot_Tensor:$lhs, Ingot_Tensor:$rhs);
   let assemblyFormat = !strconcat("$lhs `,` $rhs", Ingot_Signature.format);
 }
 
@@ -96,9 +120,9 @@ def Ingot_KernelOp : Ingot_Op<"kernel",
     Results may differ in type, but not in shape, once the transposes directly
     before the yield are disregarded: one loop nest writes them all.
   }];
-  let arguments = (ins Variadic<AnyRankedTensor>:$inputs, StrAttr:$kind,
+  let arguments = (ins Variadic<Ingot_Tensor>:$inputs, StrAttr:$kind,
                        StrAttr:$algorithm, StrAttr:$problem);
-  let results = (outs Variadic<AnyRankedTensor>:$results);
+  let results = (outs Variadic<Ingot_Tensor>:$results);
   let regions = (region SizedRegion<1>:$body);
   let assemblyFormat = !strconcat(
       "$kind `(` $inputs `)`",

@@ -1,6 +1,7 @@
 #ifndef INGOT_DIALECT_INGOT_IR_DIALECT_H
 #define INGOT_DIALECT_INGOT_IR_DIALECT_H
 
+#include "ingot/Support/Dim.h"
 #include "mlir/IR/BuiltinAttributes.h"
 #include "mlir/IR/Dialect.h"
 #include "mlir/IR/OpImplementation.h"
@@ -12,6 +13,13 @@
 #include "ingot/Dialect/Ingot/IR/Attrs.h.inc"
 
 namespace ingot {
+
+/// Whether `type` is a static tensor type, or one whose `#ingot.dims` fit it.
+bool hasKnownShape(mlir::Type type);
+
+/// Dims in an op's syntax: `[1, 2]` if all are static, or else the attribute.
+mlir::ParseResult parseDims(mlir::OpAsmParser &parser, DimsAttr &dims);
+void printDims(mlir::OpAsmPrinter &printer, mlir::Operation *op, DimsAttr dims);
 
 /// The function that a run calls.
 inline constexpr llvm::StringLiteral kEntryName = "main";

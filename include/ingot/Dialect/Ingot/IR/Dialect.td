@@ -30,6 +30,17 @@ def Ingot_ScheduleAttr : AttrDef<Ingot_Dialect, "Schedule"> {
   let hasCustomAssemblyFormat = 1;
 }
 
+def Ingot_DimsAttr : AttrDef<Ingot_Dialect, "Dims"> {
+  let mnemonic = "dims";
+  let summary = "extents, which may depend on the inputs'";
+  let description = [{
+    `#ingot.dims<batch~1, (height~224 + 1) / 2, min("a b"~8, 4), 3>`. A symbol is
+    followed by its typical value, and `/` rounds down.
+  }];
+  let parameters = (ins ArrayRefParameter<"::ingot::Dim">:$dims);
+  let hasCustomAssemblyFormat = 1;
+}
+
 class Ingot_Enum<string name, string summary, list<string> cases>
     : I32EnumAttr<name, summary, !foreach(i, !range(cases),
         I32EnumAttrCase<!toupper(!substr(cases[i], 0, 1)) # !substr(cases[i], 1),

@@ -4,7 +4,11 @@ include "ingot/Dialect/Ingot/IR/OpBase.td"
 
 def Ingot_ReshapeOp : Ingot_TensorOp<"reshape"> {
   let summary = "the same elements in row-major order, in another shape";
-  let arguments = (ins AnyRankedTensor:$input);
+  let description = [{
+    Dynamic element counts are not compared: a constraint of the module may be
+    what makes them equal.
+  }];
+  let arguments = (ins Ingot_Tensor:$input);
   let assemblyFormat = !strconcat("$input", Ingot_Signature.format);
   let hasVerifier = 1;
   let hasFolder = 1;
@@ -12,7 +16,7 @@ def Ingot_ReshapeOp : Ingot_TensorOp<"reshape"> {
 
 def Ingot_BroadcastOp : Ingot_TensorOp<"broadcast"> {
   let summary = "repeats a tensor along its axes of extent 1";
-  let arguments = (ins AnyRankedTensor:$input);
+  let arguments = (ins Ingot_Tensor:$input);
   let assemblyFormat = !strconcat("$input", Ingot_Signature.format);
   let hasVerifier = 1;
   let hasFolder = 1;
@@ -20,7 +24,7 @@ def Ingot_BroadcastOp : Ingot_TensorOp<"broadcast"> {
 
 def Ingot_TransposeOp : Ingot_InferredOp<"transpose"> {
   let summary = "axis `i` of the result is axis `permutation[i]` of the input";
-  let arguments = (ins AnyRankedTensor:$input, DenseI64ArrayAttr:$permutation);
+  let arguments = (ins Ingot_Tensor:$input, DenseI64ArrayAttr:$permutation);
   let assemblyFormat = !strconcat(
       "$input $permutation",
       Ingot_Signature.format);
@@ -31,17 +35,24 @@ def Ingot_TransposeOp : Ingot_InferredOp<"transpose"> {
 def Ingot_SliceOp : Ingot_InferredOp<"slice"> {
   let summary = "`sizes` elements from `starts`, `steps` apart, on each axis";
   let description = "A step may be negative. Every element taken is in bounds.";
-  let arguments = (ins AnyRankedTensor:$input, DenseI64ArrayAttr:$starts,
-                       DenseI64ArrayAttr:$sizes, DenseI64ArrayAttr:$steps);
+  let arguments = (ins Ingot_Tensor:$input, Ingot_Dims:$starts,
+                       Ingot_Dims:$sizes, DenseI64ArrayAttr:$steps);
+  let builders = [
+    OpBuilder<(ins "::mlir::Value":$input, "::llvm::ArrayRef<int64_t>":$starts,
+                   "::llvm::ArrayRef<int64_t>":$sizes,
+                   "::llvm::ArrayRef<int64_t>":$steps), [{
+      build($_builder, $_state, input, toShape(starts), toShape(sizes), steps);
+    }]>];
   let assemblyFormat = !strconcat(
-      "$input `starts` $starts `sizes` $sizes `steps` $steps",
+      "$input `starts` custom<Dims>($starts) `sizes` custom<Dims>($sizes)",
+      " `steps` $steps",
       Ingot_Signature.format);
   let hasFolder = 1;
 }
 
 def Ingot_ConcatOp : Ingot_InferredOp<"concat"> {
   let summary = "joins tensors along an axis";
-  let arguments = (ins Variadic<AnyRankedTensor>:$inputs, I64Attr:$axis);
+  let arguments = (ins Variadic<Ingot_Tensor>:$inputs, I64Attr:$axis);
   let assemblyFormat = !strconcat(
       "$inputs `axis` $axis",
       Ingot_Signature.format);
@@ -54,11 +65,18 @@ def Ingot_PadOp : Ingot_InferredOp<"pad"> {
     Amounts are not negative. `value` is what the `constant` mode fills with,
     and is absent in the others.
   }];
-  let arguments = (ins AnyRankedTensor:$input, Ingot_PadMode:$mode,
-                       DenseI64ArrayAttr:$low, DenseI64ArrayAttr:$high,
+  let arguments = (ins Ingot_Tensor:$input, Ingot_PadMode:$mode,
+                       Ingot_Dims:$low, Ingot_Dims:$high,
                        OptionalAttr<TypedAttrInterface>:$value);
+  let builders = [
+    OpBuilder<(ins "::mlir::Value":$input, "PadMode":$mode,
+                   "::llvm::ArrayRef<int64_t>":$low,
+                   "::llvm::ArrayRef<int64_t>":$high,
+                   "::mlir::TypedAttr":$value), [{
+      build($_builder, $_state, input, mode, toShape(low), toShape(high), value);
+    }]>];
   let assemblyFormat = !strconcat(
-      "$mode $input `low` $low `high` $high",
+      "$mode $input `low` custom<Dims>($low) `high` custom<Dims>($high)",
       Ingot_Signature.format);
   let hasFolder = 1;
 }
@@ -69,9 +87,9 @@ def Ingot_GatherOp : Ingot_Op<"gather", [InferTypeOpAdaptor, NoMemoryEffect]> {
     The shape of `indices` takes the place of `axis`. A negative index counts
     from the end, and one out of range fails the run.
   }];
-  let arguments = (ins AnyRankedTensor:$input, AnyRankedTensor:$indices,
+  let arguments = (ins Ingot_Tensor:$input, Ingot_Tensor:$indices,
                        I64Attr:$axis);
-  let results = (outs AnyRankedTensor:$result);
+  let results = (outs Ingot_Tensor:$result);
   let assemblyFormat = !strconcat(
       "$input `,` $indices `axis` $axis",
       Ingot_Signature.format);

@@ -23,18 +23,18 @@ using namespace ingot::fusion;
 
 namespace {
 
-using Shape = ArrayRef<int64_t>;
+using Extents = ArrayRef<int64_t>;
 
-Shape shapeOf(Value value) {
+Extents shapeOf(Value value) {
   return cast<ShapedType>(value.getType()).getShape();
 }
 
 /// What decides whether ops can share a loop nest.
 struct Nest {
   /// The shape that the loops run over.
-  Shape domain;
+  Extents domain;
   /// The shape of the reductions' results, if there are any.
-  std::optional<Shape> reduced;
+  std::optional<Extents> reduced;
   bool hasAnchor = false;
   /// It has an anchor that is no lookup, and so admits no other.
   bool isTaken = false;

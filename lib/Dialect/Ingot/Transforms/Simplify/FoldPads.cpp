@@ -45,14 +45,17 @@ static LogicalResult foldPad(ConvOp conv) {
   auto transpose = conv.getInput().getDefiningOp<TransposeOp>();
   Value padded = transpose ? transpose.getInput() : conv.getInput();
   auto pad = padded.getDefiningOp<PadOp>();
-  if (!pad || !padsWithZeros(pad))
+  if (!pad || !padsWithZeros(pad) || !isStatic(pad.getLow()) ||
+      !isStatic(pad.getHigh()))
     return failure();
   auto onConvAxes = [&](ArrayRef<int64_t> amounts) {
     return transpose ? applyPermutation(amounts, transpose.getPermutation())
                      : SmallVector<int64_t>(amounts);
   };
-  auto low = addAmounts(conv, conv.getLow(), onConvAxes(pad.getLow()));
-  auto high = addAmounts(conv, conv.getHigh(), onConvAxes(pad.getHigh()));
+  auto low =
+      addAmounts(conv, conv.getLow(), onConvAxes(getStatic(pad.getLow())));
+  auto high =
+      addAmounts(conv, conv.getHigh(), onConvAxes(getStatic(pad.getHigh())));
   if (!low || !high)
     return failure();
 
