@@ -9,6 +9,9 @@ namespace ingot {
 
 /// What the entry is called after the `llvm` stage.
 inline constexpr llvm::StringLiteral kEntrySymbol = "ingot_entry";
+/// Defined by a module that has symbols: checks their values, and works out the
+/// sizes of the arena, the scratch and the outputs.
+inline constexpr llvm::StringLiteral kPlanSymbol = "ingot_plan";
 /// The attribute, in LLVM IR, of a kernel that had `ingot.fallback`.
 inline constexpr llvm::StringLiteral kFallbackFunctionAttr = "ingot-fallback";
 
