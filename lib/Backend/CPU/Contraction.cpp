@@ -160,9 +160,8 @@ void ContractionScheduler::findReduction() {
 Names ContractionScheduler::splitReduction(ScheduleBuilder &schedule,
                                            const GemmTiling &tiling,
                                            Names &unrolled) const {
-  // Enough multiply-adds to hide a loop's branch, and few enough for the
-  // decoded-instruction cache.
-  constexpr int64_t kBodySize = 96, kMaxBodySize = 288;
+  // Enough multiply-adds to hide a loop's branch.
+  constexpr int64_t kBodySize = 96;
   SmallVector<Reduced> loops;
   for (unsigned loop = stage.rank(); loop < stage.loops.size(); ++loop)
     loops.push_back({stage.loops[loop], stage.extents[loop]});
@@ -180,14 +179,13 @@ Names ContractionScheduler::splitReduction(ScheduleBuilder &schedule,
     loops.erase(loops.begin());
   }
 
+  // A reduction keeps one loop, or LLVM would hoist the whole panel and spill it.
   int64_t body = tiling.rows * tiling.vectors;
   size_t rolled = loops.size();
-  for (; rolled > 0 && body * loops[rolled - 1].extent <= kMaxBodySize &&
-         loops[rolled - 1].extent < kShortLoop;
-       --rolled)
-    body *= loops[rolled - 1].extent;
-  if (rolled == loops.size() && 2 * body <= kBodySize &&
-      canUnroll(target, tiling.rows, tiling.vectors))
+  if (shape.hasShortLoop && rolled > 1)
+    --rolled;
+  else if (!shape.hasShortLoop && 2 * body <= kBodySize &&
+           canUnroll(target, tiling.rows, tiling.vectors))
     split(rolled - 1, loops.back().name, "ku",
           std::min<int64_t>(llvm::bit_floor<uint64_t>(kBodySize / body), 4));
 
