@@ -179,7 +179,8 @@ Names ContractionScheduler::splitReduction(ScheduleBuilder &schedule,
     loops.erase(loops.begin());
   }
 
-  // A reduction keeps one loop, or LLVM would hoist the whole panel and spill it.
+  // A reduction keeps one loop, or LLVM would hoist the whole panel and spill
+  // it.
   int64_t body = tiling.rows * tiling.vectors;
   size_t rolled = loops.size();
   if (shape.hasShortLoop && rolled > 1)

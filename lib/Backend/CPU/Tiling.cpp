@@ -42,7 +42,8 @@ static bool fitsRegisters(const Target &target, int64_t rows, int64_t vectors) {
 }
 
 bool canUnroll(const Target &target, int64_t rows, int64_t vectors) {
-  return rows == 1 || fitsRegisters(target, rows + (target.hasFma ? 1 : 2), vectors);
+  return rows == 1 ||
+         fitsRegisters(target, rows + (target.hasFma ? 1 : 2), vectors);
 }
 
 /// Whether rows `strideBytes` apart would push each other out of L1.
