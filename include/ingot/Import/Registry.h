@@ -44,12 +44,9 @@ public:
 
   const Entry *find(llvm::StringRef domain, llvm::StringRef op) const;
 
-  /// By domain and op. The default domain is "".
-  using Table = std::map<std::pair<std::string, std::string>, Entry>;
-  const Table &entries() const { return table; }
-
 private:
-  Table table;
+  /// By domain and op. The default domain is "".
+  std::map<std::pair<std::string, std::string>, Entry> table;
 };
 
 } // namespace ingot::importer

@@ -65,8 +65,8 @@ static Tensor buildRange(const Node &node, TensorBuilder &b) {
   }
   __int128 start = node.constantInt(0), delta = node.constantInt(2);
   __int128 span = node.constantInt(1) - start;
-  int64_t length = checkedRangeLength(
-      static_cast<double>((span + delta + (delta > 0 ? -1 : 1)) / delta));
+  __int128 steps = (span + delta + (delta > 0 ? -1 : 1)) / delta;
+  int64_t length = checkedRangeLength(static_cast<double>(steps));
   Shape values(length);
   for (auto [i, value] : llvm::enumerate(values))
     value = static_cast<int64_t>(start + i * delta);
