@@ -42,6 +42,8 @@ def test_attributes_that_later_became_inputs(opset, opt_level):
     check(g.model(), g.feeds, opt_level=opt_level)
 
 
+# ONNX's shape inference makes 10 × 0.7 into 6, where ONNX Runtime and Ingot make it 7.
+@pytest.mark.filterwarnings("ignore:.*stale declaration")
 @pytest.mark.parametrize(
     "coordinates",
     ["half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "align_corners", "asymmetric"],
