@@ -144,6 +144,9 @@ std::pair<Index, Index> IndexSpace::divide(const Index &x, int64_t divisor) {
       return {whole + floorDiv(inner.operand + rest.constant * inner.divisor,
                                inner.divisor * divisor),
               remainder};
+    // So that `x % (n * d) % d` and `x % d` are one atom.
+    if (inner.kind == Atom::Remainder && inner.divisor % divisor == 0)
+      remainder = mod(inner.operand + rest.constant, divisor);
   }
   return {whole + derive(Atom::Quotient, rest, divisor), remainder};
 }
@@ -168,20 +171,27 @@ Index IndexSpace::clamp(const Index &x, int64_t max) {
 }
 
 Index IndexSpace::simplify(Index x) {
-  for (size_t i = 0; i < x.terms.size(); ++i) {
-    Index::Term term = x.terms[i];
+  auto holds = [&](const Index &part) {
+    return llvm::all_of(part.terms, [&](Index::Term term) {
+      return x.coefficientOf(term.atom) == term.coefficient;
+    });
+  };
+  for (Index::Term term : x.terms) {
     const Atom &atom = atoms[term.atom];
-    if (atom.kind != Atom::Remainder)
+    // Either half may be the one whose partner has been simplified further.
+    Index partner;
+    int64_t factor = term.coefficient;
+    if (atom.kind == Atom::Remainder) {
+      partner = floorDiv(atom.operand, atom.divisor) * atom.divisor;
+    } else if (atom.kind == Atom::Quotient && factor % atom.divisor == 0) {
+      partner = mod(atom.operand, atom.divisor);
+      factor /= atom.divisor;
+    } else {
       continue;
-    Index whole = floorDiv(atom.operand, atom.divisor) * atom.divisor;
-    if (!llvm::all_of(whole.terms, [&](Index::Term part) {
-          return x.coefficientOf(part.atom) ==
-                 part.coefficient * term.coefficient;
-        }))
-      continue;
+    }
     // The operand's atoms are older than this one, so this ends.
-    return simplify(x - indexOf(term) +
-                    (atom.operand - whole) * term.coefficient);
+    if (holds(partner * factor))
+      return simplify(x - indexOf(term) + (atom.operand - partner) * factor);
   }
   return x;
 }

@@ -46,6 +46,19 @@ TEST(Index, TheAxesOfAFusedLoopRejoinIntoIt) {
   EXPECT_EQ(space.simplify(address), x * 64);
 }
 
+TEST(Index, AxesThatWereFusedInnermostFirstRejoinToo) {
+  for (int64_t rows : {3, 5, 11, 12}) {
+    IndexSpace space;
+    Index x = space.variable({0, 50}) * rows + space.free(rows);
+    Index image = space.mod(x, 225), plane = space.mod(x, 450);
+    Index pixel = space.floorDiv(image, 15) * 15 + space.mod(x, 15);
+    EXPECT_EQ(space.simplify(space.floorDiv(x, 225) * 225 + pixel), x);
+    EXPECT_EQ(space.simplify(space.floorDiv(x, 450) * 450 +
+                             space.floorDiv(plane, 225) * 225 + pixel),
+              x);
+  }
+}
+
 TEST(Index, AnAssumptionDecidesATestWhileItLives) {
   IndexSpace space;
   Index x = space.variable({0, 9}) * 2 + space.variable({0, 2}) - 1;
