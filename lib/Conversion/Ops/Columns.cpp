@@ -5,6 +5,8 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 
+#include <numeric>
+
 using namespace mlir;
 using namespace ingot;
 
@@ -65,9 +67,17 @@ static Value areZero(ImplicitLocOpBuilder &b, ArrayRef<AffineExpr> expressions,
   return all;
 }
 
-/// Each output gathers, for each tap, the position that lands on it. Where none
-/// does, it reads another that is in bounds and adds zero instead, so that the
-/// read stays affine.
+/// The `n` below `modulus` for which `n * value` leaves 1. They are coprime.
+static int64_t inverseOf(int64_t value, int64_t modulus) {
+  int64_t inverse = 0;
+  while (inverse * value % modulus != 1 % modulus)
+    ++inverse;
+  return inverse;
+}
+
+/// Each output gathers, for each tap that is in phase with it, the position
+/// that lands on it. Where none does, it reads another that is in bounds and
+/// adds zero instead, so that the read stays affine.
 static Value lowerCol2im(Col2imOp op, StageBuilder &stages) {
   ArrayRef<int64_t> input = shapeOf(op.getInput());
   size_t rank = shapeOf(op).size(), spatial = rank - 2;
@@ -86,16 +96,29 @@ static Value lowerCol2im(Col2imOp op, StageBuilder &stages) {
   for (size_t i = 0; i < spatial; ++i) {
     int64_t positions = input[1 + i], window = input[1 + spatial + i];
     int64_t stride = op.getStrides()[i], dilation = op.getDilations()[i];
-    AffineExpr tap = stages.loop(rank + i);
-    AffineExpr origin = stages.loop(1 + i) + op.getLow()[i] - tap * dilation;
-    // Whole periods, which keep what is divided from being negative.
-    int64_t shift = llvm::alignTo(
-        std::max<int64_t>((window - 1) * dilation - op.getLow()[i], 0),
-        positions * stride);
-    indices[1 + i] = (origin + shift).floorDiv(stride) % positions;
+    int64_t common = std::gcd(stride, dilation), period = stride / common;
+    int64_t visits = llvm::divideCeilSigned(window, period);
+    AffineExpr visit = stages.loop(rank + i);
+    AffineExpr pixel = stages.loop(1 + i) + op.getLow()[i];
+    // Whole turns, which keep what is divided from being negative.
+    int64_t reach = (visits * period - 1) * dilation - op.getLow()[i];
+    AffineExpr shifted =
+        pixel + llvm::alignTo(std::max<int64_t>(reach, 0), positions * stride);
+    // A tap lands where `pixel - tap * dilation` is a multiple of the stride,
+    // which holds for one in each period.
+    AffineExpr first = shifted.floorDiv(common) *
+                       inverseOf(dilation / common, period) % period;
+    AffineExpr start = dilation == 1 ? shifted : shifted - first * dilation;
+    AffineExpr position =
+        (start.floorDiv(stride) - visit * (dilation / common)) % positions;
+    AffineExpr tap = first + visit * period;
+    // One that wraps around is out of phase, and so misses.
+    if (visits * period > window)
+      tap = tap % window;
+    indices[1 + i] = position;
     indices[1 + spatial + i] = tap;
-    misses.push_back(indices[1 + i] * stride - origin);
-    taps.push_back({"k" + parallel[1 + i].name, window});
+    misses.push_back(position * stride + tap * dilation - pixel);
+    taps.push_back({"k" + parallel[1 + i].name, visits});
   }
   return stages.reduce("col2im", element, Combiner::Sum, parallel, taps,
                        {{op.getInput(), indices}},
