@@ -33,7 +33,7 @@ Compilation::Compilation(Options options)
 }
 
 LogicalResult Compilation::load() {
-  module = readModel(options, context);
+  module = readModel(options, context, dataFiles);
   if (!module)
     return failure();
   llvm::Expected<size_t> count = countStagesThrough(lastStageOf(*module));

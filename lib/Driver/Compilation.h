@@ -16,6 +16,8 @@ public:
 
   /// Imports an ONNX model, or parses MLIR from any stage.
   mlir::LogicalResult load();
+  /// The files of external data that `load` read.
+  llvm::ArrayRef<std::string> getDataFiles() const { return dataFiles; }
 
   /// Runs the stages that are still to do, up to and including `stage`.
   mlir::LogicalResult runThrough(llvm::StringRef stage);
@@ -36,6 +38,7 @@ private:
   mlir::LogicalResult deriveLowerLevels();
 
   Options options;
+  std::vector<std::string> dataFiles;
   StageTimer timer;
   mlir::MLIRContext context;
   mlir::OwningOpRef<mlir::ModuleOp> module;

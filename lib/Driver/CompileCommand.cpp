@@ -38,7 +38,8 @@ static std::string outputPath(const Options &options) {
       .str();
 }
 
-static llvm::Error checkPaths(const Options &options, StringRef output) {
+static llvm::Error checkPaths(const Options &options, StringRef output,
+                              ArrayRef<std::string> dataFiles = {}) {
   std::vector<std::string> reads = {options.model}, writes = {output.str()};
   llvm::append_range(reads, llvm::make_second_range(options.bind));
   if (!options.stages.schedules.empty())
@@ -48,6 +49,7 @@ static llvm::Error checkPaths(const Options &options, StringRef output) {
     writes.push_back(headerPath(output));
   if (!options.report.empty())
     writes.push_back(options.report);
+  llvm::append_range(reads, dataFiles);
   return checkOutputPaths(writes, reads);
 }
 
@@ -109,7 +111,11 @@ LogicalResult compileCommand(const Options &options) {
   if (options.emitted() == Emit::Schedules)
     lastStage = "schedule";
   Compilation compilation(options);
-  if (failed(compilation.load()) || failed(runStages(compilation, lastStage)) ||
+  // Only the model can tell which files hold its weights.
+  if (failed(compilation.load()) ||
+      failed(
+          refuseIf(checkPaths(options, output, compilation.getDataFiles()))) ||
+      failed(runStages(compilation, lastStage)) ||
       failed(writeOutput(compilation, options.emitted(), output)))
     return failure();
   if (options.report.empty())

@@ -41,8 +41,10 @@ static FailureOr<ElementsAttr> readConstant(StringRef path,
 }
 
 static OwningOpRef<ModuleOp> readOnnx(const Options &options,
-                                      MLIRContext &context) {
-  ImportOptions import{.dims = options.dims, .shapes = options.shapes};
+                                      MLIRContext &context,
+                                      std::vector<std::string> &dataFiles) {
+  ImportOptions import{
+      .dims = options.dims, .shapes = options.shapes, .dataFiles = &dataFiles};
   for (const auto &[input, path] : options.bind) {
     FailureOr<ElementsAttr> value = readConstant(path, context);
     if (failed(value))
@@ -90,7 +92,8 @@ static LogicalResult setTarget(ModuleOp module, StringRef names) {
   return success();
 }
 
-OwningOpRef<ModuleOp> readModel(const Options &options, MLIRContext &context) {
+OwningOpRef<ModuleOp> readModel(const Options &options, MLIRContext &context,
+                                std::vector<std::string> &dataFiles) {
   if (isArtifact(options.model)) {
     emitError(UnknownLoc::get(&context),
               "it is native code already; expected an .onnx, .onnxtxt or .mlir "
@@ -99,7 +102,7 @@ OwningOpRef<ModuleOp> readModel(const Options &options, MLIRContext &context) {
   }
   OwningOpRef<ModuleOp> module = isMlirFile(options.model)
                                      ? readMlir(options, context)
-                                     : readOnnx(options, context);
+                                     : readOnnx(options, context, dataFiles);
   if (module && !options.target.empty() &&
       failed(setTarget(*module, options.target)))
     return nullptr;

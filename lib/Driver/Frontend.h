@@ -10,8 +10,10 @@ namespace ingot {
 bool isMlirFile(llvm::StringRef path);
 
 /// Reads `options.model`, and gives it its shapes, bound inputs and target.
-mlir::OwningOpRef<mlir::ModuleOp> readModel(const Options &options,
-                                            mlir::MLIRContext &context);
+/// `dataFiles` receives the paths of its external data.
+mlir::OwningOpRef<mlir::ModuleOp>
+readModel(const Options &options, mlir::MLIRContext &context,
+          std::vector<std::string> &dataFiles);
 
 } // namespace ingot
 

@@ -143,7 +143,13 @@ static OwningOpRef<ModuleOp> importModel(StringRef path,
 
   Scope scope{model.opsets};
   defineInputs(inputs, entry, builder, scope);
-  GraphImporter(model, path, builder).importMain(scope);
+  {
+    // It holds on to the files and to what it has evaluated.
+    GraphImporter importer(model, path, builder);
+    importer.importMain(scope);
+    if (options.dataFiles)
+      *options.dataFiles = importer.tensors().dataFiles();
+  }
   returnOutputs(*model.graph, entry, builder, scope);
   warnIfStale(*model.graph, scope, loc);
 

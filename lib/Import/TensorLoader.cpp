@@ -14,6 +14,13 @@ namespace ingot::importer {
 TensorLoader::TensorLoader(StringRef modelPath)
     : directory(path::parent_path(modelPath)) {}
 
+std::vector<std::string> TensorLoader::dataFiles() const {
+  std::vector<std::string> paths;
+  for (StringRef file : files.keys())
+    paths.push_back(file.str());
+  return paths;
+}
+
 static std::string describe(const StoredTensor &stored) {
   return stored.name.empty() ? "the tensor" : "tensor '" + stored.name + "'";
 }
@@ -44,7 +51,7 @@ TensorLoader::Bytes TensorLoader::mapExternal(const StoredTensor &stored,
   path::append(fullPath, location);
   uint64_t offset = number("offset", 0);
   uint64_t length = number("length", expectedSize);
-  std::shared_ptr<llvm::MemoryBuffer> &file = files[location];
+  std::shared_ptr<llvm::MemoryBuffer> &file = files[fullPath];
   if (!file) {
     auto opened = llvm::MemoryBuffer::getFile(fullPath, /*IsText=*/false,
                                               /*RequiresNullTerminator=*/false);

@@ -16,6 +16,9 @@ public:
 
   Tensor load(const std::shared_ptr<StoredTensor> &stored, TensorBuilder &b);
 
+  /// The paths of the external files that have been read.
+  std::vector<std::string> dataFiles() const;
+
 private:
   struct Bytes {
     llvm::StringRef data;

@@ -143,6 +143,19 @@ def test_text_goes_through_a_link(product, folder):
 
 
 @pytest.mark.parametrize(
+    ("data", "options"),
+    [("w.data", ["-o", "./w.data"]), ("w.data", ["--report", "w.data"]), ("m.h", [])],
+)
+def test_external_data_is_not_overwritten(folder, data, options):
+    g = Graph()
+    g.output(g.MatMul(g.input([2, 32]), g.weight([32, 32])))
+    onnx.save(g.model(), "m.onnx", save_as_external_data=True, location=data)
+    before = (folder / data).read_bytes()
+    assert f"{data}: it is an input" in ingot("compile", "m.onnx", *options, status=1)
+    assert (folder / data).read_bytes() == before
+
+
+@pytest.mark.parametrize(
     ("options", "message"),
     [
         (["-o", "./m.onnx"], "./m.onnx: it is an input, and would be overwritten"),

@@ -19,6 +19,8 @@ struct ImportOptions {
   std::map<std::string, std::vector<int64_t>> shapes;
   /// Inputs that become constants.
   std::map<std::string, mlir::ElementsAttr> bound;
+  /// If set, receives the paths of the external data that was read.
+  std::vector<std::string> *dataFiles = nullptr;
 };
 
 /// Reads an `.onnx` or `.onnxtxt` file. What is wrong with it is reported, in
