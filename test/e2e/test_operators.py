@@ -176,3 +176,21 @@ def test_loops_branches_sequences_and_functions(opt_level):
     Leaky <slope> (a) => (b) { b = LeakyRelu<alpha: float = @slope>(a) }
     """)
     check(model, {"x": Graph().random([3, 4])}, opt_level=opt_level)
+
+
+def test_normalizations_survive_a_large_mean(opt_level):
+    g = Graph(opset=21)
+    data = g.random([2, 4, 9, 9]) + np.float32(1000)
+    x, ones, zeros = g.input(data), np.ones(4, np.float32), np.zeros(4, np.float32)
+    g.output(
+        g.InstanceNormalization(x, ones, zeros),
+        g.GroupNormalization(x, ones, zeros, num_groups=1),
+        g.MeanVarianceNormalization(x, axes=[0, 2, 3]),
+    )
+    exact = data.astype(np.float64)
+    want = [
+        ((exact - exact.mean(axes, keepdims=True)) / exact.std(axes, keepdims=True)).astype("f")
+        for axes in [(2, 3), (1, 2, 3), (0, 2, 3)]
+    ]
+    # A float32 near 1000 has steps of 6e-5, and the mean's own sum is coarser still.
+    compare(run(g, opt_level), want, tolerance=2e-3)

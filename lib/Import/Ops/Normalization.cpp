@@ -35,6 +35,9 @@ static Tensor buildBatchNormalization(const Node &node, TensorBuilder &b) {
 }
 
 namespace {
+struct Moments {
+  Tensor centred, mean, variance;
+};
 struct Standardized {
   Tensor values, mean, reciprocalDeviation;
 };
@@ -42,17 +45,37 @@ struct Standardized {
 
 /// The variance is that of the centred values, which stays accurate where the
 /// mean dwarfs the spread.
-static Standardized standardize(const Node &node, TensorBuilder &b, Tensor x,
-                                ArrayRef<int64_t> axes) {
-  double epsilon = node.getFloat("epsilon");
+static Moments momentsOf(TensorBuilder &b, Tensor x, ArrayRef<int64_t> axes) {
   Tensor wide = b.widen(x);
   Tensor mean = b.mean(wide, axes);
   Tensor centred = b.map(wide, mean, [](Scalar a, Scalar m) { return a - m; });
   Tensor squares = b.map(centred, [](Scalar a) { return a * a; });
-  Tensor reciprocal = b.map(b.mean(squares, axes), [&](Scalar variance) {
+  return {centred, mean, b.mean(squares, axes)};
+}
+
+static Standardized standardize(const Node &node, TensorBuilder &b, Tensor x,
+                                ArrayRef<int64_t> axes) {
+  double epsilon = node.getFloat("epsilon");
+  Moments moments = momentsOf(b, x, axes);
+  Tensor reciprocal = b.map(moments.variance, [&](Scalar variance) {
     return 1 / sqrt(variance + epsilon);
   });
-  return {b.mul(centred, reciprocal), mean, reciprocal};
+  return {b.mul(moments.centred, reciprocal), moments.mean, reciprocal};
+}
+
+/// Not through ONNX's function body, which subtracts the squared mean from the
+/// mean square.
+static Tensor buildMeanVarianceNormalization(const Node &node,
+                                             TensorBuilder &b) {
+  constexpr double kEpsilon = 1e-9;
+  Tensor x = node.input(0);
+  Shape axes = normalizeAxes(node.getInts("axes"), x.rank());
+  Moments moments =
+      momentsOf(b, x, axes.empty() ? axisRange(0, x.rank()) : axes);
+  Tensor reciprocal = b.map(moments.variance, [&](Scalar variance) {
+    return 1 / (sqrt(variance) + kEpsilon);
+  });
+  return b.cast(b.mul(moments.centred, reciprocal), x.element());
 }
 
 static Outputs buildLayerNormalization(const Node &node, TensorBuilder &b) {
@@ -142,8 +165,8 @@ void addNormalizationOps(OpRegistry &ops) {
   ops.add("LayerNormalization", buildLayerNormalization);
   ops.add("LpNormalization", buildLpNormalization);
   ops.add("LogSoftmax", buildSoftmax<true>);
+  ops.add("MeanVarianceNormalization", buildMeanVarianceNormalization);
   ops.add("Softmax", buildSoftmax<false>);
-  ops.addExpansion("MeanVarianceNormalization");
   ops.addExpansion("RMSNormalization");
 }
 
