@@ -9,6 +9,7 @@
 #include "ingot/Conversion/LinalgLowering.h"
 #include "ingot/Conversion/Passes.h"
 #include "ingot/Dialect/Ingot/IR/Ops.h"
+#include "ingot/Dialect/Ingot/IR/Winograd.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -30,9 +31,12 @@ static bool isArithmetic(Operation &op) {
          !op.getResult(0).getType().isIndex();
 }
 
-static double countFlops(func::FuncOp kernel) {
+static double countFlops(llvm::iterator_range<Block::iterator> ops) {
   double flops = 0;
-  for (auto stage : kernel.getOps<linalg::GenericOp>()) {
+  for (Operation &op : ops) {
+    auto stage = dyn_cast<linalg::GenericOp>(op);
+    if (!stage)
+      continue;
     auto count =
         static_cast<double>(llvm::count_if(*stage.getBody(), isArithmetic));
     for (int64_t extent : stage.getStaticLoopRanges())
@@ -62,33 +66,42 @@ static bool hasStaticShapes(Operation &op) {
          llvm::all_of(op.getResultTypes(), isStatic);
 }
 
-static LogicalResult lowerBody(Block &body, Location loc) {
+/// Returns the body's arithmetic.
+static FailureOr<double> lowerBody(Block &body, Location loc) {
   if (!llvm::all_of(body, hasStaticShapes))
     return emitError(loc, "only static shapes can be compiled");
   Operation *yield = body.getTerminator();
   Permutations permutations = absorbTransposes(yield);
 
   StageBuilder stages(loc, loc.getContext());
+  double flops = 0;
   for (Operation &op : llvm::make_early_inc_range(body.without_terminator())) {
     auto lowering = dyn_cast<LinalgLowering>(op);
     if (!lowering)
       return op.emitOpError("has no lowering to linalg");
     stages.setLoc(op.getLoc());
     stages.setInsertionPoint(&op);
+    Operation *previous = op.getPrevNode();
     op.replaceAllUsesWith(lowering.lowerToStages(stages));
+    auto first = previous ? std::next(previous->getIterator()) : body.begin();
+    auto nominal = op.getAttrOfType<FloatAttr>(kNominalFlopsAttr);
+    flops += nominal ? nominal.getValueAsDouble()
+                     : countFlops({first, op.getIterator()});
     op.erase();
   }
   stages.setLoc(loc);
   buildOutStage(stages, yield, permutations);
   func::ReturnOp::create(stages, yield->getOperands());
   yield->erase();
-  return success();
+  return flops;
 }
 
 static LogicalResult outline(KernelOp kernel, unsigned number,
                              SymbolTable &symbols) {
   hoistConstants(kernel);
-  if (failed(lowerBody(kernel.getBody().front(), kernel.getLoc())))
+  FailureOr<double> flops =
+      lowerBody(kernel.getBody().front(), kernel.getLoc());
+  if (failed(flops))
     return failure();
 
   ImplicitLocOpBuilder b(kernel.getLoc(), kernel);
@@ -103,7 +116,7 @@ static LogicalResult outline(KernelOp kernel, unsigned number,
   symbols.insert(function);
 
   auto call = func::CallOp::create(b, function, kernel.getInputs());
-  call->setAttr(kFlopsAttr, b.getF64FloatAttr(countFlops(function)));
+  call->setAttr(kFlopsAttr, b.getF64FloatAttr(*flops));
   kernel.replaceAllUsesWith(call.getResults());
   kernel.erase();
   return success();

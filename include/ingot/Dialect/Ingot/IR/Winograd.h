@@ -5,11 +5,16 @@
 #define INGOT_DIALECT_INGOT_IR_WINOGRAD_H
 
 #include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/StringRef.h"
 
 namespace ingot {
 
 /// The extent of a filter on each axis.
 inline constexpr int64_t kWinogradTaps = 3;
+
+/// On an op in a kernel: the arithmetic of the model that it stands for, where
+/// that is not its own. Rates then compare between algorithms.
+inline constexpr llvm::StringLiteral kNominalFlopsAttr = "ingot.nominal_flops";
 
 /// Each in row-major order.
 struct WinogradMatrices {

@@ -41,6 +41,8 @@ private:
 
   Value columns(Value image);
   Value multiply(Value rows, Value matrix);
+  /// Notes how much of the convolution's arithmetic `result` stands for.
+  Value standingFor(double flops, Value result);
 
   SmallVector<int64_t> channelsLastOrder() const;
   SmallVector<int64_t> outputShape(int64_t channels) const;
@@ -192,18 +194,28 @@ Value KernelBuilder::implicit() {
                 });
 }
 
+Value KernelBuilder::standingFor(double flops, Value result) {
+  result.getDefiningOp()->setDiscardableAttr(kNominalFlopsAttr,
+                                             getF64FloatAttr(flops));
+  return result;
+}
+
 Value KernelBuilder::winograd(int64_t tile) {
+  auto image = conv.getType().clone(outputShape(shape.outputChannels));
+  double flops = 2.0 * kWinogradTaps * kWinogradTaps *
+                 static_cast<double>(shape.inputChannels) *
+                 static_cast<double>(image.getNumElements());
+  auto buildBody = [&](ValueRange inputs) {
+    Value tiles = standingFor(
+        0, WinogradInputOp::create(*this, toChannelsLast(inputs[0]), tile,
+                                   conv.getLow(), conv.getHigh()));
+    Value products =
+        standingFor(flops, MatmulOp::create(*this, tiles, inputs[1]));
+    return fromChannelsLast(
+        standingFor(0, WinogradOutputOp::create(*this, image, products)));
+  };
   return kernel("winograd", {conv.getInput(), winogradWeights(tile)},
-                [&](ValueRange inputs) {
-                  Value tiles = WinogradInputOp::create(
-                      *this, toChannelsLast(inputs[0]), tile, conv.getLow(),
-                      conv.getHigh());
-                  Value products = MatmulOp::create(*this, tiles, inputs[1]);
-                  Type image =
-                      conv.getType().clone(outputShape(shape.outputChannels));
-                  return fromChannelsLast(
-                      WinogradOutputOp::create(*this, image, products));
-                });
+                buildBody);
 }
 
 Value buildConvKernels(ConvOp conv, ConvAlgorithm algorithm) {

@@ -55,8 +55,8 @@ func.func @implicit_nchw(%x: tensor<1x3x4x5x6xf32>, %w: tensor<6x3x2x2x2xf32>) -
 // CHECK-NEXT: %[[W:.*]] = ingot.reshape %[[U]] : (tensor<36x24xf32>) -> tensor<6x6x1x1x4x6xf32>
 // CHECK-NEXT: ingot.kernel "winograd"(%arg0, %[[W]]) {algorithm = "winograd4"
 // CHECK-NEXT: ^bb0
-// CHECK-NEXT: ingot.winograd_input %arg2 tile 4 low [1, 1] high [1, 1] : (tensor<1x7x9x4xf32>) -> tensor<6x6x1x2x3x4xf32>
-// CHECK-NEXT: ingot.matmul
+// CHECK-NEXT: ingot.winograd_input %arg2 tile 4 low [1, 1] high [1, 1] {{.*}} : (tensor<1x7x9x4xf32>) -> tensor<6x6x1x2x3x4xf32>
+// CHECK-NEXT: ingot.matmul {{.*}} {ingot.nominal_flops = 2.721600e+04 : f64}
 // CHECK-NEXT: ingot.winograd_output %{{.*}} : (tensor<6x6x1x2x3x6xf32>) -> tensor<1x7x9x6xf32>
 func.func @winograd(%x: tensor<1x7x9x4xf32>, %w: tensor<3x3x4x6xf32>) -> tensor<1x7x9x6xf32> {
   %y = ingot.conv nhwc %x, %w strides [1, 1] dilations [1, 1] low [1, 1] high [1, 1] groups 1 {ingot.algorithm = "winograd4"} : (tensor<1x7x9x4xf32>, tensor<3x3x4x6xf32>) -> tensor<1x7x9x6xf32>
