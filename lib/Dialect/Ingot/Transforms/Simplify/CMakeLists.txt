@@ -1,5 +1,6 @@
 ingot_sources(
   ConstantValues.cpp
+  FindSlices.cpp
   FoldConstants.cpp
   FoldPads.cpp
   FoldScales.cpp

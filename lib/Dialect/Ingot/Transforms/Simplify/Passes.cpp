@@ -15,7 +15,8 @@ void ingot::buildSimplifyStage(OpPassManager &pm, const StageOptions &options) {
   pm.addNestedPass<func::FuncOp>(createFoldScalesPass());
   // Once, since it compiles and runs code.
   pm.addPass(createFoldConstantsPass());
-  // Some of its results are splats, or equal.
+  pm.addNestedPass<func::FuncOp>(createFindSlicesPass());
+  // Some of the constants are splats, or equal.
   pm.addPass(createCanonicalizerPass());
   pm.addPass(createCSEPass());
 }

@@ -3,6 +3,10 @@
 
 include "mlir/Pass/PassBase.td"
 
+def FindSlicesPass : Pass<"ingot-find-slices", "::mlir::func::FuncOp"> {
+  let summary = "Make slices of evenly spaced gathers, and of abutting slices";
+}
+
 def FoldConstantsPass : Pass<"ingot-fold-constants", "::mlir::ModuleOp"> {
   let summary = "Compute what depends on constants alone";
   let dependentDialects = ["::ingot::IngotDialect"];
