@@ -100,3 +100,64 @@ def test_channels_last_inputs_and_outputs(opt_level):
     compiled = ingot.compile(g.model(), io_layout="nhwc", opt_level=opt_level)
     got = compiled.run({x: np.ascontiguousarray(g.feeds[x].transpose(TO_LAST))})
     compare(got, [image.transpose(TO_LAST), flat])
+
+
+@pytest.mark.parametrize("algorithm", ["direct", "implicit", "winograd2", "winograd4"])
+def test_every_algorithm_takes_an_epilogue_in_nchw(algorithm):
+    g = Graph()
+    x = g.input([2, 5, 6, 7])
+    y = conv(g, x, 5, 5, 3)
+    g.output(y, g.Relu(g.Add(g.Mul(y, g.Sigmoid(y)), x)))
+    [kernel] = check(g.model(), g.feeds, layout="nchw", conv=algorithm).report["kernels"]
+    assert kernel["algorithm"] == algorithm
+    assert kernel["entry"] in ("cpu.contraction", "cpu.winograd")
+
+
+@pytest.mark.parametrize("algorithm", ["direct", "im2col", "implicit", "winograd2", "winograd4"])
+def test_flops_do_not_depend_on_the_algorithm(algorithm):
+    g = Graph()
+    g.output(conv(g, g.input([2, 4, 6, 7]), 4, 5, 3))
+    report = ingot.compile(g.model(), conv=algorithm).report
+    assert report["flops"] == 2 * 5 * 6 * 7 * (2 * 4 * 3 * 3 + 1)
+
+
+@pytest.mark.parametrize(
+    ("window", "stride", "dilation", "visits"),
+    [(4, 2, 1, 2), (3, 2, 1, 2), (2, 3, 1, 1), (3, 2, 2, 3), (5, 3, 2, 2), (4, 6, 4, 2)],
+)
+def test_transposed_convolution_skips_taps_out_of_phase(window, stride, dilation, visits):
+    g = Graph()
+    x, w = g.input([1, 3, 4, 5]), g.weight([3, 2, window, window])
+    y = g.ConvTranspose(x, w, strides=[stride] * 2, dilations=[dilation] * 2, pads=[1, 0, 0, 2])
+    g.output(y)
+    [image] = run_onnxruntime(g.model(), g.feeds)
+    kernels = check(g.model(), g.feeds).report["kernels"]
+    [col2im] = [kernel for kernel in kernels if kernel["kind"] == "col2im"]
+    # A visit tests two axes, selects and adds.
+    assert col2im["flops"] <= 5 * visits**2 * image.size
+
+
+def test_a_split_that_a_concat_rejoins_is_not_copied():
+    g = Graph()
+    a, b = g.Split(conv(g, g.input([2, 3, 6, 7]), 3, 8), axis=1, num_outputs=2, results=2)
+    joined = g.Concat(a, b, g.Add(b, conv(g, b, 4, 4, 3)), axis=1)
+    g.output(conv(g, joined, 12, 5))
+    assert_kernels(g, 3)
+
+
+@pytest.mark.parametrize(
+    ("indices", "kernels"),
+    [([[0, 1, 2], [3, 4, 5]], 1), ([1, 3, -1], 1), ([-1, 3, 1], 1), ([1, 1], 2), ([0, 1, 3], 2)],
+)
+def test_an_evenly_spaced_gather_is_a_slice(indices, kernels):
+    g = Graph()
+    g.output(linear(g, g.Gather(g.input([2, 6, 8]), indices, axis=1), 8, 5))
+    assert_kernels(g, kernels)
+
+
+@pytest.mark.parametrize("image", [[3, 15, 15], [2, 7, 13], [3, 3, 5, 7]])
+@pytest.mark.parametrize("outputs", [16, 24])
+def test_a_tile_of_rows_across_a_batch_stays_in_registers(image, outputs):
+    g = Graph()
+    g.output(linear(g, g.input([*image, 64]), 64, outputs))
+    assert check(g.model(), g.feeds).report["scratch_bytes"] == 0

@@ -27,6 +27,8 @@ SWEEPS = {
     "winograd2": ({"conv": "winograd2"}, WINOGRAD, 3),
     "winograd4": ({"conv": "winograd4"}, WINOGRAD, 3),
     "nchw": ({"layout": "nchw"}, EVERYTHING, 3),
+    "nchw-implicit": ({"layout": "nchw", "conv": "implicit"}, COLUMNS, 1),
+    "nchw-winograd4": ({"layout": "nchw", "conv": "winograd4"}, WINOGRAD, 1),
     "nhwc": ({"layout": "nhwc"}, EVERYTHING, 3),
     "x86-64-v2": ({"target": "x86-64-v2"}, EVERYTHING, 3),
     "x86-64-v3": ({"target": "x86-64-v3"}, EVERYTHING, 3),

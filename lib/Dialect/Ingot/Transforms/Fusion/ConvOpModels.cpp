@@ -29,13 +29,9 @@ struct Col2imModel : RoleModel<Col2imModel, Col2imOp, FusionRole::Anchor> {
 };
 
 struct KernelModel : FusionOpInterface::ExternalModel<KernelModel, KernelOp> {
-  /// A kernel is finished, unless it is a convolution's and nothing has been
-  /// folded into its stores.
+  /// A kernel is finished, unless it is a convolution's with one result.
   FusionRole getFusionRole(Operation *op) const {
-    if (op->getNumResults() != 1 || getAbsorption(op, 0) == Absorbs::Nothing)
-      return FusionRole::Outside;
-    Operation *yield = cast<KernelOp>(op).getBody().front().getTerminator();
-    return yield->getOperand(0).getDefiningOp<TransposeOp>()
+    return op->getNumResults() != 1 || getAbsorption(op, 0) == Absorbs::Nothing
                ? FusionRole::Outside
                : FusionRole::Anchor;
   }

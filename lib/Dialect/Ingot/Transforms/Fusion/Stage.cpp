@@ -13,4 +13,5 @@ void ingot::buildFuseStage(OpPassManager &pm, const StageOptions &options) {
   // First, since a map cannot join its producer across a reshape.
   function.addPass(createSinkReshapesPass());
   function.addPass(createFormKernelsPass());
+  function.addPass(createSinkTransposesPass());
 }

@@ -18,4 +18,9 @@ def FormKernelsPass : Pass<"ingot-form-kernels", "::mlir::func::FuncOp"> {
   ];
 }
 
+def SinkTransposesPass : Pass<"ingot-sink-transposes", "::mlir::func::FuncOp"> {
+  let summary = "Move the transpose of a kernel's anchor below its maps";
+  let dependentDialects = ["::ingot::IngotDialect"];
+}
+
 #endif // INGOT_TRANSFORMS_FUSION_PASSES_TD
