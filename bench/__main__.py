@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from bench import Failure, ablation, accuracy, matmul, speed
+from bench import Failure, ablation, accuracy, matmul, speed, tutorial
 from bench.cache import exported
 from bench.models import EXPORTERS, MODELS, Model
 
@@ -49,6 +49,7 @@ def parse_arguments() -> argparse.Namespace:
         timed.add_argument("--seconds", type=float, default=0.5, help="of each turn (default: 0.5)")
     sub = commands.add_parser("matmul", help="time matrix products against the FMA ceiling")
     sub.add_argument("--target", default="host", help="host (default), or an x86-64 level")
+    commands.add_parser("tutorial", help="time the steps of the schedule tutorial")
     return parser.parse_args()
 
 
@@ -56,6 +57,9 @@ def main() -> int:
     args = parse_arguments()
     if args.command == "matmul":
         matmul.run(args.target)
+        return 0
+    if args.command == "tutorial":
+        tutorial.run()
         return 0
     is_timed = args.command in ("speed", "ablation")
     models = args.models or [m for m in MODELS.values() if m.target or not is_timed]

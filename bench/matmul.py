@@ -59,12 +59,12 @@ def matmul_model(rows: int, weights: Array) -> Any:
     return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)])
 
 
-def load_matmul(m: int, n: int, k: int, target: str) -> Callable[[], float]:
+def load_matmul(m: int, n: int, k: int, **options: Any) -> Callable[[], float]:
     import ingot
 
     rng = np.random.default_rng(0)
     x, w = rng.standard_normal((m, k), np.float32), rng.standard_normal((k, n), np.float32)
-    model = ingot.compile(matmul_model(m, w), target=target, threads=1)
+    model = ingot.compile(matmul_model(m, w), **options)
     if (error := relative_error(model.run({"x": x}), [x @ w])) > TOLERANCE:
         raise Failure(f"{m}x{n}x{k} differs from NumPy by {error:.2g}")
 
@@ -86,7 +86,7 @@ def run(target: str) -> None:
     with tempfile.TemporaryDirectory() as folder:
         ceiling = load_ceiling(folder, target)
         for m, n, k in SHAPES:
-            matmul = load_matmul(m, n, k, target)
+            matmul = load_matmul(m, n, k, target=target, threads=1)
             # In turns, since the clock moves with whatever else the machine does.
             rounds = [(gigaflops(matmul), gigaflops(ceiling)) for _ in range(ROUNDS)]
             reached, most = (statistics.median(column) for column in zip(*rounds, strict=True))

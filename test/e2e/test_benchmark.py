@@ -4,7 +4,7 @@ import numpy as np
 import onnx
 import pytest
 
-from bench import Failure, accuracy, speed
+from bench import Failure, accuracy, matmul, speed, tutorial
 from bench.compiler import compile_model
 from bench.data import relative_error
 from bench.models import Model
@@ -59,3 +59,12 @@ def test_accuracy_table(tmp_path, capsys):
     reference, optimised = (dict(zip(header, row, strict=True)) for row in rows)
     assert (reference["level"], reference["right"]) == ("-O0", "yes")
     assert (optimised["level"], optimised["right"], optimised["fallbacks"]) == ("-O2", "yes", "0")
+
+
+def test_each_step_of_the_tutorial_gives_the_product(tmp_path):
+    steps = tutorial.steps()
+    assert len(steps) == 5
+    for lines in steps.values():
+        (tmp_path / "step").write_text(tutorial.schedule_file(lines, 70, "x86-64-v2"))
+        options = {"target": "x86-64-v2", "schedules": tmp_path / "step"}
+        assert matmul.load_matmul(70, 70, 70, **options)() == 2 * 70**3

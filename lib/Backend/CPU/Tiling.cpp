@@ -62,8 +62,9 @@ static bool rowsConflict(const Target &target, int64_t rows,
 static double tileCycles(const Target &target, int64_t rows, int64_t vectors,
                          int64_t k, double streamedBytes) {
   auto results = double(rows * vectors);
+  // With only just enough accumulators, any late load stalls the next step.
   double arithmetic =
-      std::max(results / target.fmaPerCycle, double(target.fmaLatency));
+      std::max(results / target.fmaPerCycle, 1.2 * double(target.fmaLatency));
   double loads = double(rows + vectors) / target.loadsPerCycle;
   double stream = streamedBytes / target.l2BytesPerCycle;
   // What does not bound a step still gets in its way now and then.
