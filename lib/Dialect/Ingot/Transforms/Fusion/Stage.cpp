@@ -14,4 +14,5 @@ void ingot::buildFuseStage(OpPassManager &pm, const StageOptions &options) {
   // A map cannot join its producer across a reshape.
   function.addPass(createSinkReshapesPass());
   function.addPass(createFormKernelsPass());
+  function.addPass(createSinkTransposesPass());
 }
