@@ -1,5 +1,6 @@
 #include "ingot/Dialect/Ingot/Transforms/Conv/Algorithms.h"
 
+#include "ingot/Dialect/Ingot/IR/Shapes.h"
 #include "ingot/Dialect/Ingot/IR/Winograd.h"
 #include "ingot/Support/Constant.h"
 
@@ -32,14 +33,13 @@ std::string describeProblem(ConvOp conv) {
   auto list = [&](StringRef prefix, ArrayRef<int64_t> values,
                   StringRef separator = "x") {
     out << prefix;
-    auto print = [&](int64_t value) {
-      ShapedType::isDynamic(value) ? out << '?' : out << value;
-    };
-    llvm::interleave(values, out, print, separator);
+    llvm::interleave(values, out, separator);
   };
   out << "conv " << stringifyLayout(conv.getLayout());
-  list(" ", conv.getInput().getType().getShape());
-  out << 'x' << conv.getType().getElementType();
+  out << ' ';
+  for (Dim extent : shapeOf(conv.getInput()))
+    out << (extent.isStatic() ? extent.str() : "[" + extent.str() + "]") << 'x';
+  out << conv.getType().getElementType();
   list(" ", conv.getWeights().getType().getShape());
   list(" s", conv.getStrides());
   list(" d", conv.getDilations());
@@ -49,10 +49,17 @@ std::string describeProblem(ConvOp conv) {
   return text;
 }
 
+/// A dynamic extent counts as at least 1, so that costs tell algorithms apart.
+static SmallVector<int64_t> typicalShape(Value image) {
+  return llvm::map_to_vector(shapeOf(image), [](Dim extent) {
+    return std::max<int64_t>(extent.typical(), extent.isStatic() ? 0 : 1);
+  });
+}
+
 ConvShape convShapeOf(ConvOp conv) {
-  ArrayRef<int64_t> input = conv.getInput().getType().getShape();
+  SmallVector<int64_t> input = typicalShape(conv.getInput());
   ArrayRef<int64_t> weights = conv.getWeights().getType().getShape();
-  ArrayRef<int64_t> output = conv.getType().getShape();
+  SmallVector<int64_t> output = typicalShape(conv.getResult());
   bool last = conv.getLayout() == Layout::Nhwc;
   size_t rank = input.size() - 2;
   size_t channels = last ? rank + 1 : 1;
@@ -79,8 +86,8 @@ std::optional<StringRef> missingRequirement(ConvOp conv,
     return std::nullopt;
   for (RankedTensorType type :
        {conv.getInput().getType(), conv.getWeights().getType()})
-    if (!type.hasStaticShape() || type.getNumElements() == 0)
-      return "operands that are static and not empty";
+    if (llvm::is_contained(type.getShape(), 0))
+      return "operands that are not empty";
   ConvShape shape = convShapeOf(conv);
   if (shape.groups != 1)
     return "a single group";

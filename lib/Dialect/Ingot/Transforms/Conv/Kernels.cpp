@@ -3,6 +3,7 @@
 
 #include "Kernels.h"
 
+#include "ingot/Dialect/Ingot/IR/Shapes.h"
 #include "ingot/Dialect/Ingot/IR/Winograd.h"
 #include "ingot/Dialect/Ingot/Transforms/Conv/Algorithms.h"
 #include "ingot/Support/Constant.h"
@@ -45,10 +46,12 @@ private:
   Value standingFor(double flops, Value result);
 
   SmallVector<int64_t> channelsLastOrder() const;
-  SmallVector<int64_t> outputShape(int64_t channels) const;
+  /// `[N, out..., channels]`.
+  Shape outputShape(int64_t channels);
   Value reshape(Value tensor, ArrayRef<int64_t> extents);
 
   ConvOp conv;
+  /// For the channels and the window, which are static.
   ConvShape shape;
   StringRef name;
 };
@@ -78,15 +81,17 @@ SmallVector<int64_t> KernelBuilder::channelsLastOrder() const {
   return order;
 }
 
-SmallVector<int64_t> KernelBuilder::outputShape(int64_t channels) const {
-  SmallVector<int64_t> extents = {shape.batch};
-  llvm::append_range(extents, shape.output);
-  extents.push_back(channels);
+Shape KernelBuilder::outputShape(int64_t channels) {
+  Shape extents = shapeOf(conv.getType());
+  if (conv.getLayout() == Layout::Nchw)
+    extents = applyPermutation(extents, channelsLastOrder());
+  extents.back() = channels;
   return extents;
 }
 
 Value KernelBuilder::reshape(Value tensor, ArrayRef<int64_t> extents) {
-  return ReshapeOp::create(*this, conv.getType().clone(extents), tensor);
+  return ReshapeOp::create(*this, conv.getWeights().getType().clone(extents),
+                           tensor);
 }
 
 Value KernelBuilder::toChannelsLast(Value image) {
@@ -131,11 +136,12 @@ Value KernelBuilder::winogradWeights(int64_t tile) {
           static_cast<float>(g[row / points * taps + column / taps] *
                              g[row % points * taps + column % taps]));
   Value table = ConstantOp::create(
-      *this, makeConstant(conv.getType().clone({points * points, taps * taps}),
-                          [&](MutableArrayRef<char> bytes) {
-                            std::memcpy(bytes.data(), kronecker.data(),
-                                        bytes.size());
-                          }));
+      *this,
+      makeConstant(
+          conv.getWeights().getType().clone({points * points, taps * taps}),
+          [&](MutableArrayRef<char> bytes) {
+            std::memcpy(bytes.data(), kronecker.data(), bytes.size());
+          }));
   int64_t inputs = shape.inputChannels, outputs = shape.outputChannels;
   Value filters = weightsAs({taps * taps, inputs * outputs});
   return reshape(MatmulOp::create(*this, table, filters),
@@ -166,13 +172,13 @@ Value KernelBuilder::pointwise() {
   return kernel(
       "matmul", {conv.getInput(), weightMatrix()}, [&](ValueRange inputs) {
         Value image = toChannelsLast(inputs[0]);
-        if (shape.output != shape.input) {
+        Shape taken = outputShape(shape.inputChannels);
+        if (taken != shapeOf(image)) {
           SmallVector<int64_t> steps = {1};
           llvm::append_range(steps, conv.getStrides());
           steps.push_back(1);
           image =
-              SliceOp::create(*this, image, SmallVector<int64_t>(steps.size()),
-                              outputShape(shape.inputChannels), steps);
+              SliceOp::create(*this, image, Shape(steps.size()), taken, steps);
         }
         return multiply(image, inputs[1]);
       });
@@ -201,10 +207,11 @@ Value KernelBuilder::standingFor(double flops, Value result) {
 }
 
 Value KernelBuilder::winograd(int64_t tile) {
-  auto image = conv.getType().clone(outputShape(shape.outputChannels));
+  Shape extents = outputShape(shape.outputChannels);
+  Type image = tensorType(extents, conv.getType().getElementType());
   double flops = 2.0 * kWinogradTaps * kWinogradTaps *
                  static_cast<double>(shape.inputChannels) *
-                 static_cast<double>(image.getNumElements());
+                 static_cast<double>(product(extents).typical());
   auto buildBody = [&](ValueRange inputs) {
     Value tiles = standingFor(
         0, WinogradInputOp::create(*this, toChannelsLast(inputs[0]), tile,

@@ -7,9 +7,9 @@ using namespace mlir;
 using namespace ingot;
 using namespace ingot::fusion;
 
-using Shape = SmallVector<int64_t>;
-static Shape shapeOf(Value value) {
-  return Shape(cast<ShapedType>(value.getType()).getShape());
+using Extents = SmallVector<int64_t>;
+static Extents shapeOf(Value value) {
+  return Extents(cast<ShapedType>(value.getType()).getShape());
 }
 
 /// Null for a product with weights. Linear layers around a norm have the
@@ -26,8 +26,8 @@ std::optional<OpGroup> fusion::matchAttention(Operation *scores,
                                               unsigned maxOps) {
   if (!asProductOfActivations(scores))
     return std::nullopt;
-  const Shape full = shapeOf(scores->getResult(0));
-  Shape column = full;
+  const Extents full = shapeOf(scores->getResult(0));
+  Extents column = full;
   column.back() = 1;
 
   llvm::SmallSetVector<Operation *, 16> members;
@@ -43,7 +43,7 @@ std::optional<OpGroup> fusion::matchAttention(Operation *scores,
     }
     reduces |= role == FusionRole::Reduction;
     members.insert(user);
-    Shape shape = shapeOf(user->getResult(0));
+    Extents shape = shapeOf(user->getResult(0));
     return members.size() < maxOps &&
            (shape == column || (shape == full && role == FusionRole::Map));
   };

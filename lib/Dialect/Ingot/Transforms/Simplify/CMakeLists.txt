@@ -4,6 +4,11 @@ ingot_sources(
   FoldConstants.cpp
   FoldPads.cpp
   FoldScales.cpp
+  MergeConstants.cpp
+  MergeMatmuls.cpp
   Passes.cpp
   Scalable.cpp
-  Term.cpp)
+  ShortenViews.cpp
+  Term.cpp
+  UnflattenMatmuls.cpp
+  View.cpp)

@@ -25,6 +25,18 @@ SmallVector<Operation *> graphOps(func::FuncOp function) {
   return ops;
 }
 
+/// Whether `op` has a dynamic start or the like, or holds an `ingot.dim`.
+static bool readsSymbols(Operation *op) {
+  auto visit = [](Operation *nested) {
+    for (NamedAttribute attribute : nested->getAttrDictionary())
+      if (auto dims = dyn_cast<DimsAttr>(attribute.getValue());
+          dims && !isStatic(dims.getDims()))
+        return WalkResult::interrupt();
+    return WalkResult::advance();
+  };
+  return op->walk(visit).wasInterrupted();
+}
+
 bool ConstantValues::visit(Operation *op) {
   auto isStaticTensor = [](Type type) {
     auto tensor = dyn_cast<RankedTensorType>(type);
@@ -41,6 +53,8 @@ bool ConstantValues::visit(Operation *op) {
       return false;
     total += sources.lookup(operand);
   }
+  if (readsSymbols(op))
+    return false;
   for (Value result : op->getResults())
     sources[result] = isa<ConstantOp>(op)
                           ? elementCount(result)

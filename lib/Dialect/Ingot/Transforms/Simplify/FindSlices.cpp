@@ -6,6 +6,7 @@
 
 #include "ConstantValues.h"
 #include "ingot/Dialect/Ingot/IR/Ops.h"
+#include "ingot/Dialect/Ingot/IR/Shapes.h"
 #include "ingot/Dialect/Ingot/Transforms/Simplify/Passes.h"
 #include "ingot/Support/Constant.h"
 #include "mlir/IR/Matchers.h"
@@ -20,18 +21,18 @@ namespace ingot {
 static void sliceForGather(GatherOp gather) {
   auto input = cast<RankedTensorType>(gather.getInput().getType());
   ElementsAttr indices;
-  if (!input.hasStaticShape() ||
+  uint64_t axis = gather.getAxis();
+  if (input.isDynamicDim(axis) ||
       !matchPattern(gather.getIndices(), m_Constant(&indices)) ||
       indices.empty())
     return;
-  uint64_t axis = gather.getAxis();
   int64_t extent = input.getDimSize(axis);
-  SmallVector<int64_t> starts(input.getRank()), sizes(input.getShape()),
-      steps(input.getRank(), 1);
+  SmallVector<int64_t> starts(input.getRank()), steps(input.getRank(), 1);
+  Shape sizes = shapeOf(input);
   sizes[axis] = indices.getNumElements();
 
   ConstantData data(indices);
-  for (int64_t i = 0; i < sizes[axis]; ++i) {
+  for (int64_t i = 0; i < indices.getNumElements(); ++i) {
     int64_t index = cast<IntegerAttr>(data.at(i)).getValue().getSExtValue();
     // One that is out of range must still fail the run.
     if (index < -extent || index >= extent)
@@ -45,8 +46,8 @@ static void sliceForGather(GatherOp gather) {
       return;
   }
   ImplicitLocOpBuilder builder(gather.getLoc(), gather);
-  Value slice =
-      SliceOp::create(builder, gather.getInput(), starts, sizes, steps);
+  Value slice = SliceOp::create(builder, gather.getInput(), toShape(starts),
+                                sizes, steps);
   gather.replaceAllUsesWith(
       builder.createOrFold<ReshapeOp>(gather.getType(), slice));
   gather.erase();
@@ -54,8 +55,8 @@ static void sliceForGather(GatherOp gather) {
 
 /// Whether `second` takes up along `axis` where `first` ends.
 static bool continues(SliceOp first, SliceOp second, uint64_t axis) {
-  SmallVector<int64_t> next(first.getStarts());
-  next[axis] += first.getSizes()[axis] * first.getSteps()[axis];
+  Shape next(first.getStarts());
+  next[axis] = next[axis] + first.getSizes()[axis] * first.getSteps()[axis];
   return first.getInput() == second.getInput() &&
          first.getSteps() == second.getSteps() &&
          second.getStarts() == ArrayRef(next);
@@ -73,8 +74,8 @@ static void joinSlices(ConcatOp concat) {
       inputs.push_back(input);
       continue;
     }
-    SmallVector<int64_t> sizes(first.getSizes());
-    sizes[axis] += second.getSizes()[axis];
+    Shape sizes(first.getSizes());
+    sizes[axis] = sizes[axis] + second.getSizes()[axis];
     inputs.back() = SliceOp::create(builder, first.getLoc(), first.getInput(),
                                     first.getStarts(), sizes, first.getSteps());
   }

@@ -6,6 +6,11 @@
 // The scale moves up through adds and `Scalable` ops that have no other user,
 // until it meets a constant. If it meets none, nothing changes. The products
 // and sums of constants are left for `ingot-fold-constants`.
+//
+// Scalars that meet no constant and feed a product of two computed tensors, as
+// in attention, move below it, where they need no pass over memory:
+//
+//   (q * s) · (k * s)   ->   (q · k) * s²
 
 #include "ConstantValues.h"
 #include "Term.h"
@@ -13,6 +18,8 @@
 #include "ingot/Dialect/Ingot/Transforms/Simplify/Passes.h"
 #include "ingot/Dialect/Ingot/Transforms/Simplify/Scalable.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+
+#include <cmath>
 
 using namespace mlir;
 
@@ -26,8 +33,8 @@ static constexpr int kMaximumSteps = 16;
 
 /// Whether `a` broadcasts to `b`, which has its rank.
 static bool fits(Value a, Value b) {
-  return llvm::equal(typeOf(a).getShape(), typeOf(b).getShape(),
-                     [](int64_t x, int64_t y) { return x == 1 || x == y; });
+  return llvm::equal(shapeOf(a), shapeOf(b),
+                     [](Dim x, Dim y) { return x == 1 || x == y; });
 }
 
 namespace {
@@ -122,6 +129,40 @@ static void foldScale(const Term &product, ConstantValues &constants) {
   absorb(product.map, value);
 }
 
+static void deferScales(MatmulOp matmul, const ConstantValues &constants) {
+  // Further from 1, a scale may be what keeps the product finite.
+  constexpr double kLimit = 256;
+  if (llvm::any_of(matmul.getOperands(),
+                   [&](Value operand) { return constants.contains(operand); }))
+    return;
+  double factor = 1;
+  SmallVector<Location> locs;
+  for (OpOperand &operand : matmul->getOpOperands()) {
+    std::optional<Term> term =
+        Term::match(operand.get().getDefiningOp(), constants);
+    if (!term || !term->multiplies || !term->scalar || !term->map->hasOneUse())
+      continue;
+    double scalar = term->scalar.getValueAsDouble();
+    if (std::isnan(scalar) || scalar < 1 / kLimit || scalar > kLimit)
+      continue;
+    factor = term->inverted ? factor / scalar : factor * scalar;
+    locs.push_back(term->map.getLoc());
+    operand.set(term->input);
+    term->map.erase();
+  }
+  if (locs.empty())
+    return;
+  OpBuilder builder(matmul->getNextNode());
+  auto scaled = MapOp::create(
+      builder, builder.getFusedLoc(locs), matmul.getResult(),
+      [&](OpBuilder &body, Location loc, ValueRange scalars) {
+        Value constant = arith::ConstantOp::create(
+            body, loc, body.getFloatAttr(scalars[0].getType(), factor));
+        return arith::MulFOp::create(body, loc, scalars[0], constant);
+      });
+  matmul.getResult().replaceAllUsesExcept(scaled, scaled);
+}
+
 /// (x + a) + b  ->  x + (a + b)
 static void mergeAdds(const Term &outer, ConstantValues &constants) {
   std::optional<Term> inner =
@@ -151,7 +192,9 @@ struct FoldScalesPass : impl::FoldScalesPassBase<FoldScalesPass> {
     for (Operation *op : graphOps(getOperation())) {
       if (constants.visit(op))
         continue;
-      if (std::optional<Term> term = Term::match(op, constants))
+      if (auto matmul = dyn_cast<MatmulOp>(op))
+        deferScales(matmul, constants);
+      else if (std::optional<Term> term = Term::match(op, constants))
         (term->multiplies ? foldScale : mergeAdds)(*term, constants);
     }
   }

@@ -3,8 +3,10 @@
 #include "ingot/Dialect/Ingot/Transforms/Simplify/Scalable.h"
 
 #include "ingot/Dialect/Ingot/IR/Ops.h"
+#include "ingot/Dialect/Ingot/IR/Shapes.h"
 #include "ingot/Dialect/Ingot/Transforms/Simplify/Passes.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 
@@ -14,26 +16,21 @@ namespace ingot {
 
 using Moved = std::optional<ScaledOperand>;
 
-static ArrayRef<int64_t> shapeOf(Value tensor) {
-  return cast<ShapedType>(tensor.getType()).getShape();
-}
-
 template <typename Op>
-static Value withShape(OpBuilder &builder, Value scale,
-                       ArrayRef<int64_t> shape) {
-  if (shapeOf(scale) == shape)
+static Value withShape(OpBuilder &builder, Value scale, ArrayRef<Dim> shape) {
+  if (llvm::equal(shapeOf(scale), shape))
     return scale;
   return Op::create(builder, scale.getLoc(),
-                    cast<ShapedType>(scale.getType()).clone(shape), scale);
+                    tensorType(shape, getElementTypeOrSelf(scale)), scale);
 }
 
 /// Moves a scale that varies along axis `from` alone to axis `to` of `operand`.
 static Moved moveAlongAxis(OpBuilder &builder, Value scale, size_t from,
                            OpOperand &operand, size_t to) {
-  int64_t extent = shapeOf(scale)[from];
-  if (ShapedType::getNumElements(shapeOf(scale)) != extent)
+  Dim extent = shapeOf(scale)[from];
+  if (product(shapeOf(scale)) != extent)
     return std::nullopt;
-  SmallVector<int64_t> shape(shapeOf(operand.get()).size(), 1);
+  Shape shape(shapeOf(operand.get()).size(), 1);
   shape[to] = extent;
   return {{&operand, withShape<ReshapeOp>(builder, scale, shape)}};
 }
@@ -52,14 +49,15 @@ static Moved moveThrough(Col2imOp op, OpBuilder &builder, Value scale) {
 
 /// A scale of the columns goes to the rhs, and one of the rows to the lhs.
 static Moved moveThrough(MatmulOp op, OpBuilder &builder, Value scale) {
-  ArrayRef<int64_t> shape = shapeOf(scale);
+  Shape whole = shapeOf(scale);
+  ArrayRef<Dim> shape = whole;
   bool byRow = shape[shape.size() - 2] != 1;
   if (byRow && shape.back() != 1)
     return std::nullopt;
   OpOperand &operand = byRow ? op.getLhsMutable() : op.getRhsMutable();
-  ArrayRef<int64_t> target = shapeOf(operand.get());
+  Shape target = shapeOf(operand.get());
   // Batches that share the operand must share the scale.
-  if (ShapedType::getNumElements(shape.drop_back(target.size())) != 1)
+  if (product(shape.drop_back(target.size())) != 1)
     return std::nullopt;
   shape = shape.take_back(target.size());
   for (auto [extent, available] : llvm::zip_equal(shape, target))
@@ -77,25 +75,28 @@ static Moved moveThrough(TransposeOp op, OpBuilder &builder, Value scale) {
 /// A reshape turns runs of axes into other runs of as many elements. A scale
 /// that varies anywhere in a run is spelt out over all of it.
 static Moved moveThrough(ReshapeOp op, OpBuilder &builder, Value scale) {
-  ArrayRef<int64_t> from = shapeOf(op.getInput()), to = op.getType().getShape();
-  if (ShapedType::isDynamicShape(from) || ShapedType::isDynamicShape(to) ||
-      llvm::is_contained(to, 0))
+  Shape from = shapeOf(op.getInput()), to = shapeOf(op.getType());
+  if (product(from) != product(to) || product(to) == 0)
     return std::nullopt;
-  SmallVector<int64_t> moved(from.size(), 1), spread(to.size(), 1);
+  Shape varying = shapeOf(scale), moved(from.size(), 1), spread(to.size(), 1);
   for (size_t i = 0, j = 0; i < from.size() && j < to.size();) {
     size_t firstFrom = i, firstTo = j;
-    int64_t inputs = from[i++], outputs = to[j++];
+    Dim inputs = from[i++], outputs = to[j++];
     while (inputs != outputs) {
-      if (inputs < outputs)
-        inputs *= from[i++];
+      bool fewer =
+          outputs.exactDiv(inputs) ||
+          (!inputs.exactDiv(outputs) && inputs.typical() < outputs.typical());
+      if (j == to.size() || (fewer && i < from.size()))
+        inputs = inputs * from[i++];
       else
-        outputs *= to[j++];
+        outputs = outputs * to[j++];
     }
-    ArrayRef<int64_t> run = shapeOf(scale).slice(firstTo, j - firstTo);
-    if (ShapedType::getNumElements(run) == 1)
+    if (product(ArrayRef(varying).slice(firstTo, j - firstTo)) == 1)
       continue;
-    llvm::copy(from.slice(firstFrom, i - firstFrom), &moved[firstFrom]);
-    llvm::copy(to.slice(firstTo, j - firstTo), &spread[firstTo]);
+    if (!inputs.isStatic())
+      return std::nullopt;
+    std::copy(&from[firstFrom], from.begin() + i, &moved[firstFrom]);
+    std::copy(&to[firstTo], to.begin() + j, &spread[firstTo]);
   }
   Value whole = withShape<BroadcastOp>(builder, scale, spread);
   return {{&op.getInputMutable(), withShape<ReshapeOp>(builder, whole, moved)}};

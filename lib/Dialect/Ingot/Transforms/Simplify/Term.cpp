@@ -44,9 +44,9 @@ Value Term::buildConstant(OpBuilder &builder) const {
   Location loc = map->getLoc();
   Type element = typeOf(input).getElementType();
   auto splat = [&](FloatAttr value) -> Value {
-    SmallVector<int64_t> ones(typeOf(input).getRank(), 1);
+    Shape ones(typeOf(input).getRank(), 1);
     return ConstantOp::create(
-        builder, loc, DenseElementsAttr::get(typeOf(input).clone(ones), value));
+        builder, loc, DenseElementsAttr::get(tensorType(ones, element), value));
   };
   Value constant = tensor ? tensor : splat(scalar);
   if (!inverted)

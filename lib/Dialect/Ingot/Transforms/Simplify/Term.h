@@ -3,6 +3,7 @@
 
 #include "ConstantValues.h"
 #include "ingot/Dialect/Ingot/IR/Ops.h"
+#include "ingot/Dialect/Ingot/IR/Shapes.h"
 
 #include <optional>
 

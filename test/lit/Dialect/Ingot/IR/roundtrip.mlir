@@ -96,19 +96,6 @@ func.func @convolutions(%x: tensor<1x7x9x4xf32>, %w: tensor<3x2x2x6xf32>, %v: te
   return
 }
 
-// CHECK-LABEL: @dynamic_extents
-func.func @dynamic_extents(%x: tensor<?x?x9x4xf32>, %y: tensor<2x?x?x4xf32>, %w: tensor<3x3x4x6xf32>, %m: tensor<1x5x?x7xf32>) {
-  // CHECK: ingot.conv {{.*}} -> tensor<?x?x7x6xf32>
-  %0 = ingot.conv nhwc %x, %w strides [1, 1] dilations [1, 1] low [0, 0] high [0, 0] groups 1 : (tensor<?x?x9x4xf32>, tensor<3x3x4x6xf32>) -> tensor<?x?x7x6xf32>
-  // CHECK: ingot.concat {{.*}} -> tensor<2x?x9x4xf32>
-  %1 = ingot.concat %x, %y axis 1 : (tensor<?x?x9x4xf32>, tensor<2x?x?x4xf32>) -> tensor<2x?x9x4xf32>
-  // CHECK: ingot.matmul {{.*}} -> tensor<?x5x9x7xf32>
-  %2 = ingot.matmul %x, %m : (tensor<?x?x9x4xf32>, tensor<1x5x?x7xf32>) -> tensor<?x5x9x7xf32>
-  // CHECK: ingot.winograd_input {{.*}} -> tensor<4x4x?x?x4x4xf32>
-  %3 = ingot.winograd_input %x tile 2 low [0, 0] high [0, 0] : (tensor<?x?x9x4xf32>) -> tensor<4x4x?x?x4x4xf32>
-  return
-}
-
 }
 
 // CHECK: w: "0x040000000000803F00000040"

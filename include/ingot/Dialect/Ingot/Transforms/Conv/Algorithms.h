@@ -16,6 +16,7 @@ namespace ingot {
 /// weights, strides, dilations, low and then high padding, and groups.
 std::string describeProblem(ConvOp conv);
 
+/// With the typical values of dynamic extents.
 ConvShape convShapeOf(ConvOp conv);
 
 /// What `algorithm` needs and `conv` lacks, or nothing if it is valid there.

@@ -20,4 +20,21 @@ def FoldScalesPass : Pass<"ingot-fold-scales", "::mlir::func::FuncOp"> {
   let summary = "Fold constant scales into weights, and merge constant adds";
 }
 
+def MergeConstantsPass : Pass<"ingot-merge-constants", "::mlir::ModuleOp"> {
+  let summary = "Store equal constants once";
+}
+
+def MergeMatmulsPass : Pass<"ingot-merge-matmuls", "::mlir::func::FuncOp"> {
+  let summary = "Run the products of one lhs with constant matrices as one";
+}
+
+def ShortenViewsPass : Pass<"ingot-shorten-views", "::mlir::func::FuncOp"> {
+  let summary = "Shorten chains of reshapes, transposes and slices";
+}
+
+def UnflattenMatmulsPass
+    : Pass<"ingot-unflatten-matmuls", "::mlir::func::FuncOp"> {
+  let summary = "Drop the reshapes that merge leading axes around a matmul";
+}
+
 #endif // INGOT_DIALECT_INGOT_TRANSFORMS_SIMPLIFY_PASSES_TD
