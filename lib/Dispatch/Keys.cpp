@@ -1,5 +1,6 @@
 #include "ingot/Dispatch/Keys.h"
 
+#include "ingot/Dialect/Ingot/IR/Shapes.h"
 #include "mlir/IR/BuiltinTypes.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/ScopedPrinter.h"
@@ -85,16 +86,27 @@ llvm::Error KeyTable::check(ArrayRef<std::string> include,
   return llvm::Error::success();
 }
 
-static bool isStrided(Type type) {
-  auto buffer = dyn_cast<MemRefType>(type);
-  return buffer && !buffer.getLayout().isIdentity() &&
-         !buffer.areTrailingDimsContiguous(buffer.getRank());
+static bool isStrided(func::FuncOp kernel, unsigned argument) {
+  auto type = dyn_cast<MemRefType>(kernel.getArgumentTypes()[argument]);
+  if (!type || type.getLayout().isIdentity())
+    return false;
+  if (kernel.isExternal() || !kernel.getArgAttr(argument, kShapeAttr))
+    return !type.areTrailingDimsContiguous(type.getRank());
+  // The type has only `?` for a stride that depends on a symbol.
+  auto [shape, strides] = bufferShapeOf(kernel.getArgument(argument));
+  for (auto [extent, stride, dense] :
+       llvm::zip(shape, strides, contiguousStrides(shape)))
+    if (extent != 1 && stride != dense)
+      return true;
+  return false;
 }
 
-KeySet KeyTable::keysOf(TypeRange operands, const Target &target) const {
+KeySet KeyTable::keysOf(func::FuncOp kernel, const Target &target) const {
   KeySet set = {kReferenceKey.str(), kCpuKey.str(), target.instructionSet};
-  set.emplace(llvm::any_of(operands, isStrided) ? kStridedKey : kContiguousKey);
-  for (Type type : operands) {
+  bool strided = llvm::any_of(llvm::seq(kernel.getNumArguments()),
+      [&](unsigned argument) { return isStrided(kernel, argument); });
+  set.emplace(strided ? kStridedKey : kContiguousKey);
+  for (Type type : kernel.getArgumentTypes()) {
     auto shaped = dyn_cast<ShapedType>(type);
     if (!shaped)
       continue;

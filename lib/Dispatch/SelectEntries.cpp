@@ -49,7 +49,7 @@ private:
 
   /// Returns the wrappers that the kernel's calls need.
   ArrayAttr select(func::FuncOp kernel, StringRef kind, const Target &target) {
-    KeySet keys = registry().keys().keysOf(kernel.getArgumentTypes(), target);
+    KeySet keys = registry().keys().keysOf(kernel, target);
     keys.insert(includeKeys.begin(), includeKeys.end());
     for (const std::string &key : excludeKeys)
       keys.erase(key);

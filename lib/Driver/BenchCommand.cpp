@@ -82,7 +82,8 @@ static Expected<Measurement> measure(const LoadedModel &model,
   return result;
 }
 
-static void printProfile(const Runnable &runnable, ArrayRef<Samples> samples) {
+/// `hasFlops` says whether the kernels' counts hold for the sizes that ran.
+static void printProfile(const Runnable &runnable, ArrayRef<Samples> samples, bool hasFlops) {
   SmallVector<double> seconds = map_to_vector(samples, median);
   double total = sum_of(seconds);
   // An artifact does not record its kernels' problems.
@@ -94,21 +95,21 @@ static void printProfile(const Runnable &runnable, ArrayRef<Samples> samples) {
     const KernelCall *call = isDescribed ? &runnable.kernels[index] : nullptr;
     table.add({std::to_string(index), formatv("{0:F3}", seconds[index] * 1e3),
                formatv("{0:F1}", total > 0 ? 100 * seconds[index] / total : 0),
-               rate(kernel.flops, seconds[index]), kernel.name,
+               hasFlops ? rate(kernel.flops, seconds[index]) : "-", kernel.name,
                kernel.algorithm + (call && call->fallback ? " (fallback)" : ""),
                call ? call->problem : "", listBriefly(kernel.nodes)});
   }
   table.print(outs());
 }
 
-static void printSummary(const LoadedModel &model, const Measurement &times) {
+static void printSummary(const LoadedModel &model, const Measurement &times, bool hasFlops) {
   double flops = 0;
   for (const KernelSpec &kernel : model.kernels())
     flops += kernel.flops;
   double middle = median(times.whole);
-  outs() << formatv("median {0:F3} ms, min {1:F3} ms, {2} GFLOP/s ({3}, {4})\n",
+  outs() << formatv("median {0:F3} ms, min {1:F3} ms{2} ({3}, {4})\n",
                     middle * 1e3, *min_element(times.whole) * 1e3,
-                    rate(flops, middle),
+                    hasFlops ? ", " + rate(flops, middle) + " GFLOP/s" : "",
                     countOf(std::ssize(times.whole), "run"),
                     countOf(times.threads, "thread"));
 }
@@ -131,9 +132,19 @@ LogicalResult benchCommand(const Options &options) {
   if (!times)
     return refuse(options.model + ": " + toString(times.takeError()));
 
+  std::vector<SymbolValue> symbols = model.symbols(*inputs);
+  bool isTypical = all_of(symbols, [](const SymbolValue &symbol) {
+    return symbol.value == symbol.typical;
+  });
   if (options.profile)
-    printProfile(*runnable, times->kernels);
-  printSummary(model, *times);
+    printProfile(*runnable, times->kernels, isTypical);
+  if (!symbols.empty())
+    outs() << "at " << describeValues(symbols)
+           << (isTypical ? ""
+                         : " (operations are counted only at " +
+                               describeValues(model.symbols()) + ")")
+           << "\n";
+  printSummary(model, *times, isTypical);
   return success();
 }
 

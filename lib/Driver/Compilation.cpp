@@ -100,7 +100,7 @@ static FailureOr<CodeVariant> generateVariant(ModuleOp module) {
   if (failed(objects))
     return failure();
   return CodeVariant{&target, std::move(*objects), kEntrySymbol.str() + suffix,
-                     plan->arenaBytes, plan->scratchBytes};
+                     plan->arenaBytes, plan->scratchBytes, kPlanSymbol.str() + suffix};
 }
 
 LogicalResult Compilation::link(ArtifactKind kind, StringRef path) {
@@ -126,6 +126,8 @@ LogicalResult Compilation::link(ArtifactKind kind, StringRef path) {
                   : options.name;
   spec.inputs = manifest->inputs;
   spec.outputs = manifest->outputs;
+  spec.symbols = manifest->symbols;
+  spec.constraints = manifest->constraints;
   for (const KernelCall &call : manifest->kernels)
     spec.kernels.push_back({call.name, call.algorithm, call.nodes,
                             static_cast<double>(call.flops)});

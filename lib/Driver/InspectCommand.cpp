@@ -31,8 +31,24 @@ static void printTensors(StringRef title,
 static void printTensors(StringRef title, ArrayRef<TensorSpec> tensors) {
   Table table;
   for (const TensorSpec &tensor : tensors)
-    table.add({tensor.name, describeType(tensor.elementType, tensor.shape)});
+    table.add({tensor.name, describeType(tensor)});
   printSection(title, table);
+}
+
+static void printSymbols(const auto &symbols) {
+  Table table;
+  for (const SymbolSpec &symbol : symbols)
+    table.add({symbol.name, "typically " + std::to_string(symbol.typical)});
+  if (!symbols.empty())
+    printSection("symbols", table);
+}
+
+static void printConstraints(ArrayRef<ConstraintSpec> constraints) {
+  Table table;
+  for (StringRef message : messagesOf(constraints))
+    table.add({message.str()});
+  if (!constraints.empty())
+    printSection("constraints", table);
 }
 
 static LogicalResult inspectOnnx(Compilation &compilation, StringRef path) {
@@ -69,6 +85,8 @@ static LogicalResult inspectMlir(Compilation &compilation, StringRef path) {
          << ", for the target " << Target::of(module).name << "\n";
   printTensors("inputs", manifest->inputs);
   printTensors("outputs", manifest->outputs);
+  printSymbols(manifest->symbols);
+  printConstraints(manifest->constraints);
 
   std::map<StringRef, int64_t> countByOp;
   module.getBody()->walk(
@@ -90,6 +108,7 @@ static LogicalResult inspectArtifact(StringRef path) {
          << countOf(info.weight_bytes, "byte") << " of weights\n";
   printTensors("inputs", model->inputs());
   printTensors("outputs", model->outputs());
+  printSymbols(model->symbols());
 
   Table targets;
   for (const IngotTargetInfo *target :
@@ -100,7 +119,7 @@ static LogicalResult inspectArtifact(StringRef path) {
          "needs " + llvm::join(llvm::to_vector_of<StringRef>(ArrayRef(
                                    target->features, target->feature_count)),
                                " ")});
-  printSection("targets", targets);
+  printSection(model->symbols().empty() ? "targets" : "targets, at the typical sizes", targets);
   if (llvm::Expected<Instance> instance = model->create(/*threads=*/1))
     outs() << "this machine runs " << instance->info().target->name << "\n";
   else

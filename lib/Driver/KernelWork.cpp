@@ -1,6 +1,7 @@
 #include "KernelWork.h"
 
 #include "ingot/Dialect/Ingot/IR/Dialect.h"
+#include "ingot/Dialect/Ingot/IR/Shapes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -34,13 +35,17 @@ static bool permutes(linalg::GenericOp stage) {
 }
 
 static bool writesWhatItReads(func::FuncOp kernel) {
-  int64_t balance = 0;
-  for (auto [index, type] : llvm::enumerate(kernel.getArgumentTypes()))
-    if (auto shaped = dyn_cast<ShapedType>(type);
-        shaped && shaped.hasStaticShape())
-      balance += kernel.getArgAttr(index, kOutputAttr)
-                     ? shaped.getNumElements()
-                     : -shaped.getNumElements();
+  Dim balance = 0;
+  for (auto [index, type] : llvm::enumerate(kernel.getArgumentTypes())) {
+    auto shaped = dyn_cast<ShapedType>(type);
+    Dim count = 0;
+    if (auto dims = kernel.getArgAttrOfType<DimsAttr>(index, kShapeAttr))
+      count = product(dims.getDims());
+    else if (shaped && shaped.hasStaticShape())
+      count = shaped.getNumElements();
+    balance = kernel.getArgAttr(index, kOutputAttr) ? balance + count
+                                                    : balance - count;
+  }
   return balance == 0;
 }
 

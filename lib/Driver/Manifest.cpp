@@ -20,18 +20,80 @@ static json::Value texts(ArrayRef<std::string> list) {
   return json::Array(llvm::map_range(list, text));
 }
 
+/// A dynamic extent is its name.
 static json::Value toJSON(const TensorSpec &tensor) {
-  return json::Object{{"name", text(tensor.name)},
+  json::Array shape;
+  for (auto [axis, extent] : llvm::enumerate(tensor.shape))
+    shape.push_back(tensor.isDynamic(axis) ? text(tensor.extentNames[axis])
+                                           : json::Value(extent));
+  json::Object fields{{"name", text(tensor.name)},
                       {"type", text(tensor.elementType)},
-                      {"shape", tensor.shape}};
+                      {"shape", std::move(shape)}};
+  if (!tensor.typicalShape.empty())
+    fields["typical_shape"] = tensor.typicalShape;
+  return fields;
 }
+
+namespace {
+
+struct Extent {
+  int64_t value = INGOT_DYNAMIC;
+  std::string name;
+};
+
+bool fromJSON(const json::Value &value, Extent &extent, json::Path path) {
+  if (value.getAsString())
+    return json::fromJSON(value, extent.name, path);
+  if (value.getAsInteger().value_or(0) >= 0)
+    return json::fromJSON(value, extent.value, path);
+  path.report("expected an extent");
+  return false;
+}
+
+} // namespace
 
 static bool fromJSON(const json::Value &value, TensorSpec &tensor,
                      json::Path path) {
   json::ObjectMapper fields(value, path);
-  return fields && fields.map("name", tensor.name) &&
-         fields.map("type", tensor.elementType) &&
-         fields.map("shape", tensor.shape);
+  std::vector<Extent> shape;
+  if (!fields || !fields.map("name", tensor.name) ||
+      !fields.map("type", tensor.elementType) || !fields.map("shape", shape))
+    return false;
+  for (const Extent &extent : shape)
+    tensor.shape.push_back(extent.value);
+  if (!llvm::is_contained(tensor.shape, INGOT_DYNAMIC))
+    return true;
+  for (const Extent &extent : shape)
+    tensor.extentNames.push_back(extent.name);
+  if (!fields.map("typical_shape", tensor.typicalShape))
+    return false;
+  if (tensor.typicalShape.size() == shape.size())
+    return true;
+  path.report("expected a typical extent for each axis");
+  return false;
+}
+
+static json::Value toJSON(const SymbolSpec &symbol) {
+  return json::Object{{"name", text(symbol.name)}, {"typical", symbol.typical}};
+}
+
+static bool fromJSON(const json::Value &value, SymbolSpec &symbol,
+                     json::Path path) {
+  json::ObjectMapper fields(value, path);
+  return fields && fields.map("name", symbol.name) &&
+         fields.map("typical", symbol.typical);
+}
+
+static json::Value toJSON(const ConstraintSpec &constraint) {
+  return json::Object{{"message", text(constraint.message)},
+                      {"symbols", texts(constraint.symbols)}};
+}
+
+static bool fromJSON(const json::Value &value, ConstraintSpec &constraint,
+                     json::Path path) {
+  json::ObjectMapper fields(value, path);
+  return fields && fields.map("message", constraint.message) &&
+         fields.map("symbols", constraint.symbols);
 }
 
 static json::Value toJSON(const KernelCall &call) {
@@ -66,7 +128,9 @@ static bool fromJSON(const json::Value &value, KernelCall &call,
 json::Value toJSON(const Manifest &manifest) {
   return json::Object{{"inputs", manifest.inputs},
                       {"outputs", manifest.outputs},
-                      {"kernels", manifest.kernels}};
+                      {"kernels", manifest.kernels},
+ {"symbols", manifest.symbols},
+ {"constraints", manifest.constraints}};
 }
 
 static bool fromJSON(const json::Value &value, Manifest &manifest,
@@ -74,7 +138,9 @@ static bool fromJSON(const json::Value &value, Manifest &manifest,
   json::ObjectMapper fields(value, path);
   return fields && fields.map("inputs", manifest.inputs) &&
          fields.map("outputs", manifest.outputs) &&
-         fields.map("kernels", manifest.kernels);
+         fields.map("kernels", manifest.kernels) &&
+ fields.mapOptional("symbols", manifest.symbols) &&
+ fields.mapOptional("constraints", manifest.constraints);
 }
 
 static Attribute toAttribute(const json::Value &value, Builder &builder) {

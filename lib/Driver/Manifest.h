@@ -29,6 +29,7 @@ struct KernelCall {
   /// Whether it runs as plain affine loops.
   bool fallback = false;
 
+  /// At the symbols' typical values.
   int64_t flops = 0;
   /// "compute", "transpose" or "copy".
   std::string work;
@@ -37,6 +38,8 @@ struct KernelCall {
 struct Manifest {
   std::vector<TensorSpec> inputs, outputs;
   std::vector<KernelCall> kernels;
+  std::vector<SymbolSpec> symbols;
+  std::vector<ConstraintSpec> constraints;
 
   /// The one that is kept on `module`, or else a description of its entry.
   static mlir::FailureOr<Manifest> of(mlir::ModuleOp module);

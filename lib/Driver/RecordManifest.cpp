@@ -9,6 +9,7 @@
 #include "Manifest.h"
 #include "ingot/Conversion/Passes.h"
 #include "ingot/Dialect/Ingot/IR/Dialect.h"
+#include "ingot/Dialect/Ingot/IR/Shapes.h"
 #include "ingot/Dispatch/Decision.h"
 #include "ingot/Driver/Passes.h"
 #include "ingot/Support/Location.h"
@@ -22,6 +23,20 @@ namespace ingot {
 #define GEN_PASS_DEF_RECORDMANIFESTPASS
 #include "ingot/Driver/Passes.h.inc"
 
+static std::string nameOf(Dim extent) {
+  if (std::optional<StringRef> symbol = extent.symbolName())
+    return symbol->str();
+  return extent.isStatic() ? "" : extent.str();
+}
+
+static std::optional<Shape> findShape(ShapedType type, Attribute stated) {
+  if (auto dims = dyn_cast_if_present<DimsAttr>(stated))
+    return Shape(dims.getDims());
+  if (type.hasStaticShape() || hasKnownShape(type))
+    return shapeOf(type);
+  return std::nullopt;
+}
+
 /// Adds an argument or a result to `list`. One without a name gets a number.
 static LogicalResult addTensor(std::vector<TensorSpec> &list, StringRef role,
                                Type type, DictionaryAttr attributes,
@@ -33,10 +48,44 @@ static LogicalResult addTensor(std::vector<TensorSpec> &list, StringRef role,
     return emitError(loc) << role << " '" << name << "' has the type " << type
                           << ", but must be a ranked tensor";
   auto shaped = cast<ShapedType>(type);
-  list.push_back({std::move(name),
-                  elementTypeName(shaped.getElementType(),
-                                  attrs.get(kUnsignedAttr) != nullptr),
-                  shaped.getShape().vec()});
+  std::optional<Shape> shape = findShape(shaped, attrs.get(kShapeAttr));
+  if (!shape)
+    return emitError(loc) << role << " '" << name << "' has the type " << type
+                          << ", but no #ingot.dims says what its extents are";
+  TensorSpec tensor{std::move(name),
+                    elementTypeName(shaped.getElementType(),
+                                    attrs.get(kUnsignedAttr) != nullptr)};
+  for (Dim extent : *shape)
+    tensor.shape.push_back(extent.isStatic() ? extent.getStatic()
+                                             : INGOT_DYNAMIC);
+  if (!isStatic(*shape)) {
+    llvm::append_range(tensor.extentNames, llvm::map_range(*shape, nameOf));
+    llvm::append_range(tensor.typicalShape, typical(*shape));
+  }
+  list.push_back(std::move(tensor));
+  return success();
+}
+
+static LogicalResult addSymbols(Manifest &manifest, ModuleOp module) {
+  if (auto symbols = module->getAttrOfType<DimsAttr>(kSymbolsAttr))
+    for (Dim symbol : symbols.getDims())
+      manifest.symbols.push_back({nameOf(symbol), symbol.typical()});
+  auto constraints = module->getAttrOfType<ArrayAttr>(kConstraintsAttr);
+  if (!constraints)
+    return success();
+  for (Attribute constraint : constraints) {
+    NamedAttrList fields(dyn_cast<DictionaryAttr>(constraint));
+    auto margin = dyn_cast_if_present<DimsAttr>(fields.get("nonnegative"));
+    auto message = dyn_cast_if_present<StringAttr>(fields.get("message"));
+    if (!margin || margin.getDims().size() != 1 || !message)
+      return emitError(module.getLoc())
+             << "expected {nonnegative = #ingot.dims<D>, message = \"...\"} in "
+             << kConstraintsAttr << ", but got " << constraint;
+    ConstraintSpec spec{message.str()};
+    for (Dim symbol : margin.getDims().front().symbols())
+      spec.symbols.push_back(nameOf(symbol));
+    manifest.constraints.push_back(std::move(spec));
+  }
   return success();
 }
 
@@ -71,6 +120,8 @@ FailureOr<Manifest> describeEntry(ModuleOp module) {
            << "no function is called @" << kEntryName;
 
   Manifest manifest;
+  if (failed(addSymbols(manifest, module)))
+    return failure();
   for (auto [index, type] : llvm::enumerate(entry.getArgumentTypes())) {
     bool isOutput = entry.getArgAttr(index, kOutputAttr) != nullptr;
     if (failed(addTensor(isOutput ? manifest.outputs : manifest.inputs,

@@ -61,7 +61,7 @@ static Error run(const LoadedModel &model, const Options &options) {
 
   for (auto [index, spec, array] : enumerate(model.outputs(), *outputs)) {
     outs() << spec.name << ": "
-           << describeType(array.elementType(), array.shape());
+           << describeType({spec.name, spec.elementType, array.shape()});
     if (paths.empty())
       printFirstElements(outs() << " = ", array);
     else

@@ -52,11 +52,18 @@ FailureOr<Runnable> Runnable::finish(Compilation &compilation) {
   return load(path, std::move(manifest->kernels));
 }
 
-std::string describeType(StringRef elementType, ArrayRef<int64_t> shape) {
-  auto extents = llvm::map_range(shape, [](int64_t extent) {
-    return extent < 0 ? "?" : std::to_string(extent);
+std::string describeType(const TensorSpec &tensor) {
+  auto extents = llvm::map_range(llvm::seq(tensor.shape.size()), [&](size_t axis) {
+    return tensor.describeExtent(axis);
   });
-  return (elementType + "[" + llvm::join(extents, ", ") + "]").str();
+  return tensor.elementType + "[" + llvm::join(extents, ", ") + "]";
+}
+
+std::string describeValues(ArrayRef<SymbolValue> symbols) {
+  auto values = llvm::map_range(symbols, [](const SymbolValue &symbol) {
+    return symbol.name + "=" + std::to_string(symbol.value);
+  });
+  return llvm::join(values, ", ");
 }
 
 } // namespace ingot

@@ -21,9 +21,11 @@ struct Runnable {
   static mlir::FailureOr<Runnable> finish(Compilation &compilation);
 };
 
-/// Such as "float32[1, 3, 224, 224]".
-std::string describeType(llvm::StringRef elementType,
-                         llvm::ArrayRef<int64_t> shape);
+/// Such as "float32[batch, 3, 224, 224]".
+std::string describeType(const TensorSpec &tensor);
+
+/// Such as "batch=1, seq=128".
+std::string describeValues(llvm::ArrayRef<SymbolValue> symbols);
 
 } // namespace ingot
 

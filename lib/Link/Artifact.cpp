@@ -3,11 +3,34 @@
 #include "../Runtime/Tensor.h"
 #include "Parts.h"
 #include "ingot/Support/PendingFile.h"
+#include "llvm/ADT/StringMap.h"
 #include "llvm/Support/Path.h"
 
 using namespace llvm;
 
 namespace ingot {
+
+/// A run must be able to take every symbol from the inputs, and the reverse.
+static Error checkSymbols(const ArtifactSpec &spec) {
+  StringMap<bool> isUsed;
+  for (const SymbolSpec &symbol : spec.symbols)
+    if (!isUsed.try_emplace(symbol.name, false).second)
+      return createStringError("two symbols are called '" + symbol.name + "'");
+  for (const TensorSpec &input : spec.inputs)
+    for (auto [axis, name] : enumerate(input.extentNames)) {
+      if (!input.isDynamic(axis))
+        continue;
+      if (!isUsed.contains(name))
+        return createStringError("input '" + input.name + "' has the extent '" +
+                                 name + "', which is not a symbol");
+      isUsed[name] = true;
+    }
+  for (const SymbolSpec &symbol : spec.symbols)
+    if (!isUsed[symbol.name])
+      return createStringError("no input has the symbol '" + symbol.name +
+                               "' as an extent");
+  return Error::success();
+}
 
 static Error check(const ArtifactSpec &spec) {
   if (std::string valid = makeInterfaceName(spec.name); valid != spec.name)
@@ -31,11 +54,15 @@ static Error check(const ArtifactSpec &spec) {
       return createStringError("'" + tensor.name + "' has type " +
                                tensor.elementType +
                                ", which cannot be an input or an output");
-    if (ingot_rt_bytes(type->type, tensor.shape.data(),
+    // A run checks the size of a dynamic tensor.
+    if (tensor.extentNames.empty() &&
+        ingot_rt_bytes(type->type, tensor.shape.data(),
                        static_cast<int32_t>(tensor.shape.size())) < 0)
       return createStringError("the shape of '" + tensor.name +
-                               "' is not static, or is too large");
+                               "' is too large");
   }
+  if (Error error = checkSymbols(spec))
+    return error;
   int64_t end = 0;
   for (const WeightSpec &weight : spec.weights) {
     if (weight.bytes.empty())
@@ -45,6 +72,14 @@ static Error check(const ArtifactSpec &spec) {
     end = weight.offset + static_cast<int64_t>(weight.bytes.size());
   }
   return Error::success();
+}
+
+std::vector<StringRef> messagesOf(ArrayRef<ConstraintSpec> constraints) {
+  std::vector<StringRef> messages;
+  for (const ConstraintSpec &constraint : constraints)
+    if (messages.empty() || messages.back() != constraint.message)
+      messages.emplace_back(constraint.message);
+  return messages;
 }
 
 std::string headerPath(StringRef path) {

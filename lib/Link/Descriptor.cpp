@@ -1,6 +1,7 @@
 // Describes a model to the runtime, as constants of the types that
-// ingot/Runtime/Interface.h declares.
+// ingot/Runtime/Interface.h and lib/Runtime/Shapes.h declare.
 
+#include "../Runtime/Shapes.h"
 #include "../Runtime/Tensor.h"
 #include "Note.h"
 #include "Parts.h"
@@ -62,12 +63,9 @@ public:
                i64(weightBytes(spec))}));
 
     share("ingot_rt_entries", list(spec.variants, [&](const CodeVariant &one) {
-            return cast<Constant>(
-                module
-                    .getOrInsertFunction(one.entrySymbol,
-                                         Type::getVoidTy(context))
-                    .getCallee());
+            return function(one.entrySymbol);
           }));
+    share("ingot_rt_shapes", describeShapes(spec));
 
     GlobalVariable *weights = global(i64(0));
     share("ingot_rt_weights", weights);
@@ -85,10 +83,51 @@ public:
 private:
   GlobalVariable *describe(const TensorSpec &tensor) {
     IngotType type = ingot_rt_type_named(tensor.elementType.c_str())->type;
-    return record<IngotTensorInfo>(
-        {text(tensor.name), i32(type), i32(tensor.shape.size()),
-         global(ConstantDataArray::get(context, tensor.shape)),
-         list(tensor.shape, [&](int64_t) { return text(""); }), i64(0)});
+    // See ingot_rt_typical_shape.
+    std::vector<int64_t> extents = tensor.shape;
+    append_range(extents, tensor.typicalShape);
+    std::vector<std::string> names = tensor.extentNames;
+    names.resize(tensor.shape.size());
+    return record<IngotTensorInfo>({text(tensor.name), i32(type),
+                                    i32(tensor.shape.size()), numbers(extents),
+                                    texts(names), i64(0)});
+  }
+
+  GlobalVariable *describeShapes(const ArtifactSpec &spec) {
+    StringMap<int64_t> positions;
+    for (auto [position, symbol] : enumerate(spec.symbols))
+      positions[symbol.name] = static_cast<int64_t>(position);
+
+    std::vector<IngotSymbolUse> uses(spec.symbols.size(), {.symbol = -1});
+    for (auto [input, tensor] : enumerate(spec.inputs))
+      for (auto [axis, name] : enumerate(tensor.extentNames)) {
+        if (!tensor.isDynamic(axis))
+          continue;
+        int64_t symbol = positions.at(name);
+        (uses[symbol].symbol < 0 ? uses[symbol] : uses.emplace_back()) = {
+            symbol, static_cast<int64_t>(input), static_cast<int64_t>(axis)};
+      }
+    std::vector<int64_t> fields;
+    for (const IngotSymbolUse &use : uses)
+      fields.insert(fields.end(), {use.symbol, use.input, use.axis});
+
+    auto constraint = [&](const ConstraintSpec &one) {
+      SmallVector<int64_t> symbols;
+      for (const std::string &name : one.symbols)
+        if (positions.contains(name))
+          symbols.push_back(positions.at(name));
+      return record<IngotConstraint>(
+          {text(one.message), count(symbols), numbers(symbols)});
+    };
+    ArrayRef<CodeVariant> planned;
+    if (!spec.symbols.empty())
+      planned = spec.variants;
+    return record<IngotShapeTable>(
+        {count(spec.symbols), count(uses), numbers(fields),
+         list(spec.constraints, constraint),
+         list(planned, [&](const CodeVariant &one) {
+           return function(one.planSymbol);
+         })});
   }
 
   GlobalVariable *describe(const KernelSpec &kernel) {
@@ -118,6 +157,15 @@ private:
                               GlobalValue::PrivateLinkage, value);
   }
 
+  GlobalVariable *numbers(ArrayRef<int64_t> values) {
+    return global(ConstantDataArray::get(context, values));
+  }
+
+  Constant *function(StringRef name) {
+    return cast<Constant>(
+        module.getOrInsertFunction(name, Type::getVoidTy(context)).getCallee());
+  }
+
   GlobalVariable *text(StringRef value) {
     GlobalVariable *&known = strings[value];
     if (!known)
@@ -144,7 +192,7 @@ private:
     Constant *value = ConstantStruct::getAnon(fields);
     assert(module.getDataLayout().getTypeAllocSize(value->getType()) ==
                sizeof(Struct) &&
-           "the fields must follow Interface.h");
+           "the fields must follow the runtime's struct");
     return global(value);
   }
 

@@ -2,6 +2,7 @@
 
 #include "../Runtime/Embedded.h"
 #include "Parts.h"
+#include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Format.h"
 
@@ -22,6 +23,7 @@ static constexpr InterfaceFunction kFunctions[] = {
      "const IngotOptions *options,\nIngotInstance **instance, IngotError "
      "*error",
      "Makes an instance, with all the memory and threads that its runs need.\n"
+     "A dynamic model takes memory when a run needs more than any before it.\n"
      "`options` may be NULL."},
     {"output_shapes", "IngotStatus ", kRunParameters,
      "Fills in `outputs` for inputs of these types and shapes, and leaves "
@@ -85,10 +87,10 @@ std::string makeInterfaceName(StringRef text) {
   return is_contained(kTaken, name) ? name + "_model" : name;
 }
 
-/// Prints a C string that stays inert in a comment: it cannot close or open
-/// one, splice a line, form a trigraph or change the direction of the text.
-static void printQuoted(raw_ostream &out, StringRef text) {
-  out << '"';
+/// Prints the inside of a C string that stays inert in a comment: it cannot
+/// close or open one, splice a line, form a trigraph or change the direction of
+/// the text.
+static void printInert(raw_ostream &out, StringRef text) {
   char last = 0;
   for (char c : text) {
     if (!isPrint(c) || (last == '*' && c == '/') || (last == '/' && c == '*') ||
@@ -100,18 +102,34 @@ static void printQuoted(raw_ostream &out, StringRef text) {
       out << c;
     last = c;
   }
-  out << '"';
 }
 
 static void printTensors(raw_ostream &out, StringRef title,
                          ArrayRef<TensorSpec> tensors) {
   out << " *\n * " << title << ":" << (tensors.empty() ? " none\n" : "\n");
   for (auto [index, tensor] : enumerate(tensors)) {
-    out << " *   " << index << "  ";
-    printQuoted(out, tensor.name);
-    out << "  " << tensor.elementType << " [";
-    interleaveComma(tensor.shape, out);
+    out << " *   " << index << "  \"";
+    printInert(out, tensor.name);
+    out << "\"  " << tensor.elementType << " [";
+    interleaveComma(seq(tensor.shape.size()), out, [&](size_t axis) {
+      printInert(out, tensor.describeExtent(axis));
+    });
     out << "]\n";
+  }
+}
+
+static void printSymbols(raw_ostream &out, const ArtifactSpec &spec) {
+  if (!spec.symbols.empty())
+    out << " *\n * Dynamic dimensions, which each run takes from its inputs:\n";
+  for (const SymbolSpec &symbol : spec.symbols) {
+    printInert(out << " *   ", symbol.name);
+    out << " (typically " << symbol.typical << ")\n";
+  }
+  if (!spec.constraints.empty())
+    out << " *\n * Constraints:\n";
+  for (StringRef message : messagesOf(spec.constraints)) {
+    printInert(out << " *   ", message);
+    out << ".\n";
   }
 }
 
@@ -123,6 +141,7 @@ std::string generateHeader(const ArtifactSpec &spec) {
       << ". Its functions are at the end.\n";
   printTensors(out, "Inputs", spec.inputs);
   printTensors(out, "Outputs", spec.outputs);
+  printSymbols(out, spec);
   out << " */\n\n#ifndef INGOT_MODEL_" << spec.name << "_H\n"
       << "#define INGOT_MODEL_" << spec.name << "_H\n\n"
       << toStringRef(

@@ -6,6 +6,7 @@
 #include "Library.h"
 #include "Status.h"
 #include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/ADT/StringSet.h"
 
 using namespace llvm;
 
@@ -77,10 +78,16 @@ const IngotModelInfo &LoadedModel::info() const { return library->info(); }
 static std::vector<TensorSpec>
 specsOf(ArrayRef<const IngotTensorInfo *> infos) {
   std::vector<TensorSpec> specs;
-  for (const IngotTensorInfo *info : infos)
-    specs.push_back({info->name,
-                     ingot_rt_type(info->type)->name,
-                     {info->shape, info->shape + info->rank}});
+  for (const IngotTensorInfo *info : infos) {
+    auto rank = static_cast<size_t>(info->rank);
+    TensorSpec spec{info->name, ingot_rt_type(info->type)->name,
+                    ArrayRef(info->shape, rank)};
+    if (is_contained(spec.shape, INGOT_DYNAMIC)) {
+      append_range(spec.extentNames, ArrayRef(info->dimension_names, rank));
+      spec.typicalShape = ArrayRef(ingot_rt_typical_shape(info), rank);
+    }
+    specs.push_back(std::move(spec));
+  }
   return specs;
 }
 
@@ -90,6 +97,19 @@ std::vector<TensorSpec> LoadedModel::inputs() const {
 
 std::vector<TensorSpec> LoadedModel::outputs() const {
   return specsOf({info().outputs, info().output_count});
+}
+
+std::vector<SymbolValue> LoadedModel::symbols(ArrayRef<Array> arrays) const {
+  std::vector<SymbolValue> symbols;
+  StringSet<> seen;
+  for (auto [index, input] : enumerate(inputs()))
+    for (auto [axis, name] : enumerate(input.extentNames))
+      if (input.isDynamic(axis) && seen.insert(name).second) {
+        int64_t typical = input.typicalShape[axis];
+        symbols.push_back({{name, typical},
+                           arrays.empty() ? typical : arrays[index].shape()[axis]});
+      }
+  return symbols;
 }
 
 std::vector<KernelSpec> LoadedModel::kernels() const {

@@ -2,7 +2,7 @@
 # objects, so that compiling a model only has to link it.
 
 set(portable Builtins.c CpuCount.c Message.c Pool.c Tensor.c)
-set(runtime ${portable} Context.c Cpu.c Instance.c Run.c)
+set(runtime ${portable} Context.c Cpu.c Instance.c Run.c Shapes.c Workspace.c)
 set(files Program/Files.c Program/NpyRead.c Program/NpyWrite.c)
 set(program ${files} Program/Main.c Program/Start.c)
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS *.h *.def *.map)

@@ -4,13 +4,15 @@
 #include "Machine.h"
 #include "Message.h"
 
-#include <stdbool.h>
+const int64_t *ingot_rt_symbols(IngotContext *context) {
+  return context->symbols;
+}
 
 void ingot_rt_parallel_for(IngotContext *context,
                            void (*task)(void *, int64_t, char *),
                            void *arguments, int64_t count) {
-  struct IngotLoop loop = {task, arguments, count, context->scratch,
-                           context->scratchStride};
+  struct IngotLoop loop = {task, arguments, count, context->workspace.scratch,
+                           context->workspace.scratchStride};
   context->pool->run(context->pool, &loop);
 }
 

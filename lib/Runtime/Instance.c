@@ -1,18 +1,9 @@
-// Creates and destroys instances. Everything that a run needs is made here.
+// Creates and destroys instances. Everything that a run needs is made here,
+// except for a dynamic model's workspace, whose size the inputs decide.
 
 #include "Instance.h"
 
-#include "Machine.h"
 #include "Message.h"
-
-#include <stdbool.h>
-
-enum {
-  kPage = 4 << 10,
-  kHugePage = 2 << 20,
-  /// From this size on, fewer TLB misses are worth the rounding.
-  kWorthHugePages = 512 << 10,
-};
 
 const IngotModelInfo *ingot_rt_describe(void) { return &ingot_rt_model; }
 
@@ -46,49 +37,38 @@ static IngotStatus readOptions(const IngotOptions *given, IngotOptions *options,
   return INGOT_OK;
 }
 
-static IngotStatus mapMemory(IngotInstance *instance, IngotError *error) {
-  const IngotTargetInfo *target = instance->info.target;
-  // Prefetchers stop at a page, so threads that share none do not interfere.
-  size_t arenaBytes = roundUp(target->arena_bytes, kPage);
-  instance->scratchStride = roundUp(target->scratch_bytes, kPage);
-  size_t bytes = arenaBytes + instance->info.threads * instance->scratchStride;
-  size_t page = bytes >= kWorthHugePages ? kHugePage : kPage;
-  bytes = roundUp(bytes, page);
-
-  // The extra page allows for alignment.
-  void *mapping = mmap(NULL, bytes + page, PROT_READ | PROT_WRITE,
-                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if ((intptr_t)mapping == -1)
-    return ingot_rt_error(error, INGOT_OUT_OF_RESOURCES,
-                          "cannot map %zu bytes for model '%s': %s", bytes,
-                          ingot_rt_model.name, strerror(errno));
-  instance->mapping = mapping;
-  instance->mappingBytes = bytes + page;
-  instance->arena = __builtin_align_up((char *)mapping, page);
-  instance->scratch = instance->arena + arenaBytes;
-
-  // These are hints, which a system without huge pages refuses.
-  if (page == kHugePage)
-    madvise(instance->arena, bytes, MADV_HUGEPAGE);
+static IngotStatus prepareMemory(IngotInstance *instance, IngotError *error) {
+  // This is a hint, which a system without huge pages refuses.
   if (ingot_rt_model.weight_bytes >= kHugePage)
     madvise((void *)ingot_rt_weights, ingot_rt_model.weight_bytes,
             MADV_HUGEPAGE);
-  return INGOT_OK;
+  if (instance->plan)
+    return INGOT_OK;
+  const IngotTargetInfo *target = instance->info.target;
+  return ingot_rt_reserve(&instance->workspace, target->arena_bytes,
+                          target->scratch_bytes, instance->info.threads, error);
 }
 
 /// Allocates an instance together with its tables.
 static IngotInstance *allocate(void) {
   size_t arguments = ingot_rt_model.input_count + ingot_rt_model.output_count;
   size_t kernels = ingot_rt_model.kernel_count;
+  size_t symbols = ingot_rt_shapes.symbolCount, outputAxes = 0;
+  for (size_t i = 0; i < ingot_rt_model.output_count; ++i)
+    outputAxes += ingot_rt_model.outputs[i]->rank;
+  size_t numbers = 2 * kernels + symbols + kFirstExtent + 2 * outputAxes;
   IngotInstance *instance =
-      calloc(1, sizeof *instance + kernels * 2 * sizeof(int64_t) +
+      calloc(1, sizeof *instance + numbers * sizeof(int64_t) +
                     arguments * (sizeof(Extent) + sizeof(void *)));
   if (!instance)
     return NULL;
   instance->model = &ingot_rt_model;
   instance->kernelCalls = (int64_t *)(instance + 1);
   instance->kernelNanoseconds = instance->kernelCalls + kernels;
-  instance->extents = (Extent *)(instance->kernelNanoseconds + kernels);
+  instance->symbols = instance->kernelNanoseconds + kernels;
+  instance->sizes = instance->symbols + symbols;
+  instance->answers = instance->sizes + kFirstExtent + outputAxes;
+  instance->extents = (Extent *)(instance->answers + outputAxes);
   instance->buffers = (void **)(instance->extents + arguments);
   instance->info.kernel_calls = instance->kernelCalls;
   instance->info.kernel_nanoseconds = instance->kernelNanoseconds;
@@ -103,8 +83,7 @@ void ingot_rt_destroy(IngotInstance *instance) {
   if (!isOurs(instance))
     return;
   ingot_rt_release_pool(instance->pool);
-  if (instance->mapping)
-    munmap(instance->mapping, instance->mappingBytes);
+  ingot_rt_free_workspace(&instance->workspace);
   free(instance);
 }
 
@@ -127,6 +106,8 @@ IngotStatus ingot_rt_create(const IngotOptions *given, IngotInstance **result,
                           "out of memory for an instance of model '%s'",
                           ingot_rt_model.name);
   instance->entry = ingot_rt_entries[target];
+  if (ingot_rt_shapes.symbolCount > 0)
+    instance->plan = ingot_rt_shapes.plans[target];
   instance->info.target = ingot_rt_model.targets[target];
   instance->pool = options.pool;
   if (options.pool)
@@ -135,7 +116,7 @@ IngotStatus ingot_rt_create(const IngotOptions *given, IngotInstance **result,
     status = ingot_rt_create_pool(options.threads, &instance->pool, error);
   if (status == INGOT_OK) {
     instance->info.threads = instance->pool->threads;
-    status = mapMemory(instance, error);
+    status = prepareMemory(instance, error);
   }
   if (status == INGOT_OK)
     *result = instance;

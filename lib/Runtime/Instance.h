@@ -2,9 +2,12 @@
 #define INGOT_RUNTIME_INSTANCE_H
 
 #include "Pool.h"
+#include "Shapes.h"
+#include "Workspace.h"
 #include "ingot/Runtime/Interface.h"
 
 #include <stdatomic.h>
+#include <stdbool.h>
 
 /// What generated code hands back to the runtime is the instance itself.
 typedef IngotInstance IngotContext;
@@ -24,12 +27,15 @@ struct IngotInstance {
   IngotInstanceInfo info;
   IngotEntry *entry;
   IngotPool *pool;
+  Workspace workspace;
 
-  /// One mapping holds the arena, and then each thread's scratch.
-  void *mapping;
-  size_t mappingBytes;
-  char *arena, *scratch;
-  size_t scratchStride;
+  /// Null in a static model.
+  IngotPlan *plan;
+  /// The latest values, and what the plan made of them if `isPlanned`.
+  int64_t *symbols, *sizes;
+  bool isPlanned;
+  /// The extents that output_shapes last gave out, which a run leaves alone.
+  int64_t *answers;
 
   /// Room for one run's arguments.
   void **buffers;

@@ -16,7 +16,7 @@
 
 int *__errno_location(void);
 #define errno (*__errno_location())
-enum { EINTR = 4, EEXIST = 17 };
+enum { EINTR = 4, ENOMEM = 12, EEXIST = 17 };
 char *strerror(int number);
 
 void *aligned_alloc(size_t alignment, size_t size);

@@ -39,10 +39,20 @@ void ingot_rt_append_shape(IngotError *error, const int64_t *shape,
   ingot_rt_append(error, "]");
 }
 
+void ingot_rt_append_extents(IngotError *error, const IngotTensorInfo *info) {
+  ingot_rt_append(error, "[");
+  for (int32_t i = 0; i < info->rank; ++i)
+    if (info->shape[i] == INGOT_DYNAMIC)
+      ingot_rt_append(error, "%s%s", i ? ", " : "", info->dimension_names[i]);
+    else
+      ingot_rt_append(error, "%s%ld", i ? ", " : "", info->shape[i]);
+  ingot_rt_append(error, "]");
+}
+
 void ingot_rt_append_info(IngotError *error, const IngotTensorInfo *info) {
   ingot_rt_append(error, "'%s': %s ", info->name,
                   ingot_rt_type(info->type)->name);
-  ingot_rt_append_shape(error, info->shape, info->rank);
+  ingot_rt_append_extents(error, info);
 }
 
 IngotStatus ingot_rt_blame(IngotError *error, IngotStatus status,

@@ -21,6 +21,9 @@ void ingot_rt_append(IngotError *error, const char *format, ...);
 void ingot_rt_append_shape(IngotError *error, const int64_t *shape,
                            int32_t rank);
 
+/// Appends text such as `[batch, 3, 224, 224]`.
+void ingot_rt_append_extents(IngotError *error, const IngotTensorInfo *info);
+
 /// Appends text such as `'image': float32 [1, 3, 224, 224]`.
 void ingot_rt_append_info(IngotError *error, const IngotTensorInfo *info);
 

@@ -5,8 +5,6 @@
 #include "Message.h"
 #include "Tensor.h"
 
-#include <stdbool.h>
-
 static IngotStatus checkList(const char *role, const IngotTensor *tensors,
                              size_t count, const IngotTensorInfo *const *infos,
                              size_t expected, IngotError *error) {
@@ -21,7 +19,7 @@ static IngotStatus checkList(const char *role, const IngotTensor *tensors,
   return INGOT_INVALID_ARGUMENT;
 }
 
-/// Checks all that the shapes of the outputs depend on.
+/// Checks what needs nothing of the instance's state.
 static IngotStatus checkCall(const IngotInstance *instance,
                              const IngotTensor *inputs, size_t inputCount,
                              const IngotTensor *outputs, size_t outputCount,
@@ -42,12 +40,41 @@ static IngotStatus checkCall(const IngotInstance *instance,
   return status;
 }
 
+/// Keeps other threads out of the instance until `leave`.
+static IngotStatus enter(IngotInstance *instance, IngotError *error) {
+  int process = getpid();
+  if (atomic_exchange(&instance->runningIn, process) != process)
+    return INGOT_OK;
+  return ingot_rt_error(error, INGOT_BUSY,
+                        "another thread is running this instance; create one "
+                        "for each thread");
+}
+
+static void leave(IngotInstance *instance) {
+  atomic_store_explicit(&instance->runningIn, 0, memory_order_release);
+}
+
+static IngotStatus planOutputs(IngotInstance *instance,
+                               const IngotTensor *inputs, IngotTensor *outputs,
+                               IngotError *error) {
+  IngotStatus status = enter(instance, error);
+  if (status != INGOT_OK)
+    return status;
+  status = ingot_rt_bind_symbols(instance, inputs, error);
+  if (status == INGOT_OK)
+    ingot_rt_describe_outputs(instance, outputs);
+  leave(instance);
+  return status;
+}
+
 IngotStatus ingot_rt_output_shapes(IngotInstance *instance,
                                    const IngotTensor *inputs, size_t inputCount,
                                    IngotTensor *outputs, size_t outputCount,
                                    IngotError *error) {
   IngotStatus status =
       checkCall(instance, inputs, inputCount, outputs, outputCount, error);
+  if (status == INGOT_OK && instance->plan)
+    return planOutputs(instance, inputs, outputs, error);
   for (size_t i = 0; status == INGOT_OK && i < outputCount; ++i) {
     const IngotTensorInfo *info = ingot_rt_model.outputs[i];
     int64_t bytes = ingot_rt_bytes(info->type, info->shape, info->rank);
@@ -129,7 +156,7 @@ static IngotStatus execute(IngotInstance *instance, IngotError *error) {
   instance->pool->prepare(instance->pool);
   uint64_t callersMode = getFloatMode();
   setFloatMode(kKernelFloatMode);
-  instance->entry(instance, instance->buffers, instance->arena,
+  instance->entry(instance, instance->buffers, instance->workspace.arena,
                   ingot_rt_weights);
   setFloatMode(callersMode);
   if (atomic_load_explicit(&instance->failed, memory_order_relaxed))
@@ -138,21 +165,35 @@ static IngotStatus execute(IngotInstance *instance, IngotError *error) {
   return INGOT_OK;
 }
 
+/// The workspace comes last, so that a call that is refused takes no memory.
+static IngotStatus bindDynamic(IngotInstance *instance,
+                               const IngotTensor *inputs,
+                               const IngotTensor *outputs, IngotError *error) {
+  IngotStatus status = ingot_rt_bind_symbols(instance, inputs, error);
+  if (status == INGOT_OK)
+    status = ingot_rt_check_outputs(instance, outputs, error);
+  if (status == INGOT_OK)
+    status = bindBuffers(instance, inputs, outputs, error);
+  if (status != INGOT_OK)
+    return status;
+  return ingot_rt_reserve(&instance->workspace, instance->sizes[kArenaSize],
+                          instance->sizes[kScratchSize], instance->info.threads,
+                          error);
+}
+
 IngotStatus ingot_rt_run(IngotInstance *instance, const IngotTensor *inputs,
                          size_t inputCount, IngotTensor *outputs,
                          size_t outputCount, IngotError *error) {
   IngotStatus status =
       checkCall(instance, inputs, inputCount, outputs, outputCount, error);
+  if (status == INGOT_OK)
+    status = enter(instance, error);
   if (status != INGOT_OK)
     return status;
-  int process = getpid();
-  if (atomic_exchange(&instance->runningIn, process) == process)
-    return ingot_rt_error(error, INGOT_BUSY,
-                          "another thread is running this instance; create one "
-                          "for each thread");
-  status = bindBuffers(instance, inputs, outputs, error);
+  status = instance->plan ? bindDynamic(instance, inputs, outputs, error)
+                          : bindBuffers(instance, inputs, outputs, error);
   if (status == INGOT_OK)
     status = execute(instance, error);
-  atomic_store_explicit(&instance->runningIn, 0, memory_order_release);
+  leave(instance);
   return status;
 }

@@ -55,6 +55,13 @@ int64_t ingot_rt_bytes(IngotType type, const int64_t *shape, int32_t rank) {
   return impossible ? -1 : bytes;
 }
 
+const int64_t *ingot_rt_typical_shape(const IngotTensorInfo *info) {
+  for (int32_t i = 0; i < info->rank; ++i)
+    if (info->shape[i] == INGOT_DYNAMIC)
+      return info->shape + info->rank;
+  return info->shape;
+}
+
 IngotStatus ingot_rt_allocate(IngotType type, const int64_t *shape,
                               int32_t rank, IngotTensor *tensor,
                               IngotError *error) {
@@ -80,41 +87,39 @@ IngotStatus ingot_rt_allocate(IngotType type, const int64_t *shape,
   return INGOT_OK;
 }
 
-static bool sameDimensions(const int64_t *a, const int64_t *b, int32_t rank) {
-  for (int32_t i = 0; i < rank; ++i)
-    if (a[i] != b[i])
-      return false;
-  return true;
+static bool admits(int64_t want, int64_t got) {
+  return want == got || want == INGOT_DYNAMIC;
 }
 
-/// Whether `last` is `first` with axis 1 moved to the end.
-static bool isChannelsLast(const int64_t *first, const int64_t *last,
-                           int32_t rank) {
-  return first[0] == last[0] && first[1] == last[rank - 1] &&
-         sameDimensions(first + 2, last + 1, rank - 2);
+static bool admitsAll(const int64_t *want, const int64_t *got, int32_t count) {
+  for (int32_t i = 0; i < count; ++i)
+    if (!admits(want[i], got[i]))
+      return false;
+  return true;
 }
 
 static const char *shapeHint(const IngotTensorInfo *info,
                              const IngotTensor *tensor) {
   const int64_t *want = info->shape, *got = tensor->shape;
   int32_t rank = info->rank;
-  if (tensor->rank == rank - 1 && want[0] == 1 &&
-      sameDimensions(want + 1, got, rank - 1))
+  if (tensor->rank == rank - 1 && admits(want[0], 1) &&
+      admitsAll(want + 1, got, rank - 1))
     return "; add the batch axis with x[None]";
-  if (tensor->rank == 3 && rank == 4 && want[0] == 1 && want[1] == got[2] &&
-      sameDimensions(want + 2, got, 2))
+  if (tensor->rank == 3 && rank == 4 &&
+      admitsAll(want, (int64_t[]){1, got[2], got[0], got[1]}, rank))
     return "; this looks like one HWC image, so use x.transpose(2, 0, 1)[None]";
-  if (tensor->rank == rank + 1 && got[0] == 1 &&
-      sameDimensions(want, got + 1, rank))
+  if (tensor->rank == rank + 1 && got[0] == 1 && admitsAll(want, got + 1, rank))
     return "; drop the first axis with x[0]";
   if (tensor->rank != rank)
     return "";
-  if (rank == 4 && isChannelsLast(want, got, rank))
+  if (rank == 4 &&
+      admitsAll(want, (int64_t[]){got[0], got[3], got[1], got[2]}, rank))
     return "; this looks like NHWC data, so use x.transpose(0, 3, 1, 2) or "
            "compile with --io-layout nhwc";
-  if (rank == 4 && isChannelsLast(got, want, rank))
+  if (rank == 4 &&
+      admitsAll(want, (int64_t[]){got[0], got[2], got[3], got[1]}, rank))
     return "; this looks like NCHW data, so use x.transpose(0, 2, 3, 1)";
-  if (rank > 1 && sameDimensions(want + 1, got + 1, rank - 1))
+  if (rank > 1 && admitsAll(want + 1, got + 1, rank - 1))
     return "; for another batch size, compile with --dim or --shape";
   return "; shapes are set when compiling, with --dim or --shape";
 }
@@ -138,10 +143,10 @@ IngotStatus ingot_rt_check_form(const char *role, const IngotTensorInfo *info,
     return REFUSE(error, "%s '%s' has rank %d and no shape", role, info->name,
                   tensor->rank);
   if (tensor->rank == info->rank &&
-      sameDimensions(info->shape, tensor->shape, info->rank))
+      admitsAll(info->shape, tensor->shape, info->rank))
     return INGOT_OK;
   REFUSE(error, "%s '%s' must have shape ", role, info->name);
-  ingot_rt_append_shape(error, info->shape, info->rank);
+  ingot_rt_append_extents(error, info);
   ingot_rt_append(error, ", but has ");
   ingot_rt_append_shape(error, tensor->shape, tensor->rank);
   if (isInput)
@@ -160,6 +165,9 @@ IngotStatus ingot_rt_check_data(const char *role, const IngotTensorInfo *info,
       (size_t)ingot_rt_bytes(tensor->type, tensor->shape, tensor->rank);
   if (bytes == 0)
     return INGOT_OK;
+  if (bytes == SIZE_MAX)
+    return REFUSE(error, "%s '%s' has a shape that no memory could hold", role,
+                  info->name);
   if (!tensor->data)
     return REFUSE(error, "%s '%s' needs %zu bytes, but its data is null", role,
                   info->name, bytes);

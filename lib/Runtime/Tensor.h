@@ -25,12 +25,16 @@ const struct IngotTypeInfo *ingot_rt_type_of_kind(char kind, size_t bytes);
 /// The size of a tensor's data, or -1 if no memory could hold it.
 int64_t ingot_rt_bytes(IngotType type, const int64_t *shape, int32_t rank);
 
+/// The extents that the model was scheduled for. lib/Link stores them after the
+/// `shape` of a tensor that has a dynamic one.
+const int64_t *ingot_rt_typical_shape(const IngotTensorInfo *info);
+
 /// Makes a tensor of zeros. Freeing its data frees its shape too.
 IngotStatus ingot_rt_allocate(IngotType type, const int64_t *shape,
                               int32_t rank, IngotTensor *tensor,
                               IngotError *error);
 
-/// Checks type and shape. `role` is "input" or "output".
+/// Checks the type, the rank and the static extents. `role` is "input" or "output".
 IngotStatus ingot_rt_check_form(const char *role, const IngotTensorInfo *info,
                                 const IngotTensor *tensor, IngotError *error);
 

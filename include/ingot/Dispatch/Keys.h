@@ -4,7 +4,7 @@
 #define INGOT_DISPATCH_KEYS_H
 
 #include "ingot/Target/Target.h"
-#include "mlir/IR/TypeRange.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "llvm/Support/Error.h"
 
 #include <optional>
@@ -53,8 +53,8 @@ public:
   llvm::Error check(llvm::ArrayRef<std::string> include,
                     llvm::ArrayRef<std::string> exclude) const;
 
-  /// The keys of a kernel that takes `operands` and runs on `target`.
-  KeySet keysOf(mlir::TypeRange operands, const Target &target) const;
+  /// The keys of a kernel that runs on `target`.
+  KeySet keysOf(mlir::func::FuncOp kernel, const Target &target) const;
 
 private:
   struct Key {

@@ -3,6 +3,7 @@
 #ifndef INGOT_LINK_ARTIFACT_H
 #define INGOT_LINK_ARTIFACT_H
 
+#include "ingot/Runtime/Interface.h"
 #include "ingot/Target/Target.h"
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/Support/Error.h"
@@ -16,8 +17,37 @@ struct TensorSpec {
   std::string name;
   /// NumPy's name for it, such as "float32", "uint8" or "bool"; or "bfloat16".
   std::string elementType;
+  /// With INGOT_DYNAMIC for an extent that each run decides.
   std::vector<int64_t> shape;
+  /// Both are empty if the shape is static. The name of a dynamic extent is a
+  /// symbol's, or in an output an expression; that of a static one is "".
+  std::vector<std::string> extentNames;
+  std::vector<int64_t> typicalShape;
+
+  bool isDynamic(size_t axis) const { return shape[axis] == INGOT_DYNAMIC; }
+  /// Its name if it is dynamic, and otherwise its value.
+  std::string describeExtent(size_t axis) const {
+    return isDynamic(axis) ? extentNames[axis] : std::to_string(shape[axis]);
+  }
 };
+
+/// A dynamic extent of the inputs.
+struct SymbolSpec {
+  std::string name;
+  /// The value that the code was scheduled for.
+  int64_t typical = 0;
+};
+
+/// What a run demands of the symbols' values.
+struct ConstraintSpec {
+  std::string message;
+  /// The names of those that it depends on.
+  std::vector<std::string> symbols;
+};
+
+/// Each once, though an equality is two constraints.
+std::vector<llvm::StringRef>
+messagesOf(llvm::ArrayRef<ConstraintSpec> constraints);
 
 /// One call that the entry makes, in order. Profiles are indexed alike.
 struct KernelSpec {
@@ -36,6 +66,8 @@ struct CodeVariant {
   int64_t arenaBytes;
   /// What each thread needs for itself.
   int64_t scratchBytes;
+  /// Defined by the objects too, if the model has symbols.
+  std::string planSymbol;
 };
 
 struct WeightSpec {
@@ -52,6 +84,9 @@ struct ArtifactSpec {
   std::vector<CodeVariant> variants;
   /// In order of offset.
   std::vector<WeightSpec> weights;
+  /// Both in the order that the plan has them in.
+  std::vector<SymbolSpec> symbols;
+  std::vector<ConstraintSpec> constraints;
 };
 
 enum class ArtifactKind : uint8_t { Shared, Executable };

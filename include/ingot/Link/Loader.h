@@ -21,6 +21,10 @@ struct KernelProfile {
   double seconds;
 };
 
+struct SymbolValue : SymbolSpec {
+  int64_t value;
+};
+
 /// The memory and threads of one run at a time. It keeps its model loaded.
 class Instance {
 public:
@@ -59,6 +63,9 @@ public:
   std::vector<TensorSpec> inputs() const;
   std::vector<TensorSpec> outputs() const;
   std::vector<KernelSpec> kernels() const;
+  /// With their values in `arrays`, which are inputs of the right ranks, or
+  /// else with their typical ones.
+  std::vector<SymbolValue> symbols(llvm::ArrayRef<Array> arrays = {}) const;
 
   /// With 0, uses the CPUs that this process may use.
   llvm::Expected<Instance> create(int threads = 0) const;
@@ -68,7 +75,8 @@ public:
   llvm::Expected<std::vector<Array>>
   readInputs(llvm::ArrayRef<std::string> assignments) const;
 
-  /// Inputs to time the model on: floats in [-1, 1), and other types zero.
+  /// Inputs to time the model on, at the typical sizes: masks of ones, floats in
+  /// [-1, 1), and other types zero.
   llvm::Expected<std::vector<Array>> sampleInputs() const;
 
   /// Writes all the outputs into `directory` or none, and returns their paths.

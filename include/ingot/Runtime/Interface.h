@@ -70,7 +70,8 @@ typedef struct IngotTensorInfo {
   IngotType type;
   int32_t rank;
   const int64_t *shape;
-  /* One for each dimension, or "". Dynamic dimensions of one name are equal. */
+  /* One for each dimension, or "". Dynamic dimensions of one name are equal.
+   * An output's may be an expression over the inputs', such as "2 * batch". */
   const char *const *dimension_names;
   uint64_t flags;
 } IngotTensorInfo;
@@ -81,6 +82,7 @@ typedef struct IngotKernelInfo {
   const char *algorithm;
   size_t node_count;
   const char *const *nodes;
+  /* In a dynamic model, at the typical sizes. */
   double flops;
 } IngotKernelInfo;
 
@@ -89,7 +91,8 @@ typedef struct IngotTargetInfo {
   const char *name;
   size_t feature_count;
   const char *const *features;
-  /* The memory of an instance: one arena, and a scratch for each thread. */
+  /* The memory of an instance: one arena, and a scratch for each thread. In a
+   * dynamic model, at the typical sizes. */
   int64_t arena_bytes;
   int64_t scratch_bytes;
 } IngotTargetInfo;
@@ -138,7 +141,8 @@ typedef struct IngotTensor {
   uint32_t flags;
 } IngotTensor;
 
-/* A tensor over `data` with the type and the static shape of `info`. */
+/* A tensor over `data` with the type and the static shape of `info`. If
+ * that has a dynamic dimension, point `shape` at the actual ones afterwards. */
 static inline IngotTensor ingot_tensor(const IngotTensorInfo *info,
                                        const void *data, size_t bytes) {
   IngotTensor tensor;

@@ -71,31 +71,44 @@ IngotStatus ingot_rt_read_inputs(const IngotModelInfo *model,
   return INGOT_OK;
 }
 
+static bool isMask(const char *name) {
+  return strstr(name, "mask") || strstr(name, "Mask") || strstr(name, "MASK");
+}
+
+/// Zero is the one index that every table has, and a mask of ones hides nothing.
+static void makeUpData(const IngotTensorInfo *info, IngotTensor *tensor,
+                       uint32_t *state) {
+  void *data = tensor->data;
+  size_t width = ingot_rt_type(info->type)->bytes;
+  bool ones = isMask(info->name);
+  for (size_t i = 0; i < tensor->bytes / width; ++i) {
+    *state = *state * 1664525 + 1013904223;
+    // Eight bits are exact in every type.
+    float value = ones ? 1 : (float)(*state >> 24) / 128 - 1;
+    uint32_t bits = __builtin_bit_cast(uint32_t, value);
+    if (info->type == INGOT_FLOAT32)
+      ((float *)data)[i] = value;
+    else if (info->type == INGOT_FLOAT64)
+      ((double *)data)[i] = value;
+    else if (info->type == INGOT_FLOAT16)
+      ((uint16_t *)data)[i] = floatToHalf(bits);
+    else if (info->type == INGOT_BFLOAT16)
+      ((uint16_t *)data)[i] = floatToBfloat(bits);
+    else // Every target is little-endian.
+      ((uint8_t *)data)[i * width] = ones;
+  }
+}
+
 IngotStatus ingot_rt_sample_inputs(const IngotModelInfo *model,
                                    IngotTensor *inputs, IngotError *error) {
   uint32_t state = 1;
   for (size_t i = 0; i < model->input_count; ++i) {
     const IngotTensorInfo *info = model->inputs[i];
-    IngotStatus status = ingot_rt_allocate(info->type, info->shape, info->rank,
-                                           &inputs[i], error);
+    IngotStatus status = ingot_rt_allocate(
+        info->type, ingot_rt_typical_shape(info), info->rank, &inputs[i], error);
     if (status != INGOT_OK)
       return status;
-    void *data = inputs[i].data;
-    size_t count = inputs[i].bytes / ingot_rt_type(info->type)->bytes;
-    for (size_t j = 0; j < count; ++j) {
-      state = state * 1664525 + 1013904223;
-      // Eight bits are exact in every type.
-      float value = (float)(state >> 24) / 128 - 1;
-      uint32_t bits = __builtin_bit_cast(uint32_t, value);
-      if (info->type == INGOT_FLOAT32)
-        ((float *)data)[j] = value;
-      else if (info->type == INGOT_FLOAT64)
-        ((double *)data)[j] = value;
-      else if (info->type == INGOT_FLOAT16)
-        ((uint16_t *)data)[j] = floatToHalf(bits);
-      else if (info->type == INGOT_BFLOAT16)
-        ((uint16_t *)data)[j] = floatToBfloat(bits);
-    }
+    makeUpData(info, &inputs[i], &state);
   }
   return INGOT_OK;
 }

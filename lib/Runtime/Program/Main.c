@@ -146,6 +146,17 @@ static int compareTimes(const void *a, const void *b) {
   return (left > right) - (left < right);
 }
 
+static void printSymbols(const Program *program) {
+  size_t count = ingot_rt_shapes.symbolCount;
+  for (size_t i = 0; i < count; ++i) {
+    const struct IngotSymbolUse *use = &ingot_rt_shapes.uses[i];
+    dprintf(STDOUT_FILENO, "%s%s=%ld%s", i == 0 ? "at " : "",
+            ingot_rt_model.inputs[use->input]->dimension_names[use->axis],
+            program->inputs[use->input].shape[use->axis],
+            i + 1 == count ? "\n" : ", ");
+  }
+}
+
 static IngotStatus bench(Program *program) {
   int64_t *times = calloc(kMaxRuns, sizeof *times);
   if (!times)
@@ -168,6 +179,7 @@ static IngotStatus bench(Program *program) {
   if (status != INGOT_OK)
     return status;
 
+  printSymbols(program);
   const IngotInstanceInfo *info =
       ingot_interface.describe_instance(program->instance);
   dprintf(STDOUT_FILENO,
@@ -191,7 +203,9 @@ static IngotStatus writeOutputs(Program *program) {
                                           model->output_count, &program->error);
   for (size_t i = 0; status == INGOT_OK && i < model->output_count; ++i) {
     IngotError line = {""};
-    ingot_rt_append_info(&line, model->outputs[i]);
+    IngotTensorInfo actual = *model->outputs[i];
+    actual.shape = program->outputs[i].shape;
+    ingot_rt_append_info(&line, &actual);
     dprintf(STDOUT_FILENO, "%s -> %s\n", line.message, paths[i]);
   }
   free((void *)paths);
