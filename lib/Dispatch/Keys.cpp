@@ -103,8 +103,10 @@ static bool isStrided(func::FuncOp kernel, unsigned argument) {
 
 KeySet KeyTable::keysOf(func::FuncOp kernel, const Target &target) const {
   KeySet set = {kReferenceKey.str(), kCpuKey.str(), target.instructionSet};
-  bool strided = llvm::any_of(llvm::seq(kernel.getNumArguments()),
-      [&](unsigned argument) { return isStrided(kernel, argument); });
+  bool strided =
+      llvm::any_of(llvm::seq(kernel.getNumArguments()), [&](unsigned argument) {
+        return isStrided(kernel, argument);
+      });
   set.emplace(strided ? kStridedKey : kContiguousKey);
   for (Type type : kernel.getArgumentTypes()) {
     auto shaped = dyn_cast<ShapedType>(type);

@@ -83,7 +83,8 @@ static Expected<Measurement> measure(const LoadedModel &model,
 }
 
 /// `hasFlops` says whether the kernels' counts hold for the sizes that ran.
-static void printProfile(const Runnable &runnable, ArrayRef<Samples> samples, bool hasFlops) {
+static void printProfile(const Runnable &runnable, ArrayRef<Samples> samples,
+                         bool hasFlops) {
   SmallVector<double> seconds = map_to_vector(samples, median);
   double total = sum_of(seconds);
   // An artifact does not record its kernels' problems.
@@ -102,7 +103,8 @@ static void printProfile(const Runnable &runnable, ArrayRef<Samples> samples, bo
   table.print(outs());
 }
 
-static void printSummary(const LoadedModel &model, const Measurement &times, bool hasFlops) {
+static void printSummary(const LoadedModel &model, const Measurement &times,
+                         bool hasFlops) {
   double flops = 0;
   for (const KernelSpec &kernel : model.kernels())
     flops += kernel.flops;

@@ -99,8 +99,9 @@ static FailureOr<CodeVariant> generateVariant(ModuleOp module) {
   FailureOr<std::vector<std::string>> objects = generateObjects(module, suffix);
   if (failed(objects))
     return failure();
-  return CodeVariant{&target, std::move(*objects), kEntrySymbol.str() + suffix,
-                     plan->arenaBytes, plan->scratchBytes, kPlanSymbol.str() + suffix};
+  return CodeVariant{
+      &target,          std::move(*objects), kEntrySymbol.str() + suffix,
+      plan->arenaBytes, plan->scratchBytes,  kPlanSymbol.str() + suffix};
 }
 
 LogicalResult Compilation::link(ArtifactKind kind, StringRef path) {

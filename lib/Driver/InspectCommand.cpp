@@ -119,7 +119,9 @@ static LogicalResult inspectArtifact(StringRef path) {
          "needs " + llvm::join(llvm::to_vector_of<StringRef>(ArrayRef(
                                    target->features, target->feature_count)),
                                " ")});
-  printSection(model->symbols().empty() ? "targets" : "targets, at the typical sizes", targets);
+  printSection(model->symbols().empty() ? "targets"
+                                        : "targets, at the typical sizes",
+               targets);
   if (llvm::Expected<Instance> instance = model->create(/*threads=*/1))
     outs() << "this machine runs " << instance->info().target->name << "\n";
   else

@@ -129,8 +129,8 @@ json::Value toJSON(const Manifest &manifest) {
   return json::Object{{"inputs", manifest.inputs},
                       {"outputs", manifest.outputs},
                       {"kernels", manifest.kernels},
- {"symbols", manifest.symbols},
- {"constraints", manifest.constraints}};
+                      {"symbols", manifest.symbols},
+                      {"constraints", manifest.constraints}};
 }
 
 static bool fromJSON(const json::Value &value, Manifest &manifest,
@@ -139,8 +139,8 @@ static bool fromJSON(const json::Value &value, Manifest &manifest,
   return fields && fields.map("inputs", manifest.inputs) &&
          fields.map("outputs", manifest.outputs) &&
          fields.map("kernels", manifest.kernels) &&
- fields.mapOptional("symbols", manifest.symbols) &&
- fields.mapOptional("constraints", manifest.constraints);
+         fields.mapOptional("symbols", manifest.symbols) &&
+         fields.mapOptional("constraints", manifest.constraints);
 }
 
 static Attribute toAttribute(const json::Value &value, Builder &builder) {

@@ -53,9 +53,9 @@ FailureOr<Runnable> Runnable::finish(Compilation &compilation) {
 }
 
 std::string describeType(const TensorSpec &tensor) {
-  auto extents = llvm::map_range(llvm::seq(tensor.shape.size()), [&](size_t axis) {
-    return tensor.describeExtent(axis);
-  });
+  auto extents =
+      llvm::map_range(llvm::seq(tensor.shape.size()),
+                      [&](size_t axis) { return tensor.describeExtent(axis); });
   return tensor.elementType + "[" + llvm::join(extents, ", ") + "]";
 }
 

@@ -122,12 +122,12 @@ private:
     ArrayRef<CodeVariant> planned;
     if (!spec.symbols.empty())
       planned = spec.variants;
-    return record<IngotShapeTable>(
-        {count(spec.symbols), count(uses), numbers(fields),
-         list(spec.constraints, constraint),
-         list(planned, [&](const CodeVariant &one) {
-           return function(one.planSymbol);
-         })});
+    return record<IngotShapeTable>({count(spec.symbols), count(uses),
+                                    numbers(fields),
+                                    list(spec.constraints, constraint),
+                                    list(planned, [&](const CodeVariant &one) {
+                                      return function(one.planSymbol);
+                                    })});
   }
 
   GlobalVariable *describe(const KernelSpec &kernel) {

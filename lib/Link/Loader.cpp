@@ -106,8 +106,9 @@ std::vector<SymbolValue> LoadedModel::symbols(ArrayRef<Array> arrays) const {
     for (auto [axis, name] : enumerate(input.extentNames))
       if (input.isDynamic(axis) && seen.insert(name).second) {
         int64_t typical = input.typicalShape[axis];
-        symbols.push_back({{name, typical},
-                           arrays.empty() ? typical : arrays[index].shape()[axis]});
+        symbols.push_back(
+            {{name, typical},
+             arrays.empty() ? typical : arrays[index].shape()[axis]});
       }
   return symbols;
 }

@@ -34,7 +34,8 @@ IngotStatus ingot_rt_allocate(IngotType type, const int64_t *shape,
                               int32_t rank, IngotTensor *tensor,
                               IngotError *error);
 
-/// Checks the type, the rank and the static extents. `role` is "input" or "output".
+/// Checks the type, the rank and the static extents. `role` is "input" or
+/// "output".
 IngotStatus ingot_rt_check_form(const char *role, const IngotTensorInfo *info,
                                 const IngotTensor *tensor, IngotError *error);
 

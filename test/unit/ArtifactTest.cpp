@@ -1,17 +1,11 @@
 // Links entries written in LLVM IR, and runs them through the loader.
 
 #include "ingot/Link/Artifact.h"
+#include "Objects.h"
 #include "Scratch.h"
 #include "ingot/Link/Loader.h"
-#include "llvm/AsmParser/Parser.h"
-#include "llvm/IR/LegacyPassManager.h"
-#include "llvm/IR/Module.h"
-#include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/SourceMgr.h"
-#include "llvm/Support/TargetSelect.h"
-#include "llvm/Target/TargetMachine.h"
 
 using namespace llvm;
 using namespace ingot;
@@ -22,10 +16,6 @@ namespace {
 /// Code whose entry does `body`, which sees its input as %x and output as %y.
 CodeVariant variant(StringRef targetName, const std::string &body,
                     StringRef symbol = "ingot_entry") {
-  InitializeAllTargetInfos();
-  InitializeAllTargets();
-  InitializeAllTargetMCs();
-  InitializeAllAsmPrinters();
   const ingot::Target &target = cantFail(ingot::Target::lookup(targetName));
   std::string text =
       "declare float @expf(float)\n"
@@ -39,25 +29,7 @@ CodeVariant variant(StringRef targetName, const std::string &body,
       "%second = getelementptr ptr, ptr %buffers, i64 1\n"
       "%y = load ptr, ptr %second\n" +
       body + "\nret void\n}";
-  LLVMContext context;
-  SMDiagnostic diagnostic;
-  std::unique_ptr<Module> module =
-      parseAssemblyString(text, diagnostic, context);
-  if (!module)
-    report_fatal_error(diagnostic.getMessage());
-  Triple triple(target.triple);
-  std::string problem;
-  std::unique_ptr<TargetMachine> machine(
-      TargetRegistry::lookupTarget(triple, problem)
-          ->createTargetMachine(triple, "", "", TargetOptions(), Reloc::PIC_));
-  module->setDataLayout(machine->createDataLayout());
-  SmallString<0> object;
-  raw_svector_ostream out(object);
-  legacy::PassManager passes;
-  machine->addPassesToEmitFile(passes, out, nullptr,
-                               CodeGenFileType::ObjectFile);
-  passes.run(*module);
-  return {&target, {object.str().str()}, symbol.str(), 64, 64};
+  return {&target, {compileIr(target, text)}, symbol.str(), 64, 64};
 }
 
 ArtifactSpec specOf(const std::string &body, StringRef target = "host") {

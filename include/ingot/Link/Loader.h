@@ -75,7 +75,8 @@ public:
   llvm::Expected<std::vector<Array>>
   readInputs(llvm::ArrayRef<std::string> assignments) const;
 
-  /// Inputs to time the model on, at the typical sizes: masks of ones, floats in
+  /// Inputs to time the model on, at the typical sizes: masks of ones, floats
+  /// in
   /// [-1, 1), and other types zero.
   llvm::Expected<std::vector<Array>> sampleInputs() const;
 

@@ -105,7 +105,8 @@ LogicalResult Tuner::runDefault() {
     return refuse(std::move(error));
   if (Error error = run(*byDefault).moveInto(expected))
     return refuse(options.model + ": " + toString(std::move(error)));
-  if (std::vector<SymbolValue> symbols = model.symbols(inputs); !symbols.empty())
+  if (std::vector<SymbolValue> symbols = model.symbols(inputs);
+      !symbols.empty())
     progress.say("tuning at " + describeValues(symbols));
   if (none_of(expected, isInformative))
     progress.say("warning: the outputs are all zero or not finite, which hides "

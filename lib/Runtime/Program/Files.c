@@ -75,7 +75,8 @@ static bool isMask(const char *name) {
   return strstr(name, "mask") || strstr(name, "Mask") || strstr(name, "MASK");
 }
 
-/// Zero is the one index that every table has, and a mask of ones hides nothing.
+/// Zero is the one index that every table has, and a mask of ones hides
+/// nothing.
 static void makeUpData(const IngotTensorInfo *info, IngotTensor *tensor,
                        uint32_t *state) {
   void *data = tensor->data;
@@ -104,8 +105,9 @@ IngotStatus ingot_rt_sample_inputs(const IngotModelInfo *model,
   uint32_t state = 1;
   for (size_t i = 0; i < model->input_count; ++i) {
     const IngotTensorInfo *info = model->inputs[i];
-    IngotStatus status = ingot_rt_allocate(
-        info->type, ingot_rt_typical_shape(info), info->rank, &inputs[i], error);
+    IngotStatus status =
+        ingot_rt_allocate(info->type, ingot_rt_typical_shape(info), info->rank,
+                          &inputs[i], error);
     if (status != INGOT_OK)
       return status;
     makeUpData(info, &inputs[i], &state);

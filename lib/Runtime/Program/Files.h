@@ -15,8 +15,8 @@ IngotStatus ingot_rt_read_inputs(const IngotModelInfo *model,
                                  const char *const *assignments, size_t count,
                                  IngotTensor *inputs, IngotError *error);
 
-/// Likewise, but makes up the data, at the typical sizes: ones for an input with
-/// "mask" in its name, and otherwise floats in [-1, 1) or zeros.
+/// Likewise, but makes up the data, at the typical sizes: ones for an input
+/// with "mask" in its name, and otherwise floats in [-1, 1) or zeros.
 IngotStatus ingot_rt_sample_inputs(const IngotModelInfo *model,
                                    IngotTensor *inputs, IngotError *error);
 

@@ -27,6 +27,23 @@ func.func private @gaps_and_two_types(memref<4x4xf32, strided<[8, 1]>>, memref<4
 // CHECK-SAME: "contiguous"
 func.func private @spelt_out(memref<4x4xf32, strided<[4, 1]>>) attributes {ingot.kind = "copy"}
 
+// The types of these two are equal, and only their attributes differ.
+// CHECK-LABEL: @dynamic_dense
+// CHECK-SAME: "contiguous"
+func.func private @dynamic_dense(%x: memref<?x?xf32, strided<[?, 1]>>
+    {ingot.shape = #ingot.dims<n~1, m~8>, ingot.strides = #ingot.dims<m~8, 1>})
+    attributes {ingot.kind = "copy"} {
+  return
+}
+
+// CHECK-LABEL: @dynamic_gaps
+// CHECK-SAME: "strided"
+func.func private @dynamic_gaps(%x: memref<?x?xf32, strided<[?, 1]>>
+    {ingot.shape = #ingot.dims<n~1, m~8>, ingot.strides = #ingot.dims<2 * m~8, 1>})
+    attributes {ingot.kind = "copy"} {
+  return
+}
+
 // CHECK-LABEL: @not_a_kernel
 // CHECK-NOT: ingot.dispatch =
 func.func private @not_a_kernel()
