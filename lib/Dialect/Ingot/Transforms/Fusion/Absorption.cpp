@@ -1,7 +1,7 @@
 #include "Absorption.h"
 
+#include "ingot/Dialect/Ingot/IR/Shapes.h"
 #include "ingot/Dialect/Ingot/Transforms/Fusion/Interfaces.h"
-#include "mlir/IR/BuiltinTypes.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
@@ -47,10 +47,8 @@ Loads loadsThrough(OpOperand &use, const LoadsOfOp &absorbed) {
 }
 
 bool isGate(FusionOpInterface map) {
-  auto shape = cast<ShapedType>(map->getResult(0).getType()).getShape();
-  auto isBroadcast = [&](Type type) {
-    return cast<ShapedType>(type).getShape() != shape;
-  };
+  Shape shape = shapeOf(map->getResult(0));
+  auto isBroadcast = [&](Type type) { return shapeOf(type) != shape; };
   return map.getCost() <= kMaxGateCost &&
          llvm::any_of(map->getOperandTypes(), isBroadcast);
 }

@@ -7,11 +7,6 @@ using namespace mlir;
 using namespace ingot;
 using namespace ingot::fusion;
 
-using Extents = SmallVector<int64_t>;
-static Extents shapeOf(Value value) {
-  return Extents(cast<ShapedType>(value.getType()).getShape());
-}
-
 /// Null for a product with weights. Linear layers around a norm have the
 /// structure of attention, but are faster apart, with their weights packed.
 static MatmulOp asProductOfActivations(Operation *op) {
@@ -26,8 +21,8 @@ std::optional<OpGroup> fusion::matchAttention(Operation *scores,
                                               unsigned maxOps) {
   if (!asProductOfActivations(scores))
     return std::nullopt;
-  const Extents full = shapeOf(scores->getResult(0));
-  Extents column = full;
+  const Shape full = shapeOf(scores->getResult(0));
+  Shape column = full;
   column.back() = 1;
 
   llvm::SmallSetVector<Operation *, 16> members;
@@ -43,7 +38,7 @@ std::optional<OpGroup> fusion::matchAttention(Operation *scores,
     }
     reduces |= role == FusionRole::Reduction;
     members.insert(user);
-    Extents shape = shapeOf(user->getResult(0));
+    Shape shape = shapeOf(user->getResult(0));
     return members.size() < maxOps &&
            (shape == column || (shape == full && role == FusionRole::Map));
   };

@@ -11,11 +11,12 @@ using namespace ingot::fusion;
 namespace {
 
 int costOf(Operation &scalar) {
-  if (scalar.hasTrait<OpTrait::ConstantLike>())
+  if (scalar.hasTrait<OpTrait::ConstantLike>() || isa<DimOp>(scalar))
     return 0;
   if (isa<arith::AddFOp, arith::SubFOp, arith::MulFOp, arith::AddIOp,
           arith::SubIOp, arith::MulIOp, arith::AndIOp, arith::OrIOp,
-          arith::XOrIOp, arith::CmpFOp, arith::CmpIOp, arith::SelectOp>(scalar))
+          arith::XOrIOp, arith::CmpFOp, arith::CmpIOp, arith::IndexCastOp,
+          arith::SelectOp>(scalar))
     return 1;
   return isa<arith::DivFOp, CastOpInterface>(scalar) ? 4 : kCostly;
 }

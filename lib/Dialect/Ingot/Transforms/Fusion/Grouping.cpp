@@ -12,8 +12,8 @@
 
 #include "Absorption.h"
 #include "Attention.h"
+#include "ingot/Dialect/Ingot/IR/Shapes.h"
 #include "ingot/Dialect/Ingot/Transforms/Fusion/Interfaces.h"
-#include "mlir/IR/BuiltinTypes.h"
 
 #include <deque>
 
@@ -23,18 +23,12 @@ using namespace ingot::fusion;
 
 namespace {
 
-using Extents = ArrayRef<int64_t>;
-
-Extents shapeOf(Value value) {
-  return cast<ShapedType>(value.getType()).getShape();
-}
-
 /// What decides whether ops can share a loop nest.
 struct Nest {
   /// The shape that the loops run over.
-  Extents domain;
+  Shape domain;
   /// The shape of the reductions' results, if there are any.
-  std::optional<Extents> reduced;
+  std::optional<Shape> reduced;
   bool hasAnchor = false;
   /// It has an anchor that is no lookup, and so admits no other.
   bool isTaken = false;

@@ -4,12 +4,11 @@ using namespace mlir;
 using namespace ingot;
 
 std::string fusion::describe(Type tensor) {
-  auto type = cast<ShapedType>(tensor);
   std::string text;
   llvm::raw_string_ostream os(text);
-  for (int64_t extent : type.getShape())
-    os << (ShapedType::isDynamic(extent) ? "?" : std::to_string(extent)) << 'x';
-  os << type.getElementType();
+  for (Dim extent : shapeOf(tensor))
+    os << (extent.isStatic() ? extent.str() : "[" + extent.str() + "]") << 'x';
+  os << cast<ShapedType>(tensor).getElementType();
   return text;
 }
 

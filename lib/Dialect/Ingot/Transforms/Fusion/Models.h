@@ -4,6 +4,7 @@
 #define INGOT_LIB_TRANSFORMS_FUSION_MODELS_H
 
 #include "ingot/Dialect/Ingot/IR/Ops.h"
+#include "ingot/Dialect/Ingot/IR/Shapes.h"
 #include "ingot/Dialect/Ingot/Transforms/Fusion/Interfaces.h"
 
 namespace ingot::fusion {
@@ -18,7 +19,7 @@ struct RoleModel : FusionOpInterface::ExternalModel<Model, Op> {
 template <typename Op, FusionRole Role>
 struct PlainModel : RoleModel<PlainModel<Op, Role>, Op, Role> {};
 
-/// `1x8x8x4xf32`
+/// `1x8x8x4xf32`, or `[batch]x[seq + 1]x4xf32`
 std::string describe(mlir::Type tensor);
 /// `3,3`
 std::string describe(llvm::ArrayRef<int64_t> values);

@@ -6,6 +6,7 @@
 // An attention mask is then neither computed nor stored for each row.
 
 #include "ingot/Dialect/Ingot/IR/Ops.h"
+#include "ingot/Dialect/Ingot/IR/Shapes.h"
 #include "ingot/Dialect/Ingot/Transforms/Fusion/Passes.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -19,13 +20,12 @@ using namespace mlir;
 using namespace ingot;
 
 static void narrow(MapOp map) {
-  SmallVector<int64_t> shape(map.getType().getRank(), 1);
+  Shape shape(map.getType().getRank(), 1);
   for (Value input : map.getInputs())
-    for (auto [extent, own] :
-         llvm::zip_equal(shape, cast<ShapedType>(input.getType()).getShape()))
+    for (auto [extent, own] : llvm::zip_equal(shape, shapeOf(input)))
       if (own != 1)
         extent = own;
-  map.getResult().setType(map.getType().clone(shape));
+  map.getResult().setType(tensorType(shape, map.getType().getElementType()));
 }
 
 namespace {

@@ -2,6 +2,8 @@
 
 #include "Models.h"
 
+#include "ingot/Support/Reshape.h"
+
 using namespace mlir;
 using namespace ingot;
 using namespace ingot::fusion;
@@ -17,11 +19,40 @@ struct TransposeModel
   }
 };
 
-struct PadModel : RoleModel<PadModel, PadOp, FusionRole::Movement> {
-  /// The other modes compute each address, which is then not affine.
+struct ReshapeModel : RoleModel<ReshapeModel, ReshapeOp, FusionRole::View> {
+  /// An index stays affine if only the first axis of each run is dynamic.
   Absorbs getAbsorption(Operation *op, unsigned) const {
-    return cast<PadOp>(op).getMode() == PadMode::Constant ? Absorbs::Movement
-                                                          : Absorbs::Nothing;
+    Shape from = shapeOf(op->getOperand(0)), to = shapeOf(op->getResult(0));
+    if (isStatic(from) && isStatic(to))
+      return Absorbs::Movement;
+    auto isAffine = [&](const ReshapeRun &run) {
+      return llvm::all_of(
+                 llvm::drop_begin(run.from),
+                 [&](int64_t axis) { return from[axis].isStatic(); }) &&
+             llvm::all_of(llvm::drop_begin(run.to),
+                          [&](int64_t axis) { return to[axis].isStatic(); });
+    };
+    auto runs = reshapeRuns(from, to);
+    return runs && llvm::all_of(*runs, isAffine) ? Absorbs::Movement
+                                                 : Absorbs::Nothing;
+  }
+};
+
+struct SliceModel : RoleModel<SliceModel, SliceOp, FusionRole::Movement> {
+  /// From a dynamic start it computes each address, which is then not affine.
+  Absorbs getAbsorption(Operation *op, unsigned) const {
+    return isStatic(cast<SliceOp>(op).getStarts()) ? Absorbs::Movement
+                                                   : Absorbs::Nothing;
+  }
+};
+
+struct PadModel : RoleModel<PadModel, PadOp, FusionRole::Movement> {
+  /// So does a pad by dynamic amounts, or in another mode.
+  Absorbs getAbsorption(Operation *op, unsigned) const {
+    auto pad = cast<PadOp>(op);
+    bool isAffine = pad.getMode() == PadMode::Constant &&
+                    isStatic(pad.getLow()) && isStatic(pad.getHigh());
+    return isAffine ? Absorbs::Movement : Absorbs::Nothing;
   }
 };
 
@@ -41,8 +72,9 @@ void fusion::attachShapeOpModels(MLIRContext &context) {
       context);
   ConcatOp::attachInterface<PlainModel<ConcatOp, FusionRole::Outside>>(context);
   GatherOp::attachInterface<GatherModel>(context);
+  IotaOp::attachInterface<PlainModel<IotaOp, FusionRole::Movement>>(context);
   PadOp::attachInterface<PadModel>(context);
-  ReshapeOp::attachInterface<PlainModel<ReshapeOp, FusionRole::View>>(context);
-  SliceOp::attachInterface<PlainModel<SliceOp, FusionRole::Movement>>(context);
+  ReshapeOp::attachInterface<ReshapeModel>(context);
+  SliceOp::attachInterface<SliceModel>(context);
   TransposeOp::attachInterface<TransposeModel>(context);
 }

@@ -6,6 +6,7 @@
 // operand may come from later work, which the map would rather join.
 
 #include "ingot/Dialect/Ingot/IR/Ops.h"
+#include "ingot/Dialect/Ingot/IR/Shapes.h"
 #include "ingot/Dialect/Ingot/Transforms/Fusion/Interfaces.h"
 #include "ingot/Dialect/Ingot/Transforms/Fusion/Passes.h"
 
@@ -19,32 +20,32 @@ namespace ingot {
 using namespace mlir;
 using namespace ingot;
 
-static RankedTensorType typeOf(Value value) {
-  return cast<RankedTensorType>(value.getType());
+static RankedTensorType withShape(Value value, ArrayRef<Dim> shape) {
+  return tensorType(shape, cast<ShapedType>(value.getType()).getElementType());
 }
 
 /// The shape in which `operand`, which broadcasts to `from`, broadcasts to the
 /// same elements of `to`. There is none if an axis of `to` is part repeated.
-static std::optional<SmallVector<int64_t>>
-rebroadcast(ArrayRef<int64_t> operand, ArrayRef<int64_t> from,
-            ArrayRef<int64_t> to) {
-  SmallVector<int64_t> shape;
+static std::optional<Shape> rebroadcast(ArrayRef<Dim> operand,
+                                        ArrayRef<Dim> from, ArrayRef<Dim> to) {
+  Shape shape;
   // The current run of axes that are all repeated or all kept, and how much of
   // it is left.
   size_t next = 0;
-  int64_t left = 1;
+  Dim left = 1;
   bool repeated = false;
-  for (int64_t extent : to) {
+  for (Dim extent : to) {
     while (left == 1 && next < from.size()) {
       repeated = operand[next] != from[next];
       for (; next < from.size() &&
              (from[next] == 1 || repeated == (operand[next] != from[next]));
            ++next)
-        left *= from[next];
+        left = left * from[next];
     }
-    if (left % extent != 0)
+    std::optional<Dim> rest = left.exactDiv(extent);
+    if (!rest)
       return std::nullopt;
-    left /= extent;
+    left = *rest;
     shape.push_back(repeated ? 1 : extent);
   }
   return shape;
@@ -93,10 +94,9 @@ void Sinker::run(Block &block) {
 
 bool Sinker::isWorthSinking(ReshapeOp reshape, Operation *map) const {
   Value source = reshape.getInput();
-  RankedTensorType type = typeOf(map->getResult(0));
-  if (!isa<OpResult>(source) || !type.hasStaticShape() ||
-      !typeOf(source).hasStaticShape() || type.getNumElements() == 0 ||
-      type.getShape() != typeOf(reshape).getShape() ||
+  Shape shape = shapeOf(map->getResult(0));
+  if (!isa<OpResult>(source) || shape != shapeOf(reshape.getResult()) ||
+      product(shape) == 0 || product(shape) != product(shapeOf(source)) ||
       origins.lookup(source) != origins.lookup(map->getResult(0)))
     return false;
   // The square in a norm is better off in the reduction's kernel.
@@ -114,15 +114,14 @@ bool Sinker::isWorthSinking(ReshapeOp reshape, Operation *map) const {
 
 bool Sinker::sink(ReshapeOp reshape, Operation *map) {
   Value result = map->getResult(0);
-  RankedTensorType type = typeOf(result);
-  ArrayRef<int64_t> shape = typeOf(reshape.getInput()).getShape();
+  Type type = result.getType();
+  Shape shape = shapeOf(reshape.getInput());
   SmallVector<RankedTensorType> types;
   for (Value operand : map->getOperands()) {
-    auto reshaped =
-        rebroadcast(typeOf(operand).getShape(), type.getShape(), shape);
+    auto reshaped = rebroadcast(shapeOf(operand), shapeOf(type), shape);
     if (!reshaped)
       return false;
-    types.push_back(typeOf(operand).clone(*reshaped));
+    types.push_back(withShape(operand, *reshaped));
   }
 
   OpBuilder builder(map);
@@ -140,7 +139,7 @@ bool Sinker::sink(ReshapeOp reshape, Operation *map) {
       view.erase();
   }
   builder.setInsertionPointAfter(map);
-  result.setType(type.clone(shape));
+  result.setType(withShape(result, shape));
   auto sunk = ReshapeOp::create(builder, loc, type, result);
   result.replaceAllUsesExcept(sunk, sunk);
   origins[sunk] = origins.lookup(result);

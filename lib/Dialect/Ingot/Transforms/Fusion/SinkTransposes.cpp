@@ -5,6 +5,7 @@
 //   map(transpose(matmul), b)   ->   transpose(map(matmul, transpose⁻¹(b)))
 
 #include "ingot/Dialect/Ingot/IR/Ops.h"
+#include "ingot/Dialect/Ingot/IR/Shapes.h"
 #include "ingot/Dialect/Ingot/Transforms/Fusion/Interfaces.h"
 #include "ingot/Dialect/Ingot/Transforms/Fusion/Passes.h"
 
@@ -34,8 +35,8 @@ static void sinkBelow(MapOp map, ArrayRef<int64_t> permutation) {
       transpose.erase();
   }
   Value result = map.getResult();
-  result.setType(
-      map.getType().clone(applyPermutation(map.getType().getShape(), inverse)));
+  result.setType(tensorType(applyPermutation(shapeOf(result), inverse),
+                            map.getType().getElementType()));
   builder.setInsertionPointAfter(map);
   auto sunk = TransposeOp::create(builder, result, permutation);
   result.replaceAllUsesExcept(sunk, sunk);

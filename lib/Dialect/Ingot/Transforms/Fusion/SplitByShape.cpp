@@ -8,8 +8,8 @@
 
 #include "Grouping.h"
 
+#include "ingot/Dialect/Ingot/IR/Shapes.h"
 #include "ingot/Dialect/Ingot/Transforms/Fusion/Interfaces.h"
-#include "mlir/IR/BuiltinTypes.h"
 
 using namespace mlir;
 using namespace ingot;
@@ -18,7 +18,7 @@ namespace {
 
 struct Member {
   /// The shape of the loops that would write the op's result.
-  ArrayRef<int64_t> shape;
+  Shape shape;
   bool reduces;
   /// The index of its last user in the group, or the group's size if it is read
   /// from outside.
@@ -38,8 +38,8 @@ SmallVector<Member> describeMembers(ArrayRef<Operation *> group) {
     size_t lastUser = op->use_empty() ? group.size() : 0;
     for (Operation *user : op->getUsers())
       lastUser = std::max(lastUser, indices.lookup_or(user, group.size()));
-    members.push_back({cast<ShapedType>(written.getType()).getShape(),
-                       role == FusionRole::Reduction, lastUser});
+    members.push_back(
+        {shapeOf(written), role == FusionRole::Reduction, lastUser});
   }
   return members;
 }

@@ -87,9 +87,9 @@ Value Rewriter::read(OpBuilder &builder, const Port &port,
   const Tensor &tensor = graph.tensors[*port.tensor];
   AxisOrder stored = graph.orderAt(tensor.ports.front());
   AxisOrder wanted = port.toTensor(order);
-  AxisOrder inMemory = withoutUnitAxes(wanted, tensor.type.getShape());
+  AxisOrder inMemory = withoutUnitAxes(wanted, shapeOf(tensor.type));
   Value value = tensor.value;
-  if (inMemory != withoutUnitAxes(stored, tensor.type.getShape())) {
+  if (inMemory != withoutUnitAxes(stored, shapeOf(tensor.type))) {
     Value &copy = copies[{*port.tensor, inMemory}];
     if (!copy)
       copy = TransposeOp::create(

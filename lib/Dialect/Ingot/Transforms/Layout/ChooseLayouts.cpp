@@ -72,7 +72,7 @@ static std::vector<std::array<PortRef, 2>> findPartners(Graph &graph) {
     if (!node.movable || !node.movable.followsProducers())
       continue;
     auto rankOf = [](Value value) {
-      return llvm::count_if(shapeOf(value), [](int64_t n) { return n != 1; });
+      return llvm::count_if(shapeOf(value), [](Dim n) { return n != 1; });
     };
     // Node 0 stands for the arguments, which have no kernel.
     std::array<PortRef, 2> latest = {};
@@ -93,13 +93,14 @@ static std::vector<std::array<PortRef, 2>> findPartners(Graph &graph) {
 Chooser::Chooser(Graph &graph, bool avoidSlow)
     : graph(graph), avoidSlow(avoidSlow), partners(findPartners(graph)),
       tried(graph.tensors.size()) {
-  constexpr int64_t kUnknownBytes = 1 << 20;
   int64_t perByte = 2 * std::ssize(partners) + 1;
   int64_t maxBytes = (int64_t{1} << 60) / perByte;
   for (const Tensor &tensor : graph.tensors) {
-    int64_t bytes =
-        tensor.type.hasStaticShape() ? sizeInBytes(tensor.type) : kUnknownBytes;
-    costs.push_back(std::min(bytes, maxBytes) * perByte);
+    // An extent that is typically 0, such as a cache's, is not always.
+    Dim bytes = elementBytes(tensor.type.getElementType());
+    for (Dim extent : shapeOf(tensor.type))
+      bytes = bytes * std::max<int64_t>(extent.typical(), extent != 0);
+    costs.push_back(std::min(bytes.getStatic(), maxBytes) * perByte);
   }
 }
 
@@ -191,7 +192,7 @@ void Chooser::spread(const Seed &seed) {
 bool Chooser::decide() {
   MinCut cut(graph.nodes.size());
   for (auto [tensor, cost] : llvm::zip_equal(graph.tensors, costs)) {
-    ArrayRef<int64_t> shape = tensor.type.getShape();
+    Shape shape = shapeOf(tensor.type);
     auto inMemory = [&](const AxisOrder &order) {
       return withoutUnitAxes(order, shape);
     };

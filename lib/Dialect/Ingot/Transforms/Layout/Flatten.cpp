@@ -9,13 +9,12 @@ using namespace ingot::layout;
 /// The first of the input's axes that make up the result's last axis, if whole
 /// axes do.
 static std::optional<int64_t> firstMergedAxis(Operation *reshape) {
-  ArrayRef<int64_t> from = shapeOf(reshape->getOperand(0));
-  ArrayRef<int64_t> to = shapeOf(reshape->getResult(0));
-  if (to.empty() || ShapedType::isDynamicShape(from) ||
-      llvm::is_contained(from, 0))
+  Shape from = shapeOf(reshape->getOperand(0));
+  Shape to = shapeOf(reshape->getResult(0));
+  if (to.empty() || !to.back().isStatic() || llvm::is_contained(from, 0))
     return std::nullopt;
   for (int64_t axis = 0; axis < std::ssize(from); ++axis)
-    if (computeProduct(from.drop_front(axis)) == to.back())
+    if (product(ArrayRef(from).drop_front(axis)) == to.back())
       return axis;
   return std::nullopt;
 }
@@ -31,7 +30,7 @@ bool layout::isFlatten(Operation *op, const DenseSet<Operation *> &constants) {
 }
 
 bool layout::canFoldIntoWeights(Operation *flatten, const AxisOrder &order) {
-  ArrayRef<int64_t> shape = shapeOf(flatten->getOperand(0));
+  Shape shape = shapeOf(flatten->getOperand(0));
   AxisOrder kept =
       withoutUnitAxes(identityOrder(firstMergedAxis(flatten).value()), shape);
   AxisOrder stored = withoutUnitAxes(order, shape);
@@ -40,7 +39,8 @@ bool layout::canFoldIntoWeights(Operation *flatten, const AxisOrder &order) {
 
 void layout::foldIntoWeights(Operation *flatten, const AxisOrder &order) {
   int64_t first = firstMergedAxis(flatten).value();
-  ArrayRef<int64_t> merged = shapeOf(flatten->getOperand(0)).drop_front(first);
+  Shape merged = shapeOf(flatten->getOperand(0));
+  merged.erase(merged.begin(), merged.begin() + first);
   AxisOrder permutation;
   for (int64_t axis : order)
     if (axis >= first)
@@ -52,10 +52,11 @@ void layout::foldIntoWeights(Operation *flatten, const AxisOrder &order) {
     OpBuilder builder(matmul);
     Location loc = matmul.getLoc();
     RankedTensorType type = matmul.getRhs().getType();
-    SmallVector<int64_t> split(merged);
-    split.push_back(type.getDimSize(1));
-    Value weights =
-        ReshapeOp::create(builder, loc, type.clone(split), matmul.getRhs());
+    Shape split = merged;
+    split.push_back(shapeOf(type).back());
+    Value weights = ReshapeOp::create(builder, loc,
+                                      tensorType(split, type.getElementType()),
+                                      matmul.getRhs());
     weights = TransposeOp::create(builder, loc, weights, permutation);
     matmul.getRhsMutable().assign(
         ReshapeOp::create(builder, loc, type, weights));

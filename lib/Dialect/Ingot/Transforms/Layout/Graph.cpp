@@ -17,6 +17,24 @@ static SmallVector<OpOperand *> usesOf(Operation &op) {
   return uses;
 }
 
+static bool dependsOnSymbols(Operation &op) {
+  auto isDynamic = [](Type type) {
+    auto tensor = dyn_cast<RankedTensorType>(type);
+    return tensor && !tensor.hasStaticShape();
+  };
+  auto visit = [&](Operation *nested) {
+    auto holdsSymbols = [](NamedAttribute attribute) {
+      auto dims = dyn_cast<DimsAttr>(attribute.getValue());
+      return dims && !isStatic(dims.getDims());
+    };
+    return llvm::any_of(nested->getResultTypes(), isDynamic) ||
+                   llvm::any_of(nested->getAttrs(), holdsSymbols)
+               ? WalkResult::interrupt()
+               : WalkResult::advance();
+  };
+  return op.walk(visit).wasInterrupted();
+}
+
 /// The ops that depend on constants alone, and will be folded.
 static DenseSet<Operation *> findConstants(Block &block) {
   DenseSet<Operation *> constants;
@@ -24,7 +42,8 @@ static DenseSet<Operation *> findConstants(Block &block) {
     auto isConstant = [&](OpOperand *use) {
       return constants.contains(use->get().getDefiningOp());
     };
-    if (isMemoryEffectFree(&op) && llvm::all_of(usesOf(op), isConstant))
+    if (isMemoryEffectFree(&op) && llvm::all_of(usesOf(op), isConstant) &&
+        !dependsOnSymbols(op))
       constants.insert(&op);
   }
   return constants;

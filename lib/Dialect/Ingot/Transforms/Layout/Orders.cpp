@@ -20,7 +20,7 @@ int64_t layout::positionOf(int64_t axis, ArrayRef<int64_t> order) {
 }
 
 AxisOrder layout::withoutUnitAxes(ArrayRef<int64_t> order,
-                                  ArrayRef<int64_t> shape) {
+                                  ArrayRef<Dim> shape) {
   return llvm::filter_to_vector(order,
                                 [&](int64_t axis) { return shape[axis] != 1; });
 }
@@ -40,6 +40,6 @@ AxisOrder layout::completeOrder(AxisOrder order, int64_t rank) {
 }
 
 RankedTensorType layout::permuteType(Type type, ArrayRef<int64_t> order) {
-  auto tensor = cast<RankedTensorType>(type);
-  return tensor.clone(applyPermutation(tensor.getShape(), order));
+  return tensorType(applyPermutation(ArrayRef<Dim>(shapeOf(type)), order),
+                    cast<ShapedType>(type).getElementType());
 }

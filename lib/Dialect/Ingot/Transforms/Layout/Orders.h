@@ -3,15 +3,11 @@
 #ifndef INGOT_LIB_TRANSFORMS_LAYOUT_ORDERS_H
 #define INGOT_LIB_TRANSFORMS_LAYOUT_ORDERS_H
 
+#include "ingot/Dialect/Ingot/IR/Shapes.h"
 #include "ingot/Dialect/Ingot/Transforms/Layout/Interfaces.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
-#include "mlir/IR/BuiltinTypes.h"
 
 namespace ingot::layout {
-
-inline llvm::ArrayRef<int64_t> shapeOf(mlir::Value value) {
-  return llvm::cast<mlir::ShapedType>(value.getType()).getShape();
-}
 
 AxisOrder identityOrder(size_t rank);
 
@@ -24,7 +20,7 @@ int64_t positionOf(int64_t axis, llvm::ArrayRef<int64_t> order);
 /// `order` without the axes of extent 1. Two orders lay a tensor out alike
 /// exactly if this is the same for both.
 AxisOrder withoutUnitAxes(llvm::ArrayRef<int64_t> order,
-                          llvm::ArrayRef<int64_t> shape);
+                          llvm::ArrayRef<Dim> shape);
 
 /// Adds the axes below `rank` that `order` lacks, each beside a neighbour, so
 /// that NWC with an H added is NHWC.

@@ -2,6 +2,8 @@
 
 #include "Models.h"
 
+#include "ingot/Support/Reshape.h"
+
 using namespace mlir;
 using namespace ingot;
 using namespace ingot::layout;
@@ -9,29 +11,18 @@ using namespace ingot::layout;
 /// The order in which `to` has the same bytes as `from` has in `order`. The
 /// shapes fall into runs of axes with equal products, and there is such an
 /// order if every run stays together.
-static std::optional<AxisOrder> reshapeOrder(const AxisOrder &order,
-                                             ArrayRef<int64_t> from,
-                                             ArrayRef<int64_t> to) {
-  struct Run {
-    AxisOrder from, to;
-  };
-  AxisOrder fromAxes = withoutUnitAxes(identityOrder(from.size()), from);
-  AxisOrder toAxes = withoutUnitAxes(identityOrder(to.size()), to);
-  SmallVector<Run> runStartingAt(from.size());
-  for (size_t i = 0, j = 0; i < fromAxes.size();) {
-    Run &run = runStartingAt[fromAxes[i]];
-    int64_t fromSize = 1, toSize = 1;
-    do {
-      if (fromSize <= toSize)
-        fromSize *= from[run.from.emplace_back(fromAxes[i++])];
-      else
-        toSize *= to[run.to.emplace_back(toAxes[j++])];
-    } while (fromSize != toSize);
-  }
+static std::optional<AxisOrder>
+reshapeOrder(const AxisOrder &order, ArrayRef<Dim> from, ArrayRef<Dim> to) {
+  auto runs = reshapeRuns(from, to);
+  if (!runs)
+    return std::nullopt;
+  SmallVector<ReshapeRun> runStartingAt(from.size());
+  for (const ReshapeRun &run : *runs)
+    runStartingAt[run.from.front()] = run;
 
   AxisOrder stored = withoutUnitAxes(order, from), result;
   for (ArrayRef<int64_t> rest = stored; !rest.empty();) {
-    const Run &run = runStartingAt[rest.front()];
+    const ReshapeRun &run = runStartingAt[rest.front()];
     if (run.from.empty() ||
         rest.take_front(run.from.size()) != ArrayRef(run.from))
       return std::nullopt;
@@ -47,11 +38,7 @@ struct ReshapeModel
     : LayoutOpInterface::ExternalModel<ReshapeModel, ReshapeOp> {
   std::optional<OpLayout> getLayoutFor(Operation *op, unsigned port,
                                        const AxisOrder &order) const {
-    ArrayRef<int64_t> shapes[] = {shapeOf(op->getOperand(0)),
-                                  shapeOf(op->getResult(0))};
-    for (ArrayRef<int64_t> shape : shapes)
-      if (ShapedType::isDynamicShape(shape) || llvm::is_contained(shape, 0))
-        return std::nullopt;
+    Shape shapes[] = {shapeOf(op->getOperand(0)), shapeOf(op->getResult(0))};
     std::optional<AxisOrder> other =
         reshapeOrder(order, shapes[port], shapes[1 - port]);
     if (!other)
@@ -61,6 +48,13 @@ struct ReshapeModel
 };
 
 struct BroadcastModel : AnyOrderModel<BroadcastModel, BroadcastOp> {};
+
+struct IotaModel : AnyOrderModel<IotaModel, IotaOp> {
+  void applyLayout(Operation *op, const OpLayout &layout) const {
+    auto iota = cast<IotaOp>(op);
+    iota.setAxis(positionOf(iota.getAxisAttr().getInt(), layout[0]));
+  }
+};
 
 struct SliceModel : AnyOrderModel<SliceModel, SliceOp> {
   void applyLayout(Operation *op, const OpLayout &layout) const {
@@ -136,6 +130,7 @@ void layout::attachShapeOpModels(MLIRContext &context) {
   BroadcastOp::attachInterface<BroadcastModel>(context);
   ConcatOp::attachInterface<ConcatModel>(context);
   GatherOp::attachInterface<GatherModel>(context);
+  IotaOp::attachInterface<IotaModel>(context);
   PadOp::attachInterface<PadModel>(context);
   ReshapeOp::attachInterface<ReshapeModel>(context);
   SliceOp::attachInterface<SliceModel>(context);
