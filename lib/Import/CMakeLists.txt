@@ -12,6 +12,9 @@ target_link_options(Ingot PRIVATE
 
 ingot_sources(
   Census.cpp
+  Constraints.cpp
+  DimAnalysis.cpp
+  Extents.cpp
   GraphImporter.cpp
   Import.cpp
   Inputs.cpp
@@ -23,12 +26,16 @@ ingot_sources(
   Registry.cpp
   Scalar.cpp
   SchemaCheck.cpp
+  SymbolicScalars.cpp
+  SymbolicValues.cpp
   TensorBuilder.cpp
   TensorLoader.cpp
   Ops/Activation.cpp
+  Ops/Attention.cpp
   Ops/Constant.cpp
   Ops/ControlFlow.cpp
   Ops/Conv.cpp
+  Ops/Einsum.cpp
   Ops/Elementwise.cpp
   Ops/Index.cpp
   Ops/Matmul.cpp
@@ -36,6 +43,7 @@ ingot_sources(
   Ops/Pool.cpp
   Ops/Reduction.cpp
   Ops/Resize.cpp
+  Ops/RunTimeSampling.cpp
   Ops/Sampling.cpp
   Ops/Shape.cpp
   Ops/Slice.cpp

@@ -25,7 +25,7 @@ const GraphValue &Scope::lookup(StringRef name) const {
 }
 
 void GraphImporter::loadInitializers(const Graph &graph, Scope &scope) {
-  TensorBuilder b(builder, builder.getUnknownLoc());
+  TensorBuilder b(builder, builder.getUnknownLoc(), symbolic);
   for (const auto &stored : graph.initializers) {
     if (!DataType::find(stored->dataType))
       scope.unavailable[stored->name] =
@@ -84,7 +84,7 @@ void GraphImporter::importNode(const NodeDef &def, Scope &scope) {
   std::string id = scope.isStandardBody   ? scope.caller
                    : scope.caller.empty() ? def.id()
                                           : scope.caller + "/" + def.id();
-  TensorBuilder b(builder, NameLoc::get(builder.getStringAttr(id)));
+  TensorBuilder b(builder, NameLoc::get(builder.getStringAttr(id)), symbolic);
   try {
     NodeState node{*this, scope, def, b, def.attributes};
     for (const auto &[name, source] : def.references) {
@@ -135,8 +135,8 @@ static Declaration declare(const GraphValue &value) {
     if (type.name == tensor->element().name())
       declaration.dataType = type.code;
   auto &shape = declaration.shape.emplace();
-  for (int64_t extent : tensor->shape())
-    shape.push_back({extent});
+  for (Dim extent : tensor->shape())
+    shape.push_back({extent.orDynamic()});
   return declaration;
 }
 
@@ -187,35 +187,51 @@ Outputs GraphImporter::call(const NodeState &node, const Function &function,
                       inputs);
 }
 
-/// The names of the model's inputs that `root` is computed from.
-static SmallVector<StringRef> inputsBehind(Value root) {
-  SmallVector<StringRef> names;
+namespace {
+/// What keeps a value from being constant.
+struct Dependencies {
+  SmallVector<StringRef> inputs;
+  Shape dims;
+};
+} // namespace
+
+static Dependencies dependenciesOf(Value root) {
+  Dependencies found;
   llvm::SetVector<Value> seen;
   seen.insert(root);
   for (size_t i = 0; i < seen.size(); ++i) {
-    if (auto argument = dyn_cast<BlockArgument>(seen[i]))
-      names.push_back(
+    if (auto argument = dyn_cast<BlockArgument>(seen[i])) {
+      found.inputs.push_back(
           cast<func::FuncOp>(argument.getOwner()->getParentOp())
               .getArgAttrOfType<StringAttr>(argument.getArgNumber(), kNameAttr)
               .getValue());
-    else
-      seen.insert_range(seen[i].getDefiningOp()->getOperands());
+      continue;
+    }
+    Operation *op = seen[i].getDefiningOp();
+    llvm::append_range(found.dims, shapeOf(seen[i]));
+    op->walk([&](DimOp dim) { found.dims.push_back(dim.getValue()); });
+    op->getAttrDictionary().walk(
+        [&](DimsAttr dims) { llvm::append_range(found.dims, dims.getDims()); });
+    seen.insert_range(op->getOperands());
   }
-  return names;
+  return found;
 }
 
 ElementsAttr GraphImporter::evaluate(Tensor tensor, StringRef what) {
   ElementsAttr known = evaluated.lookup(tensor.value);
   if (known || matchPattern(tensor.value, m_Constant(&known)))
     return known;
-  if (tensor.size() == 0)
+  if (isStatic(tensor.shape()) && tensor.size() == 0)
     return DenseElementsAttr::get(tensor.type(), ArrayRef<Attribute>());
 
-  if (SmallVector<StringRef> names = inputsBehind(tensor.value); !names.empty())
+  auto [names, dims] = dependenciesOf(tensor.value);
+  if (!names.empty())
     refuse("{0} must be known at compile time, but depends on the model's "
            "input{1} '{2}'; give a value with --bind {3}=FILE.npy",
            what, names.size() == 1 ? "" : "s", llvm::join(names, "', '"),
            llvm::join(names, "=FILE.npy --bind "));
+  if (!isStatic(dims))
+    refuseDynamic(dims, what);
 
   const auto *evaluator = builder.getContext()
                               ->getLoadedDialect<IngotDialect>()

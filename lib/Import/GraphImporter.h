@@ -5,6 +5,7 @@
 #define INGOT_LIB_IMPORT_GRAPHIMPORTER_H
 
 #include "Model.h"
+#include "SymbolicValues.h"
 #include "TensorLoader.h"
 #include "ingot/Import/Registry.h"
 
@@ -49,8 +50,8 @@ class GraphImporter {
 public:
   /// `builder` stands in the entry function, whose arguments have their names.
   GraphImporter(const Model &model, llvm::StringRef path,
-                mlir::OpBuilder &builder)
-      : model(model), builder(builder), loader(path) {}
+                mlir::OpBuilder &builder, SymbolicValues &symbolic)
+      : model(model), builder(builder), symbolic(symbolic), loader(path) {}
 
   /// Imports the main graph, whose inputs `scope` holds. A node that is refused
   /// stops only those that depend on it, so one run finds many problems.
@@ -72,6 +73,7 @@ private:
 
   const Model &model;
   mlir::OpBuilder &builder;
+  SymbolicValues &symbolic;
   TensorLoader loader;
   std::map<std::pair<std::string, int64_t>, std::optional<OpSchema>> schemas;
   llvm::DenseMap<mlir::Value, mlir::ElementsAttr> evaluated;

@@ -42,25 +42,33 @@ static DictionaryAttr interfaceAttrs(Builder &builder, StringRef name,
 
 /// Gives `entry` its arguments, and `scope` the names of all the inputs.
 static void defineInputs(ArrayRef<Input> inputs, func::FuncOp entry,
-                         OpBuilder &builder, Scope &scope) {
+                         const Constraints &constraints, TensorBuilder b,
+                         Scope &scope) {
+  OpBuilder &builder = b.opBuilder();
   Block &block = entry.front();
   SmallVector<DictionaryAttr> attrs;
   for (const Input &input : inputs) {
-    auto type = RankedTensorType::get(input.shape, input.element.type);
+    Shape outside, inside;
+    for (Dim extent : input.shape) {
+      outside.push_back(extent.isStatic() ? extent
+                                          : constraints.inInterface(extent));
+      inside.push_back(extent.isStatic() ? extent
+                                         : constraints.valueOf(extent));
+    }
+    RankedTensorType type = tensorType(outside, input.element.type);
     Value value;
     if (input.bound) {
       // A copy, since passes free the constants that they are done with.
       auto copy = [&](MutableArrayRef<char> to) {
         llvm::copy(ConstantData(input.bound).bytes(), to.begin());
       };
-      value = TensorBuilder(builder, entry.getLoc())
-                  .constant(makeConstant(type, copy))
-                  .value;
+      value = b.constant(makeConstant(type, copy)).value;
     } else {
       value = block.addArgument(type, entry.getLoc());
       attrs.push_back(interfaceAttrs(builder, input.name, input.element));
     }
-    scope.values[input.name] = Tensor{value, input.element.isUnsigned};
+    scope.values[input.name] =
+        b.restate({value, input.element.isUnsigned}, inside);
   }
   entry.setType(builder.getFunctionType(block.getArgumentTypes(), {}));
   entry.setAllArgAttrs(attrs);
@@ -89,11 +97,12 @@ static bool agrees(const Declaration &declared, Tensor tensor) {
   if (declared.dataType &&
       DataType::nameOf(declared.dataType) != tensor.element().name())
     return false;
-  return !declared.shape ||
-         std::ranges::equal(*declared.shape, tensor.shape(),
-                            [](const auto &dim, int64_t extent) {
-                              return dim.extent < 0 || dim.extent == extent;
-                            });
+  return !declared.shape || std::ranges::equal(*declared.shape, tensor.shape(),
+                                               [](const auto &dim, Dim extent) {
+                                                 return dim.extent < 0 ||
+                                                        !extent.isStatic() ||
+                                                        extent == dim.extent;
+                                               });
 }
 
 static void warnIfStale(const Graph &graph, const Scope &scope, Location loc) {
@@ -121,6 +130,30 @@ static void eraseDeadOps(Block &block) {
       op.erase();
 }
 
+/// Fills the empty `module`.
+static void buildEntry(ModuleOp module, const Model &model, StringRef path,
+                       const ImportOptions &options, ArrayRef<Input> inputs,
+                       Constraints &constraints) {
+  auto builder = OpBuilder::atBlockEnd(module.getBody());
+  Location loc = builder.getUnknownLoc();
+  auto entry = func::FuncOp::create(builder, loc, kEntryName,
+                                    builder.getFunctionType({}, {}));
+  builder.setInsertionPointToEnd(entry.addEntryBlock());
+
+  constraints.beginImport();
+  SymbolicValues symbolic(constraints);
+  Scope scope{model.opsets};
+  defineInputs(inputs, entry, constraints, {builder, loc, symbolic}, scope);
+  GraphImporter importer(model, path, builder, symbolic);
+  importer.importMain(scope);
+  if (options.dataFiles)
+    *options.dataFiles = importer.tensors().dataFiles();
+  returnOutputs(*model.graph, entry, builder, scope);
+  constraints.settleTypicalValues();
+  constraints.writeTo(module);
+  warnIfStale(*model.graph, scope, loc);
+}
+
 static OwningOpRef<ModuleOp> importModel(StringRef path,
                                          const ImportOptions &options,
                                          MLIRContext &context) {
@@ -130,38 +163,37 @@ static OwningOpRef<ModuleOp> importModel(StringRef path,
   orderNodes(*model.graph);
   for (auto &[name, function] : model.functions)
     orderNodes(function.body);
+  nameOpenDimensions(*model.graph);
   std::vector<Input> inputs = resolveInputs(*model.graph, options, context);
+  Constraints constraints;
+  for (const Input &input : inputs)
+    for (auto [axis, extent] : llvm::enumerate(input.shape))
+      if (!extent.isStatic())
+        constraints.declare(extent, input.name, axis);
 
-  OpBuilder builder(&context);
-  Location loc = builder.getUnknownLoc();
-  OwningOpRef<ModuleOp> module = ModuleOp::create(loc);
-  (*module)->setAttr(kVersionAttr, builder.getI64IntegerAttr(1));
-  builder.setInsertionPointToEnd(module->getBody());
-  auto entry = func::FuncOp::create(builder, loc, kEntryName,
-                                    builder.getFunctionType({}, {}));
-  builder.setInsertionPointToEnd(entry.addEntryBlock());
-
-  Scope scope{model.opsets};
-  defineInputs(inputs, entry, builder, scope);
-  {
-    // It holds on to the files and to what it has evaluated.
-    GraphImporter importer(model, path, builder);
-    importer.importMain(scope);
-    if (options.dataFiles)
-      *options.dataFiles = importer.tensors().dataFiles();
+  OwningOpRef<ModuleOp> module = ModuleOp::create(UnknownLoc::get(&context));
+  (*module)->setAttr(kVersionAttr, Builder(&context).getI64IntegerAttr(1));
+  while (module->getBody()->empty()) {
+    try {
+      buildEntry(*module, model, path, options, inputs, constraints);
+    } catch (const ImportAgain &) {
+      (void)releaseDeadConstants(*module, [&] {
+        module->getBody()->clear();
+        return success();
+      });
+    }
   }
-  returnOutputs(*model.graph, entry, builder, scope);
-  warnIfStale(*model.graph, scope, loc);
 
   if (failed(releaseDeadConstants(*module, [&] {
-        eraseDeadOps(entry.front());
+        eraseDeadOps(cast<func::FuncOp>(module->getBody()->front()).front());
         return verify(*module);
       })))
     return nullptr;
   return module;
 }
 
-static ModelSummary summarize(const Model &model) {
+static ModelSummary summarize(Model model) {
+  nameOpenDimensions(*model.graph);
   auto opset = model.opsets.find("");
   ModelSummary summary{.opset = opset == model.opsets.end() ? 0 : opset->second,
                        .operators = listOperators(model)};

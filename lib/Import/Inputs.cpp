@@ -102,34 +102,65 @@ static void checkBoundType(const Input &input) {
          input.name, given.name(), input.element.name());
 }
 
-/// The shape that the model declares, or else how to fix what it leaves open.
-static std::variant<Shape, Problem> declaredShape(const Declaration &input,
-                                                  const Extents &extents) {
-  if (!input.shape)
-    return Problem{formatv("input '{0}' has no shape; give it one with --shape "
-                           "{0}=DxD...",
-                           input.name)};
+/// Whether an axis looks like the height or the width of an image.
+static bool isSpatial(const Declaration &input, size_t axis,
+                      ElementType element) {
+  constexpr int64_t kMostColours = 4;
+  const std::vector<Declaration::Dimension> &shape = *input.shape;
+  std::string name = StringRef(input.name).lower();
+  auto mentions = [&](StringRef word) {
+    return StringRef(name).contains(word);
+  };
+  if (!element.isFloat() || (shape.size() != 4 && shape.size() != 5) ||
+      mentions("past") || mentions("cache"))
+    return false;
+  int64_t last = shape.back().extent;
+  if (last >= 0 && last <= kMostColours)
+    return true;
+  // A cache is [batch, heads, length, width], with fixed heads and width.
+  return axis >= 2 && (last < 0 || shape[1].extent <= kMostColours);
+}
+
+/// `symbols` holds those of the inputs before this one.
+static Shape declaredShape(const Declaration &input, ElementType element,
+                           const Extents &extents,
+                           llvm::StringMap<Dim> &symbols) {
   Shape shape;
-  std::vector<std::string> pattern, flags;
-  bool hasUnnamed = false;
-  for (const Declaration::Dimension &dim : *input.shape) {
-    auto known = extents.find(dim.name);
-    shape.push_back(known == extents.end() ? dim.extent : known->second);
-    pattern.push_back(shape.back() < 0 ? "N" : std::to_string(shape.back()));
-    if (shape.back() >= 0)
-      continue;
-    hasUnnamed |= dim.name.empty();
-    if (std::string flag = "--dim " + dim.name + "=N";
-        !llvm::is_contained(flags, flag))
-      flags.push_back(flag);
+  for (auto [axis, dim] : llvm::enumerate(*input.shape)) {
+    if (auto known = extents.find(dim.name); known != extents.end()) {
+      shape.push_back(known->second);
+    } else if (dim.extent >= 0) {
+      shape.push_back(dim.extent);
+    } else {
+      int64_t typical = axis == 0                         ? 1
+                        : isSpatial(input, axis, element) ? 224
+                                                          : 128;
+      shape.push_back(
+          symbols.try_emplace(dim.name, Dim::symbol(dim.name, typical))
+              .first->second);
+    }
   }
-  if (flags.empty())
-    return shape;
-  if (hasUnnamed)
-    flags = {"--shape " + input.name + "=" + llvm::join(pattern, "x")};
-  return Problem{formatv("input '{0}' is {1}, but dynamic dimensions are not "
-                         "supported; fix them with {2}",
-                         input.name, input.typeName(), llvm::join(flags, " "))};
+  return shape;
+}
+
+void nameOpenDimensions(Graph &graph) {
+  llvm::StringSet<> taken;
+  for (const Declaration &input : graph.inputs)
+    if (input.shape)
+      for (const Declaration::Dimension &dim : *input.shape)
+        taken.insert(dim.name);
+  for (Declaration &input : graph.inputs) {
+    if (!input.shape)
+      continue;
+    for (auto [axis, dim] : llvm::enumerate(*input.shape)) {
+      // Some converters write "-1" as a name.
+      if (dim.extent >= 0 || (!dim.name.empty() && dim.name != "-1"))
+        continue;
+      dim.name = formatv("{0}_{1}", input.name, axis);
+      while (!taken.insert(dim.name).second)
+        dim.name += '_';
+    }
+  }
 }
 
 std::vector<Input> resolveInputs(const Graph &graph,
@@ -158,6 +189,7 @@ std::vector<Input> resolveInputs(const Graph &graph,
   }
 
   std::vector<Input> inputs;
+  llvm::StringMap<Dim> symbols;
   std::vector<Problem> problems;
   for (const Declaration *declaration : declared) {
     Input input{declaration->name, elementOf(*declaration, context)};
@@ -165,13 +197,15 @@ std::vector<Input> resolveInputs(const Graph &graph,
       input.bound = it->second;
       checkBoundType(input);
     }
-    auto shape = given.contains(input.name)
-                     ? Shape(given[input.name])
-                     : declaredShape(*declaration, extents);
-    if (auto *problem = std::get_if<Problem>(&shape))
-      problems.push_back(*problem);
+    if (given.contains(input.name))
+      input.shape = toShape(given[input.name]);
+    else if (declaration->shape)
+      input.shape =
+          declaredShape(*declaration, input.element, extents, symbols);
     else
-      input.shape = std::get<Shape>(shape);
+      problems.push_back({formatv(
+          "input '{0}' has no shape; give it one with --shape {0}=DxD...",
+          input.name)});
     checkedSize(input.shape);
     inputs.push_back(std::move(input));
   }

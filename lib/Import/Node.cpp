@@ -66,14 +66,14 @@ ElementsAttr Node::evaluate(Tensor tensor, StringRef what) const {
   return state.importer.evaluate(tensor, what);
 }
 
-Shape Node::constantInts(size_t index) const {
+Ints Node::constantInts(size_t index) const {
   Tensor tensor = input(index);
   if (tensor.element().isFloat())
     refuse("{0} is {1}, but must hold integers", describeInput(index),
            tensor.typeName());
   ConstantData data(evaluate(tensor, describeInput(index)));
-  Shape values;
-  for (int64_t i = 0; i < tensor.size(); ++i) {
+  Ints values;
+  for (int64_t i = 0; i < tensor.size().getStatic(); ++i) {
     APInt bits = cast<IntegerAttr>(data.at(i)).getValue();
     values.push_back(tensor.isUnsigned ? int64_t(bits.getZExtValue())
                                        : bits.getSExtValue());
@@ -84,11 +84,11 @@ Shape Node::constantInts(size_t index) const {
 std::vector<double> Node::constantFloats(size_t index) const {
   Tensor tensor = input(index);
   if (!tensor.element().isFloat()) {
-    Shape values = constantInts(index);
+    Ints values = constantInts(index);
     return {values.begin(), values.end()};
   }
   ConstantData data(evaluate(tensor, describeInput(index)));
-  std::vector<double> values(tensor.size());
+  std::vector<double> values(tensor.size().getStatic());
   for (auto [i, value] : llvm::enumerate(values))
     value = cast<FloatAttr>(data.at(i)).getValueAsDouble();
   return values;
@@ -110,9 +110,20 @@ double Node::constantFloat(size_t index) const {
   return constantFloats(index).front();
 }
 
-std::optional<Shape> Node::intsFrom(StringRef attribute, size_t index) const {
+Shape Node::dims(size_t index) const {
+  if (std::optional<Shape> known = state.builder.knownDims(input(index)))
+    return *known;
+  return toShape(constantInts(index));
+}
+
+Dim Node::dim(size_t index) const {
+  checkScalar(*this, index);
+  return dims(index).front();
+}
+
+std::optional<Ints> Node::intsFrom(StringRef attribute, size_t index) const {
   if (has(attribute))
-    return Shape(getInts(attribute));
+    return Ints(getInts(attribute));
   if (hasInput(index))
     return constantInts(index);
   return std::nullopt;
@@ -196,8 +207,8 @@ int64_t normalizeAxis(int64_t axis, int64_t rank) {
   return axis < 0 ? axis + rank : axis;
 }
 
-Shape normalizeAxes(ArrayRef<int64_t> axes, int64_t rank) {
-  Shape result;
+Ints normalizeAxes(ArrayRef<int64_t> axes, int64_t rank) {
+  Ints result;
   for (int64_t given : axes) {
     int64_t axis = normalizeAxis(given, rank);
     if (llvm::is_contained(result, axis))
@@ -207,7 +218,7 @@ Shape normalizeAxes(ArrayRef<int64_t> axes, int64_t rank) {
   return result;
 }
 
-Shape axisRange(int64_t first, int64_t end) {
+Ints axisRange(int64_t first, int64_t end) {
   return llvm::to_vector(llvm::seq(first, std::max(first, end)));
 }
 

@@ -17,7 +17,11 @@ std::string listed(ArrayRef<int64_t> values) {
   return formatv("[{0}]", make_range(values.begin(), values.end()));
 }
 
-std::string counted(int64_t count, StringRef noun) {
+std::string listed(ArrayRef<Dim> values) {
+  return formatv("[{0}]", make_range(values.begin(), values.end()));
+}
+
+std::string counted(Dim count, StringRef noun) {
   return formatv("{0} {1}{2}", count, noun, count == 1 ? "" : "s");
 }
 

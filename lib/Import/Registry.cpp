@@ -11,9 +11,10 @@ OpRegistry &OpRegistry::global() {
   static OpRegistry *const registry = [] {
     auto *builtIn = new OpRegistry;
     for (auto addFamily :
-         {addActivationOps, addConstantOps, addControlFlowOps, addConvOps,
-          addElementwiseOps, addIndexOps, addMatmulOps, addNormalizationOps,
-          addPoolOps, addReductionOps, addResizeOps, addShapeOps, addSliceOps})
+         {addActivationOps, addAttentionOps, addConstantOps, addControlFlowOps,
+          addConvOps, addEinsumOps, addElementwiseOps, addIndexOps,
+          addMatmulOps, addNormalizationOps, addPoolOps, addReductionOps,
+          addResizeOps, addShapeOps, addSliceOps})
       addFamily(*builtIn);
     return builtIn;
   }();

@@ -1,6 +1,7 @@
 #include "ingot/Import/Scalar.h"
 
 #include "Model.h"
+#include "ingot/Dialect/Ingot/IR/Shapes.h"
 #include "ingot/Import/Refusal.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -60,6 +61,23 @@ Scalar Scalar::like(const Operand &operand) const {
     return *scalar;
   return wrap(arith::ConstantOp::create(
       *builder, loc, type().attr(std::get<double>(operand))));
+}
+
+Scalar Scalar::ofDim(OpBuilder &builder, Location loc, Dim dim) {
+  Value value;
+  if (dim.isStatic())
+    value = arith::ConstantOp::create(
+        builder, loc, builder.getI64IntegerAttr(dim.getStatic()));
+  else
+    value = arith::IndexCastOp::create(builder, loc, builder.getI64Type(),
+                                       materializeDim(builder, loc, dim));
+  return {builder, loc, value, /*isUnsigned=*/false};
+}
+
+Scalar Scalar::likeDim(Dim dim) const {
+  if (dim.isStatic() && !type().type.isInteger(64))
+    return like(static_cast<double>(dim.getStatic()));
+  return ofDim(*builder, loc, dim).to(type());
 }
 
 /// The name of the op that converts between two different types.

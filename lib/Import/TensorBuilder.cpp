@@ -1,5 +1,6 @@
 #include "ingot/Import/TensorBuilder.h"
 
+#include "SymbolicValues.h"
 #include "ingot/Import/Refusal.h"
 #include "ingot/Support/Constant.h"
 #include "mlir/IR/Diagnostics.h"
@@ -11,6 +12,10 @@ using namespace mlir;
 
 namespace ingot::importer {
 
+ArrayRef<Dim> Tensor::shape() const {
+  return DimsAttr::get(value.getContext(), shapeOf(value)).getDims();
+}
+
 std::string Tensor::typeName() const {
   return element().name() + listed(shape());
 }
@@ -20,31 +25,6 @@ TypedAttr Tensor::scalarConstant() const {
   if (size() != 1 || !matchPattern(value, m_Constant(&constant)))
     return {};
   return ConstantData(constant).at(0);
-}
-
-int64_t checkedSize(ArrayRef<int64_t> shape) {
-  constexpr int64_t kMostElements = int64_t(1) << 44;
-  // Zeros are left out, so that no product of some of the extents overflows.
-  int64_t size = 1;
-  for (int64_t extent : shape) {
-    if (extent < 0)
-      refuse("the shape {0} has a negative dimension", listed(shape));
-    if (extent > kMostElements / size)
-      refuse("a tensor of shape {0} is too large", listed(shape));
-    size *= std::max<int64_t>(extent, 1);
-  }
-  return llvm::is_contained(shape, 0) ? 0 : size;
-}
-
-Shape broadcastShape(ArrayRef<int64_t> a, ArrayRef<int64_t> b) {
-  Shape result(a.size() < b.size() ? b : a);
-  for (auto [to, x, y] :
-       llvm::zip(llvm::reverse(result), llvm::reverse(a), llvm::reverse(b))) {
-    if (x != y && x != 1 && y != 1)
-      refuse("the shapes {0} and {1} do not broadcast", listed(a), listed(b));
-    to = x == 1 ? y : x;
-  }
-  return result;
 }
 
 static LogicalResult inferAndVerify(Operation *op) {
@@ -60,7 +40,7 @@ static LogicalResult inferAndVerify(Operation *op) {
   return op->getName().verifyInvariants(op);
 }
 
-Tensor TensorBuilder::finish(Operation *op, bool isUnsigned) {
+Tensor TensorBuilder::checkAndFold(Operation *op, bool isUnsigned) {
   std::string complaint;
   ScopedDiagnosticHandler handler(
       op->getContext(), [&](Diagnostic &error) { complaint = error.str(); });
@@ -81,22 +61,46 @@ Tensor TensorBuilder::finish(Operation *op, bool isUnsigned) {
   return result;
 }
 
+Tensor TensorBuilder::finish(Operation *op, bool isUnsigned) {
+  Tensor result = checkAndFold(op, isUnsigned);
+  op = result.value.getDefiningOp();
+  if (!op || symbolic.elements.contains(result.value))
+    return result;
+  std::optional<std::vector<Symbolic>> elements = symbolic.evaluate(op, *this);
+  if (!elements)
+    return result;
+
+  // What is known no longer depends on the ops that led to it.
+  auto constants = llvm::map_to_vector(
+      *elements, [](const Symbolic &x) -> Attribute { return x.constant; });
+  if (!llvm::is_contained(constants, Attribute()))
+    return constant(DenseElementsAttr::get(result.type(), constants),
+                    isUnsigned);
+  symbolic.elements[result.value] = std::move(*elements);
+  ElementType type = result.element();
+  std::optional<Shape> known = knownDims(result);
+  if (!known || type.isFloat() || type.isBool())
+    return result;
+  return dims(result.shape(), *known, type);
+}
+
 Tensor TensorBuilder::constant(ElementsAttr value, bool isUnsigned) {
   return {ConstantOp::create(builder, loc, value.getType(), value), isUnsigned};
 }
 
-Tensor TensorBuilder::splat(ArrayRef<int64_t> shape, ElementType type,
+Tensor TensorBuilder::splat(ArrayRef<Dim> shape, ElementType type,
                             double value) {
-  return constant(
-      DenseElementsAttr::get(RankedTensorType::get(shape, type.type),
-                             Attribute(type.attr(value))),
-      type.isUnsigned);
+  if (!isStatic(shape))
+    return broadcast(splat({}, type, value), shape);
+  return constant(DenseElementsAttr::get(tensorType(shape, type.type),
+                                         Attribute(type.attr(value))),
+                  type.isUnsigned);
 }
 
 template <typename T>
 static ElementsAttr table(ArrayRef<int64_t> shape, Type type,
                           ArrayRef<T> values) {
-  assert(checkedSize(shape) == int64_t(values.size()));
+  assert(product(toShape(shape)) == std::ssize(values));
   return makeConstant(
       RankedTensorType::get(shape, type), [&](MutableArrayRef<char> bytes) {
         if (!bytes.empty())
@@ -109,6 +113,31 @@ Tensor TensorBuilder::integers(ArrayRef<int64_t> shape,
   return constant(table(shape, int64().type, values));
 }
 
+Tensor TensorBuilder::dims(ArrayRef<Dim> shape, ArrayRef<Dim> values,
+                           ElementType type) {
+  if (isStatic(values))
+    return cast(integers(getStatic(shape), getStatic(values)), type);
+  SmallVector<Value, 1> positions;
+  if (values.size() > 1)
+    positions.push_back(integers(getStatic(shape),
+                                 llvm::to_vector(llvm::seq(std::ssize(values))))
+                            .value);
+  auto pick = [&](OpBuilder &inner, Location at, ValueRange position) {
+    Scalar picked = Scalar::ofDim(inner, at, values.front());
+    for (int64_t i = 1; i < std::ssize(values); ++i)
+      picked =
+          select(Scalar(inner, at, position[0], false) == picked.likeDim(i),
+                 picked.likeDim(values[i]), picked);
+    return picked.to(type).value();
+  };
+  Tensor result = checkAndFold(
+      MapOp::create(builder, loc, shape, positions, pick), type.isUnsigned);
+  std::vector<Symbolic> &elements = symbolic.elements[result.value];
+  for (Dim value : values)
+    elements.push_back(Symbolic::of(value, type.type));
+  return result;
+}
+
 Tensor TensorBuilder::floats(ArrayRef<int64_t> shape, ArrayRef<double> values,
                              ElementType type) {
   if (type.type.isF64())
@@ -117,10 +146,15 @@ Tensor TensorBuilder::floats(ArrayRef<int64_t> shape, ArrayRef<double> values,
   return constant(table<float>(shape, float32().type, narrow));
 }
 
-Tensor TensorBuilder::iota(ArrayRef<int64_t> shape, int64_t axis) {
+Tensor TensorBuilder::iota(ArrayRef<Dim> shape, int64_t axis) {
   Shape line(shape.size(), 1);
   line[axis] = shape[axis];
-  return integers(line, llvm::to_vector(llvm::seq(shape[axis])));
+  if (isStatic(line))
+    return integers(getStatic(line),
+                    llvm::to_vector(llvm::seq(line[axis].getStatic())));
+  return finish(
+      IotaOp::create(builder, loc, tensorType(line, int64().type), axis),
+      /*isUnsigned=*/false);
 }
 
 Tensor TensorBuilder::mapAll(ArrayRef<Tensor> inputs,
@@ -130,7 +164,7 @@ Tensor TensorBuilder::mapAll(ArrayRef<Tensor> inputs,
     shape = broadcastShape(shape, input.shape());
   SmallVector<Value> operands;
   for (Tensor input : inputs)
-    operands.push_back(expandRank(input, shape.size()).value);
+    operands.push_back(align(input, shape).value);
 
   bool isUnsigned = false;
   auto buildBody = [&](OpBuilder &inner, Location at, ValueRange arguments) {
@@ -175,13 +209,31 @@ Tensor TensorBuilder::cast(Tensor x, ElementType type) {
   return map(x, [&](Scalar a) { return a.to(type); });
 }
 
-Tensor TensorBuilder::reshape(Tensor x, ArrayRef<int64_t> shape) {
-  if (checkedSize(shape) != x.size())
+Tensor TensorBuilder::reshape(Tensor x, ArrayRef<Dim> shape) {
+  if (!equateSizes(x.shape(), shape))
     refuse("cannot reshape {0} ({1}) to {2} ({3})", listed(x.shape()),
            counted(x.size(), "element"), listed(shape),
-           counted(checkedSize(shape), "element"));
-  return finish(ReshapeOp::create(builder, loc, x.type().clone(shape), x.value),
+           counted(product(shape), "element"));
+  return restate(x, shape);
+}
+
+Tensor TensorBuilder::restate(Tensor x, ArrayRef<Dim> shape) {
+  if (x.shape() == shape)
+    return x;
+  return finish(ReshapeOp::create(builder, loc,
+                                  tensorType(shape, x.element().type), x.value),
                 x.isUnsigned);
+}
+
+Tensor TensorBuilder::align(Tensor x, ArrayRef<Dim> shape) {
+  Shape aligned(shape.size() - x.rank(), 1);
+  for (auto [from, to] :
+       llvm::zip_equal(x.shape(), shape.take_back(x.rank()))) {
+    bool isOne =
+        from == 1 || (from != to && shows(from - 1) && shows(1 - from));
+    aligned.push_back(isOne ? 1 : to);
+  }
+  return restate(x, aligned);
 }
 
 Tensor TensorBuilder::expandRank(Tensor x, int64_t rank) {
@@ -192,33 +244,47 @@ Tensor TensorBuilder::expandRank(Tensor x, int64_t rank) {
   return reshape(x, shape);
 }
 
-Tensor TensorBuilder::broadcast(Tensor x, ArrayRef<int64_t> shape) {
+Tensor TensorBuilder::broadcast(Tensor x, ArrayRef<Dim> shape) {
   checkedSize(shape);
-  if (broadcastShape(x.shape(), shape) != shape)
+  if (!broadcastsTo(x.shape(), shape))
     refuse("the shape {0} does not broadcast to {1}", listed(x.shape()),
            listed(shape));
-  x = expandRank(x, shape.size());
-  return finish(
-      BroadcastOp::create(builder, loc, x.type().clone(shape), x.value),
-      x.isUnsigned);
+  x = align(x, shape);
+  return finish(BroadcastOp::create(
+                    builder, loc, tensorType(shape, x.element().type), x.value),
+                x.isUnsigned);
 }
 
 Tensor TensorBuilder::transpose(Tensor x, ArrayRef<int64_t> permutation) {
   return create<TransposeOp>(x, permutation);
 }
 
-Tensor TensorBuilder::slice(Tensor x, int64_t axis, int64_t start,
-                            int64_t size) {
-  Shape starts(x.rank(), 0), sizes(x.shape()), steps(x.rank(), 1);
-  starts[axis] = size ? start : 0;
+Tensor TensorBuilder::slice(Tensor x, int64_t axis, Dim start, Dim size) {
+  Shape starts(x.rank(), 0), sizes(x.shape());
+  Ints steps(x.rank(), 1);
+  starts[axis] = size == 0 ? 0 : start;
   sizes[axis] = size;
-  return create<SliceOp>(x, toShape(starts), toShape(sizes), steps);
+  return create<SliceOp>(x, starts, sizes, steps);
 }
 
 Tensor TensorBuilder::concat(ArrayRef<Tensor> inputs, int64_t axis) {
   auto values = llvm::map_to_vector(inputs, [](Tensor x) { return x.value; });
   return finish(ConcatOp::create(builder, loc, inputs[0].type(), values, axis),
                 inputs[0].isUnsigned);
+}
+
+Tensor TensorBuilder::matmul(Tensor lhs, Tensor rhs) {
+  Dim rows = lhs.dim(lhs.rank() - 2), columns = rhs.shape().back();
+  Dim depth = rhs.dim(rhs.rank() - 2);
+  if (!equate(lhs.shape().back(), depth))
+    refuse("cannot multiply {0} by {1}", listed(lhs.shape()),
+           listed(rhs.shape()));
+  Shape left =
+      broadcastShape(lhs.shape().drop_back(2), rhs.shape().drop_back(2));
+  Shape right(ArrayRef(left).take_back(rhs.rank() - 2));
+  left.append({rows, depth});
+  right.append({depth, columns});
+  return create<MatmulOp>(align(lhs, left), align(rhs, right).value);
 }
 
 Tensor TensorBuilder::gather(Tensor x, Tensor indices, int64_t axis) {
@@ -237,17 +303,18 @@ Tensor TensorBuilder::reduce(Tensor x, Combiner combiner,
                              ArrayRef<int64_t> axes) {
   if (axes.empty())
     return x;
-  Shape ascending(axes);
+  Ints ascending(axes);
   llvm::sort(ascending);
   return create<ReduceOp>(x, combinerFor(x, combiner), ascending);
 }
 
 Tensor TensorBuilder::mean(Tensor x, ArrayRef<int64_t> axes) {
-  double count = 1;
+  Dim count = 1;
   for (int64_t axis : axes)
-    count *= static_cast<double>(x.dim(axis));
-  return map(reduce(widen(x), Combiner::Sum, axes),
-             [&](Scalar sum) { return (sum / count).to(x.element()); });
+    count = count * x.dim(axis);
+  return map(reduce(widen(x), Combiner::Sum, axes), [&](Scalar sum) {
+    return (sum / sum.likeDim(count)).to(x.element());
+  });
 }
 
 } // namespace ingot::importer

@@ -77,7 +77,7 @@ Tensor TensorLoader::load(const std::shared_ptr<StoredTensor> &stored,
     refuse("{0} has the invalid shape {1}", describe(*stored),
            listed(stored->shape));
   uint64_t width = elementBytes(element.type);
-  uint64_t count = checkedSize(stored->shape);
+  uint64_t count = checkedSize(toShape(stored->shape)).getStatic();
   Bytes bytes = stored->external ? mapExternal(*stored, count * width)
                                  : Bytes{stored->bytes, stored};
   if (bytes.data.size() != count * width)

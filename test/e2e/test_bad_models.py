@@ -254,14 +254,10 @@ def test_versions_out_of_range():
     )
 
 
-def test_open_dimensions_name_their_flag():
+def test_an_input_without_a_shape_names_its_flag():
     def model(shape):
         return parse("y = Neg(x)", f"(float[{shape}] x) => (float[] y)")
 
-    assert "with --dim batch=N --dim width=N" in refusal(model("batch, width"))
-    assert "with --dim width=N" in refusal(model("batch, width"), "--dim=batch=2")
-    assert "with --shape x=Nx3" in refusal(model("?, 3"))
-    assert "with --shape x=Nx3" in refusal(model("-1, 3"))
     assert "input 'x' has no shape; give it one with --shape" in refusal(model(""))
     np.testing.assert_array_equal(run(model(""), shapes={"x": [2, 3]})[0], -X)
 

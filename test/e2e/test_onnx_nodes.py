@@ -25,6 +25,7 @@ REFUSED = {
     r"batchnorm_.*_training_mode": "training is not supported",
     r"training_dropout(_default)?(_mask)?": "training is not supported",
     r"maxpool_with_argmax_.*": "is output 1 of node",
+    r"einsum_batch_diagonal": "repeats a label",
     r"scatternd_(add|multiply|max|min)": "attribute 'reduction' is",
 }
 

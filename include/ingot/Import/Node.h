@@ -45,7 +45,7 @@ public:
 
   /// The elements of an input that must be known at compile time. If they are
   /// not, the refusal names the model's input to `--bind`.
-  Shape constantInts(size_t index) const;
+  Ints constantInts(size_t index) const;
   std::vector<double> constantFloats(size_t index) const;
   /// The same, of an input that has one element.
   int64_t constantInt(size_t index) const;
@@ -53,7 +53,12 @@ public:
   /// The same, of a tensor that the builder or a subgraph made.
   mlir::ElementsAttr evaluate(Tensor tensor, llvm::StringRef what) const;
   /// A list that older opsets give as an attribute and newer ones as an input.
-  std::optional<Shape> intsFrom(llvm::StringRef attribute, size_t index) const;
+  std::optional<Ints> intsFrom(llvm::StringRef attribute, size_t index) const;
+
+  /// The elements of an input that may also follow from the inputs' shapes.
+  Shape dims(size_t index) const;
+  /// The same, of an input that has one element.
+  Dim dim(size_t index) const;
 
   bool has(llvm::StringRef attribute) const;
   int64_t getInt(llvm::StringRef attribute,
@@ -80,9 +85,9 @@ private:
 /// Counts a negative axis from the end. Refuses one that `rank` lacks.
 int64_t normalizeAxis(int64_t axis, int64_t rank);
 /// The same for each, in the order given. Refuses a repeat.
-Shape normalizeAxes(llvm::ArrayRef<int64_t> axes, int64_t rank);
+Ints normalizeAxes(llvm::ArrayRef<int64_t> axes, int64_t rank);
 /// The axes from `first` up to, but without, `end`.
-Shape axisRange(int64_t first, int64_t end);
+Ints axisRange(int64_t first, int64_t end);
 
 } // namespace ingot::importer
 

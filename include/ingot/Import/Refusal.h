@@ -3,7 +3,7 @@
 #ifndef INGOT_IMPORT_REFUSAL_H
 #define INGOT_IMPORT_REFUSAL_H
 
-#include "llvm/ADT/ArrayRef.h"
+#include "ingot/Support/Dim.h"
 #include "llvm/Support/FormatVariadic.h"
 
 #include <string>
@@ -23,9 +23,17 @@ template <typename... Args>
 
 /// "[1, 3, 224, 224]"
 std::string listed(llvm::ArrayRef<int64_t> values);
+std::string listed(llvm::ArrayRef<Dim> values);
 /// "1 node", "3 nodes"
-std::string counted(int64_t count, llvm::StringRef noun);
+std::string counted(Dim count, llvm::StringRef noun);
 
 } // namespace ingot::importer
+
+template <>
+struct llvm::format_provider<ingot::Dim> {
+  static void format(const ingot::Dim &dim, raw_ostream &out, StringRef) {
+    out << dim.str();
+  }
+};
 
 #endif // INGOT_IMPORT_REFUSAL_H

@@ -6,6 +6,7 @@
 #ifndef INGOT_IMPORT_SCALAR_H
 #define INGOT_IMPORT_SCALAR_H
 
+#include "ingot/Support/Dim.h"
 #include "mlir/IR/Builders.h"
 
 #include <string>
@@ -47,8 +48,13 @@ public:
   mlir::Value value() const { return result; }
   ElementType type() const { return {result.getType(), isUnsigned}; }
 
+  /// An extent, which may be dynamic, as an int64.
+  static Scalar ofDim(mlir::OpBuilder &builder, mlir::Location loc, Dim dim);
+
   /// `operand` as a scalar of this one's type.
   Scalar like(const Operand &operand) const;
+  /// An extent, which may be dynamic, as a scalar of this one's type.
+  Scalar likeDim(Dim dim) const;
   /// Converts as ONNX's Cast does.
   Scalar to(ElementType target) const;
   /// The same bits as another type of the same width.

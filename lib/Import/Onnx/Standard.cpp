@@ -77,8 +77,11 @@ static onnx::TypeProto toProto(const Declaration &input) {
     return proto;
   proto.mutable_tensor_type()->set_elem_type(input.dataType);
   auto *shape = proto.mutable_tensor_type()->mutable_shape();
-  for (const Declaration::Dimension &dim : *input.shape)
-    shape->add_dim()->set_dim_value(dim.extent);
+  for (const Declaration::Dimension &dim : *input.shape) {
+    auto *added = shape->add_dim();
+    if (dim.extent >= 0)
+      added->set_dim_value(dim.extent);
+  }
   return proto;
 }
 

@@ -56,7 +56,7 @@ static Tensor buildClip(const Node &node, TensorBuilder &b) {
 
 static Tensor buildPRelu(const Node &node, TensorBuilder &b) {
   Tensor x = node.input(0), slope = node.input(1);
-  if (broadcastShape(x.shape(), slope.shape()) != x.shape())
+  if (!b.broadcastsTo(slope.shape(), x.shape()))
     refuse("{0} has the shape {1}, which does not broadcast to {2}",
            node.describeInput(1), listed(slope.shape()), listed(x.shape()));
   return b.map(x, slope,

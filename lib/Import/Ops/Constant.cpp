@@ -35,11 +35,14 @@ static Tensor buildConstantOfShape(const Node &node, TensorBuilder &b) {
   if (value.size() != 1)
     refuse("attribute 'value' is {0}, but must have one element",
            value.typeName());
-  Shape shape = node.constantInts(0);
-  checkedSize(shape);
-  return b.constant(DenseElementsAttr::get(value.type().clone(shape),
-                                           Attribute(value.scalarConstant())),
-                    value.isUnsigned);
+  Shape shape = node.dims(0);
+  b.checkedExtents(shape);
+  if (!isStatic(shape))
+    return b.broadcast(b.reshape(value, {}), shape);
+  return b.constant(
+      DenseElementsAttr::get(tensorType(shape, value.element().type),
+                             Attribute(value.scalarConstant())),
+      value.isUnsigned);
 }
 
 /// Every element of the range is a constant of the compiled model.
@@ -50,10 +53,38 @@ static int64_t checkedRangeLength(double length) {
   return length < 0 ? 0 : static_cast<int64_t>(length);
 }
 
+/// A range whose bounds follow from dynamic extents.
+static Tensor buildDynamicRange(const Node &node, TensorBuilder &b) {
+  auto operand = [&](size_t index) {
+    if (!node.input(index).element().isFloat() ||
+        b.knownDims(node.input(index)))
+      return node.dim(index);
+    double value = node.constantFloat(index);
+    if (value != std::trunc(value) || std::abs(value) > INT32_MAX)
+      refuse("{0} is {1}, but must be a whole number where the range has a "
+             "dynamic length",
+             node.describeInput(index), value);
+    return Dim(static_cast<int64_t>(value));
+  };
+  Dim start = operand(0), limit = operand(1), step = operand(2);
+  if (isHuge(start) || isHuge(limit) || isHuge(step))
+    refuseDynamic({start, limit, step}, "a range of such large numbers");
+  int64_t delta = fixed(step, node.describeInput(2));
+  Dim span = b.max(delta > 0 ? limit - start : start - limit, 0);
+  Tensor positions = b.iota(span.ceilDiv(std::abs(delta)), 0);
+  if (start != 0 || delta != 1)
+    positions = b.map(
+        positions, b.dims({}, start, b.int64()),
+        [&](Scalar i, Scalar first) { return first + i * i.likeDim(delta); });
+  return b.cast(positions, node.input(0).element());
+}
+
 static Tensor buildRange(const Node &node, TensorBuilder &b) {
   ElementType type = node.input(0).element();
   if (node.constantFloat(2) == 0)
     refuse("{0} is 0", node.describeInput(2));
+  if (b.knownDims(node.input(0)) || b.knownDims(node.input(1)))
+    return buildDynamicRange(node, b);
   if (type.isFloat()) {
     double start = node.constantFloat(0), delta = node.constantFloat(2);
     int64_t length =
@@ -67,21 +98,21 @@ static Tensor buildRange(const Node &node, TensorBuilder &b) {
   __int128 span = node.constantInt(1) - start;
   __int128 steps = (span + delta + (delta > 0 ? -1 : 1)) / delta;
   int64_t length = checkedRangeLength(static_cast<double>(steps));
-  Shape values(length);
+  Ints values(length);
   for (auto [i, value] : llvm::enumerate(values))
     value = static_cast<int64_t>(start + i * delta);
   return b.cast(b.integers(length, values), type);
 }
 
 static Tensor buildShape(const Node &node, TensorBuilder &b) {
-  ArrayRef<int64_t> shape = node.input(0).shape();
+  ArrayRef<Dim> shape = node.input(0).shape();
   int64_t rank = std::ssize(shape);
   auto clamp = [&](int64_t axis) {
     return std::clamp<int64_t>(axis < 0 ? axis + rank : axis, 0, rank);
   };
   int64_t start = clamp(node.getInt("start", 0));
   int64_t length = std::max(start, clamp(node.getInt("end", rank))) - start;
-  return b.integers(length, shape.slice(start, length));
+  return b.dims({length}, shape.slice(start, length), b.int64());
 }
 
 static Tensor buildEyeLike(const Node &node, TensorBuilder &b) {
@@ -107,7 +138,7 @@ void addConstantOps(OpRegistry &ops) {
   ops.add("Range", buildRange);
   ops.add("Shape", buildShape);
   ops.add("Size", [](const Node &node, TensorBuilder &b) {
-    return b.integers({}, node.input(0).size());
+    return b.dims({}, node.input(0).size(), b.int64());
   });
   for (StringRef op :
        {"AffineGrid", "BlackmanWindow", "HammingWindow", "HannWindow"})

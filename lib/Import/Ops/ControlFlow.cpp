@@ -104,13 +104,14 @@ static Outputs buildSplitToSequence(const Node &node, TensorBuilder &b) {
   Tensor x = node.input(0);
   int64_t axis = normalizeAxis(node.getInt("axis"), x.rank());
   if (node.hasInput(1) && node.input(1).rank() > 0)
-    return {split(b, x, axis, node.constantInts(1))};
+    return {split(b, x, axis, node.dims(1))};
 
   int64_t chunk = node.hasInput(1) ? node.constantInt(1) : 1;
   if (chunk <= 0)
     refuse("{0} is {1}, but must be positive", node.describeInput(1), chunk);
-  Shape sizes(x.dim(axis) / chunk, chunk);
-  if (int64_t rest = x.dim(axis) % chunk)
+  int64_t extent = fixed(x.dim(axis), "the length of the sequence");
+  Shape sizes(extent / chunk, chunk);
+  if (int64_t rest = extent % chunk)
     sizes.push_back(rest);
   Sequence pieces = split(b, x, axis, sizes);
   if (!node.hasInput(1) && !node.getInt("keepdims")) {

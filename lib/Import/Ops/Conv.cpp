@@ -17,7 +17,8 @@ static Window readWindow(const Node &node) {
            "number of dimensions",
            node.describeInput(0), listed(x.shape()), node.describeInput(1),
            listed(weights.shape()));
-  ArrayRef<int64_t> kernel = weights.shape().drop_front(2);
+  Ints extents = allFixed(weights.shape(), "the shape of the weights");
+  ArrayRef<int64_t> kernel = ArrayRef(extents).drop_front(2);
   if (node.has("kernel_shape") && node.getInts("kernel_shape") != kernel)
     refuse("attribute 'kernel_shape' is {0}, but {1} has the shape {2}",
            listed(node.getInts("kernel_shape")), node.describeInput(1),
@@ -26,7 +27,8 @@ static Window readWindow(const Node &node) {
 }
 
 static int64_t readGroups(const Node &node) {
-  int64_t groups = node.getInt("group"), rows = node.input(1).dim(0);
+  int64_t groups = node.getInt("group"),
+          rows = node.input(1).dim(0).getStatic();
   if (groups < 1 || groups > INT32_MAX || rows % groups)
     refuse("attribute 'group' is {0}, but must divide the first dimension of "
            "{1}, which is {2}",
@@ -34,13 +36,17 @@ static int64_t readGroups(const Node &node) {
   return groups;
 }
 
-static void checkChannels(const Node &node, int64_t expected) {
-  if (int64_t channels = node.input(0).dim(1); channels != expected)
+/// The image, whose channels must be as many as `expected`.
+static Tensor readImage(const Node &node, TensorBuilder &b, Dim expected) {
+  Shape shape(node.input(0).shape());
+  if (Dim channels = std::exchange(shape[1], expected);
+      !b.equate(channels, expected))
     refuse("{0} of shape {1} has {2}, but {3} of shape {4} in {5} needs {6}",
            node.describeInput(0), listed(node.input(0).shape()),
            counted(channels, "channel"), node.describeInput(1),
            listed(node.input(1).shape()),
            counted(node.getInt("group"), "group"), expected);
+  return b.restate(node.input(0), shape);
 }
 
 static Tensor addBias(const Node &node, TensorBuilder &b, Tensor y) {
@@ -50,9 +56,10 @@ static Tensor addBias(const Node &node, TensorBuilder &b, Tensor y) {
 static Tensor buildConv(const Node &node, TensorBuilder &b) {
   Window window = readWindow(node);
   int64_t groups = readGroups(node);
-  Tensor x = node.input(0), weights = node.input(1);
-  checkChannels(node, weights.dim(1) * groups);
-  window.slideOver(x.shape().drop_front(2), /*roundsUp=*/false);
+  Tensor weights = node.input(1);
+  Tensor x = readImage(node, b, weights.dim(1) * groups);
+  window.slideOver(b, x.shape().drop_front(2), /*roundsUp=*/false);
+  x = window.padExtra(b, x, x.element().attr(0));
   return addBias(node, b,
                  b.create<ConvOp>(x, weights.value, Layout::Nchw,
                                   window.strides, window.dilations, window.low,
@@ -60,10 +67,10 @@ static Tensor buildConv(const Node &node, TensorBuilder &b) {
 }
 
 /// Sets how much of the full result is cropped at each end.
-static void cropTransposed(const Node &node, ArrayRef<int64_t> extents,
-                           Window &window) {
+static void cropTransposed(const Node &node, TensorBuilder &b,
+                           ArrayRef<Dim> extents, Window &window) {
   size_t rank = extents.size();
-  Shape extra = spatialAttribute(node, "output_padding", rank, 0);
+  Ints extra = spatialAttribute(node, "output_padding", rank, 0);
   ArrayRef<int64_t> asked;
   if (node.has("output_shape"))
     asked = node.getInts("output_shape");
@@ -71,20 +78,23 @@ static void cropTransposed(const Node &node, ArrayRef<int64_t> extents,
   if (!asked.empty() && asked.size() != rank && asked.size() != rank + 2)
     refuse("attribute 'output_shape' is {0}, but must have {1}", listed(asked),
            counted(rank, "value"));
-  checkedSize(asked);
+  checkedSize(toShape(asked));
 
   for (auto [axis, extent] : llvm::enumerate(extents)) {
     int64_t stride = window.strides[axis];
-    int64_t full = (extent - 1) * stride + window.span(axis);
-    int64_t size = full + extra[axis] - window.low[axis] - window.high[axis];
+    Dim full = (extent - 1) * stride + window.span(axis);
+    Dim size = full + extra[axis] - window.low[axis] - window.high[axis];
     if (!asked.empty() || window.padsToSame()) {
       size = asked.empty() ? extent * stride : asked.take_back(rank)[axis];
-      window.distribute(axis, std::max<int64_t>(0, full + extra[axis] - size));
+      window.distribute(
+          axis,
+          std::max<int64_t>(0, fixed(full + extra[axis] - size,
+                                     "with 'output_shape', the padding")));
     }
-    if (size < 1)
+    if (!b.require(size - 1))
       refuse("the result would have the extent {0} along axis {1}", size,
              axis + 2);
-    window.high[axis] = full - window.low[axis] - size;
+    window.high[axis] = (full - window.low[axis] - size).getStatic();
   }
 }
 
@@ -92,12 +102,12 @@ static void cropTransposed(const Node &node, ArrayRef<int64_t> extents,
 /// elements in the order `[N, in..., window..., O]`.
 static Tensor multiplyGroups(TensorBuilder &b, Tensor x, Tensor weights,
                              int64_t groups) {
-  int64_t depth = weights.dim(0) / groups, width = weights.shape().back();
-  int64_t taps = checkedSize(weights.shape().drop_front().drop_back());
+  Dim depth = weights.dim(0).floorDiv(groups), width = weights.shape().back();
+  Dim taps = checkedSize(weights.shape().drop_front().drop_back());
   if (groups == 1)
     return b.create<MatmulOp>(x,
                               b.reshape(weights, {depth, taps * width}).value);
-  int64_t pixels = checkedSize(x.shape().drop_back());
+  Dim pixels = checkedSize(x.shape().drop_back());
   Tensor product = b.create<MatmulOp>(
       b.transpose(b.reshape(x, {pixels, groups, depth}), {1, 0, 2}),
       b.reshape(weights, {groups, depth, taps * width}).value);
@@ -108,17 +118,18 @@ static Tensor multiplyGroups(TensorBuilder &b, Tensor x, Tensor weights,
 static Tensor buildConvTranspose(const Node &node, TensorBuilder &b) {
   Window window = readWindow(node);
   int64_t groups = readGroups(node);
-  Tensor x = node.input(0), weights = node.input(1);
-  checkChannels(node, weights.dim(0));
-  ArrayRef<int64_t> extents = x.shape().drop_front(2);
-  cropTransposed(node, extents, window);
+  Tensor weights = node.input(1);
+  Tensor x = readImage(node, b, weights.dim(0));
+  ArrayRef<Dim> extents = x.shape().drop_front(2);
+  cropTransposed(node, b, extents, window);
 
-  Shape channelsLast =
-      joined({axisRange(0, 1), axisRange(2, x.rank()), axisRange(1, 2)});
+  Ints channelsLast = joined<int64_t>(
+      {axisRange(0, 1), axisRange(2, x.rank()), axisRange(1, 2)});
   Tensor pixels = b.transpose(x, channelsLast);
   Tensor columns = b.reshape(
       multiplyGroups(b, pixels, b.transpose(weights, channelsLast), groups),
-      joined({x.dim(0), extents, window.kernel, weights.dim(1) * groups}));
+      joined({x.dim(0), extents, toShape(window.kernel),
+              weights.dim(1) * groups}));
   Tensor image = b.create<Col2imOp>(columns, window.strides, window.dilations,
                                     window.low, window.high);
   return addBias(node, b,

@@ -48,11 +48,33 @@ static Tensor buildMean(const Node &node, TensorBuilder &b) {
   });
 }
 
+/// Dims divide only by constants, but for the quotients that are exact.
+static Outputs buildDiv(const Node &node, TensorBuilder &b) {
+  Tensor x = node.input(0), y = node.input(1);
+  std::optional<Shape> dividend = b.knownDims(x), divisor = b.knownDims(y);
+  if (dividend && divisor && x.size() == 1 && y.size() == 1 &&
+      !x.element().isFloat())
+    if (auto quotient = dividend->front().exactDiv(divisor->front());
+        quotient && b.require(divisor->front() - 1))
+      return b.dims(b.broadcastShape(x.shape(), y.shape()), *quotient,
+                    x.element());
+  return folding(std::divides())(node, b);
+}
+
 static Tensor buildMod(const Node &node, TensorBuilder &b) {
   bool followsDividend = node.getInt("fmod");
   ElementType type = node.input(0).element();
   if (type.isFloat() && !followsDividend)
     refuse("attribute 'fmod' is 0, but must be 1 for {0}", type.name());
+  std::optional<Shape> extents = b.knownDims(node.input(0));
+  if (extents && !followsDividend && node.input(1).scalarConstant() &&
+      node.constantInt(1) > 0) {
+    for (Dim &extent : *extents)
+      extent = extent.mod(node.constantInt(1));
+    return b.dims(
+        b.broadcastShape(node.input(0).shape(), node.input(1).shape()),
+        *extents, type);
+  }
   return b.map(node.input(0), node.input(1), [&](Scalar x, Scalar y) {
     Scalar rest = (x.to(type.widened()) % y.to(type.widened())).to(type);
     if (followsDividend || type.isUnsigned)
@@ -167,7 +189,7 @@ static void addArithmetic(OpRegistry &ops) {
   ops.add("Sum", folding(std::plus()));
   ops.add("Sub", folding(std::minus()));
   ops.add("Mul", folding(std::multiplies()));
-  ops.add("Div", folding(std::divides()));
+  ops.add("Div", buildDiv);
   ops.add("Max",
           folding(byType<arith::MaximumFOp, arith::MaxSIOp, arith::MaxUIOp>));
   ops.add("Min",

@@ -8,9 +8,11 @@
 namespace ingot::importer {
 
 void addActivationOps(OpRegistry &ops);
+void addAttentionOps(OpRegistry &ops);
 void addConstantOps(OpRegistry &ops);
 void addControlFlowOps(OpRegistry &ops);
 void addConvOps(OpRegistry &ops);
+void addEinsumOps(OpRegistry &ops);
 void addElementwiseOps(OpRegistry &ops);
 void addIndexOps(OpRegistry &ops);
 void addMatmulOps(OpRegistry &ops);
@@ -55,26 +57,34 @@ inline Tensor scalarInput(const Node &node, TensorBuilder &b, size_t index) {
 inline Tensor channelInput(const Node &node, TensorBuilder &b, size_t index,
                            Tensor x) {
   Tensor values = node.input(index);
-  if (values.rank() != 1 || values.dim(0) != x.dim(1))
+  if (values.rank() != 1 || !b.equate(values.dim(0), x.dim(1)))
     refuse(
         "{0} has the shape {1}, but must be [{2}], an entry for each channel",
         node.describeInput(index), listed(values.shape()), x.dim(1));
   Shape shape(x.rank(), 1);
   shape[1] = x.dim(1);
-  return b.reshape(values, shape);
+  return b.restate(values, shape);
 }
 
 /// The lists, one after another.
-inline Shape joined(std::initializer_list<llvm::ArrayRef<int64_t>> lists) {
-  Shape all;
-  for (llvm::ArrayRef<int64_t> list : lists)
+template <typename T = Dim>
+llvm::SmallVector<T, 4>
+joined(std::initializer_list<llvm::ArrayRef<std::type_identity_t<T>>> lists) {
+  llvm::SmallVector<T, 4> all;
+  for (llvm::ArrayRef<T> list : lists)
     llvm::append_range(all, list);
   return all;
 }
 
+/// `x`, extended with `value` at both ends of each axis.
+inline Tensor padWith(TensorBuilder &b, Tensor x, llvm::ArrayRef<Dim> low,
+                      llvm::ArrayRef<Dim> high, mlir::TypedAttr value) {
+  return b.create<PadOp>(x, PadMode::Constant, low, high, value);
+}
+
 /// Cuts `x` along `axis` into pieces of `sizes`, which must cover it.
 Sequence split(TensorBuilder &b, Tensor x, int64_t axis,
-               llvm::ArrayRef<int64_t> sizes);
+               llvm::ArrayRef<Dim> sizes);
 /// Joins tensors along a given or a new axis, which may be negative.
 Tensor concatenate(TensorBuilder &b, llvm::ArrayRef<Tensor> inputs,
                    int64_t axis, bool isNewAxis);

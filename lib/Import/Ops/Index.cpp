@@ -9,9 +9,11 @@ using namespace mlir;
 
 namespace ingot::importer {
 
-static void checkIndex(const Node &node, int64_t index, int64_t axis) {
+static void checkIndex(const Node &node, TensorBuilder &b, int64_t index,
+                       int64_t axis) {
   Tensor data = node.input(0);
-  if (index < -data.dim(axis) || index >= data.dim(axis))
+  if (isHuge(index) ||
+      !b.require(data.dim(axis) - (index < 0 ? -index : index + 1)))
     refuse("{0} holds {1}, which is out of range for axis {2} of the shape {3}",
            node.describeInput(1), index, axis, listed(data.shape()));
 }
@@ -23,7 +25,7 @@ static Tensor buildGather(const Node &node, TensorBuilder &b) {
     return b.gather(data, indices, axis);
   // One known index is a slice, which needs no copy.
   int64_t index = node.constantInt(1);
-  checkIndex(node, index, axis);
+  checkIndex(node, b, index, axis);
   return b.reshape(
       b.slice(data, axis, index < 0 ? index + data.dim(axis) : index, 1),
       joined({data.shape().take_front(axis), indices.shape(),
@@ -34,18 +36,18 @@ static Tensor buildGather(const Node &node, TensorBuilder &b) {
 /// each. A coordinate out of range gives a position that fails the run.
 static Tensor gatherAt(TensorBuilder &b, Tensor data,
                        ArrayRef<Tensor> coordinates) {
-  ArrayRef<int64_t> extents = data.shape().take_front(coordinates.size());
-  int64_t count = checkedSize(extents);
+  ArrayRef<Dim> extents = data.shape().take_front(coordinates.size());
+  Dim count = checkedSize(extents);
   Tensor positions = b.mapAll(coordinates, [&](ArrayRef<Scalar> in) {
     Scalar zero = in.front().like(0.0), position = zero;
     Scalar isOutside = zero.to(b.boolean());
     for (auto [given, extent] : llvm::zip_equal(in, extents)) {
-      Scalar limit = given.like(static_cast<double>(extent));
+      Scalar limit = given.likeDim(extent);
       Scalar at = select(given < zero, given + limit, given);
       isOutside = isOutside | (at < zero) | (at >= limit);
       position = position * limit + at;
     }
-    return select(isOutside, zero.like(static_cast<double>(count)), position);
+    return select(isOutside, zero.likeDim(count), position);
   });
   Shape rows = joined({count, data.shape().drop_front(extents.size())});
   return b.gather(b.reshape(data, rows), positions, 0);
@@ -57,7 +59,7 @@ static Tensor buildGatherElements(const Node &node, TensorBuilder &b) {
   SmallVector<Tensor> coordinates;
   for (int64_t i = 0; i < data.rank(); ++i) {
     if (indices.rank() != data.rank() ||
-        (i != axis && indices.dim(i) > data.dim(i)))
+        (i != axis && !b.require(data.dim(i) - indices.dim(i))))
       refuse("{0} has the shape {1}, which does not fit data of shape {2}",
              node.describeInput(1), listed(indices.shape()),
              listed(data.shape()));
@@ -67,12 +69,14 @@ static Tensor buildGatherElements(const Node &node, TensorBuilder &b) {
 }
 
 /// The length of each tuple of indices, which follows `batch` shared axes.
-static int64_t readTupleLength(const Node &node, int64_t batch) {
+static int64_t readTupleLength(const Node &node, TensorBuilder &b,
+                               int64_t batch) {
   Tensor data = node.input(0), indices = inputOfRank(node, 1, 1);
-  int64_t length = indices.shape().back();
+  int64_t length = fixed(indices.shape().back(), "the length of an index");
   if (batch < 0 || batch >= indices.rank() || length < 1 ||
       batch + length > data.rank() ||
-      data.shape().take_front(batch) != indices.shape().take_front(batch))
+      !b.equateAll(data.shape().take_front(batch),
+                   indices.shape().take_front(batch)))
     refuse("{0} has the shape {1}, which does not fit data of shape {2}",
            node.describeInput(1), listed(indices.shape()),
            listed(data.shape()));
@@ -81,9 +85,9 @@ static int64_t readTupleLength(const Node &node, int64_t batch) {
 
 static Tensor buildGatherND(const Node &node, TensorBuilder &b) {
   int64_t batch = node.getInt("batch_dims", 0);
-  int64_t length = readTupleLength(node, batch);
+  int64_t length = readTupleLength(node, b, batch);
   Tensor indices = node.input(1);
-  ArrayRef<int64_t> tuples = indices.shape().drop_back();
+  ArrayRef<Dim> tuples = indices.shape().drop_back();
   SmallVector<Tensor> coordinates;
   for (int64_t axis = 0; axis < batch; ++axis)
     coordinates.push_back(b.iota(tuples, axis));
@@ -97,29 +101,32 @@ static Tensor buildGatherND(const Node &node, TensorBuilder &b) {
 /// the updates. PyTorch writes this for an assignment to a slice.
 static Tensor buildScatterND(const Node &node, TensorBuilder &b) {
   node.getChoice("reduction", {"none"});
-  int64_t length = readTupleLength(node, 0);
+  int64_t length = readTupleLength(node, b, 0);
   Tensor data = node.input(0), updates = node.input(2);
-  ArrayRef<int64_t> tuples = node.input(1).shape().drop_back();
-  ArrayRef<int64_t> row = data.shape().drop_front(length);
-  if (Shape expected = joined({tuples, row}); expected != updates.shape())
+  ArrayRef<Dim> tuples = node.input(1).shape().drop_back();
+  ArrayRef<Dim> row = data.shape().drop_front(length);
+  if (Shape expected = joined({tuples, row});
+      !b.equateAll(expected, updates.shape()))
     refuse("{0} has the shape {1}, but must have {2}", node.describeInput(2),
            listed(updates.shape()), listed(expected));
 
-  Shape indices = node.constantInts(1);
-  int64_t rows = checkedSize(data.shape().take_front(length));
-  int64_t count = checkedSize(tuples);
-  Shape sources = axisRange(0, rows);
+  Ints indices = node.constantInts(1);
+  Ints extents = allFixed(data.shape().take_front(length),
+                          "the extent of each indexed axis");
+  int64_t rows = product(toShape(extents)).getStatic();
+  int64_t count = product(tuples).getStatic();
+  Ints sources = axisRange(0, rows);
   for (int64_t update = 0; update < count; ++update) {
     int64_t position = 0;
     for (int64_t axis = 0; axis < length; ++axis) {
-      int64_t index = indices[update * length + axis], extent = data.dim(axis);
-      checkIndex(node, index, axis);
+      int64_t index = indices[update * length + axis], extent = extents[axis];
+      checkIndex(node, b, index, axis);
       position = position * extent + (index < 0 ? index + extent : index);
     }
     sources[position] = rows + update;
   }
-  Tensor both = b.concat({b.reshape(data, joined({rows, row})),
-                          b.reshape(updates, joined({count, row}))},
+  Tensor both = b.concat({b.reshape(data, joined({Dim(rows), row})),
+                          b.restate(updates, joined({Dim(count), row}))},
                          0);
   return b.reshape(b.gather(both, b.integers(rows, sources), 0), data.shape());
 }
@@ -151,7 +158,7 @@ static Tensor buildOneHot(const Node &node, TensorBuilder &b) {
 
 static Tensor buildTrilu(const Node &node, TensorBuilder &b) {
   Tensor x = inputOfRank(node, 0, 2);
-  ArrayRef<int64_t> matrix = x.shape().take_back(2);
+  ArrayRef<Dim> matrix = x.shape().take_back(2);
   bool isUpper = node.getInt("upper");
   Tensor diagonal =
       node.hasInput(1) ? scalarInput(node, b, 1) : b.splat({}, b.int64(), 0);

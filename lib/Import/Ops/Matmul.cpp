@@ -8,14 +8,14 @@ namespace ingot::importer {
 
 static Tensor multiply(const Node &node, TensorBuilder &b, Tensor lhs,
                        Tensor rhs) {
-  int64_t columns = lhs.shape().back(), rows = rhs.dim(rhs.rank() - 2);
-  if (columns != rows)
+  Dim columns = lhs.shape().back(), rows = rhs.dim(rhs.rank() - 2);
+  if (!b.equate(columns, rows))
     refuse("cannot multiply {0} of shape {1} by {2} of shape {3}: {4} against "
            "{5}",
            node.describeInput(0), listed(node.input(0).shape()),
            node.describeInput(1), listed(node.input(1).shape()),
            counted(columns, "column"), counted(rows, "row"));
-  return b.create<MatmulOp>(lhs, rhs.value);
+  return b.matmul(lhs, rhs);
 }
 
 static Tensor buildMatMul(const Node &node, TensorBuilder &b) {
@@ -56,7 +56,7 @@ static Tensor buildGemm(const Node &node, TensorBuilder &b) {
   if (!node.hasInput(2) || beta == 0)
     return y;
   Tensor bias = node.input(2);
-  if (broadcastShape(y.shape(), bias.shape()) != y.shape())
+  if (!b.broadcastsTo(bias.shape(), y.shape()))
     refuse("{0} has the shape {1}, which does not broadcast to {2}",
            node.describeInput(2), listed(bias.shape()), listed(y.shape()));
   return b.add(y, scaled(b, bias, beta));
@@ -65,8 +65,6 @@ static Tensor buildGemm(const Node &node, TensorBuilder &b) {
 void addMatmulOps(OpRegistry &ops) {
   ops.add("Gemm", buildGemm);
   ops.add("MatMul", buildMatMul);
-  ops.addExpansion("Attention");
-  ops.addExpansion("RotaryEmbedding");
 }
 
 } // namespace ingot::importer

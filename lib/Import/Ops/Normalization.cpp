@@ -69,7 +69,7 @@ static Tensor buildMeanVarianceNormalization(const Node &node,
                                              TensorBuilder &b) {
   constexpr double kEpsilon = 1e-9;
   Tensor x = node.input(0);
-  Shape axes = normalizeAxes(node.getInts("axes"), x.rank());
+  Ints axes = normalizeAxes(node.getInts("axes"), x.rank());
   Moments moments =
       momentsOf(b, x, axes.empty() ? axisRange(0, x.rank()) : axes);
   Tensor reciprocal = b.map(moments.variance, [&](Scalar variance) {
@@ -83,7 +83,7 @@ static Outputs buildLayerNormalization(const Node &node, TensorBuilder &b) {
   int64_t axis = normalizeAxis(node.getInt("axis"), x.rank());
   auto parameter = [&](size_t index) {
     Tensor values = node.input(index);
-    if (broadcastShape(x.shape(), values.shape()) != x.shape())
+    if (!b.broadcastsTo(values.shape(), x.shape()))
       refuse("{0} has the shape {1}, which does not broadcast to {2}",
              node.describeInput(index), listed(values.shape()),
              listed(x.shape()));
@@ -97,6 +97,21 @@ static Outputs buildLayerNormalization(const Node &node, TensorBuilder &b) {
                                             node.getInt("stash_type"));
   return {b.cast(y, x.element()), b.cast(standard.mean, stash),
           b.cast(standard.reciprocalDeviation, stash)};
+}
+
+static Tensor buildRMSNormalization(const Node &node, TensorBuilder &b) {
+  Tensor x = b.widen(node.input(0)), scale = node.input(1);
+  Ints axes = axisRange(normalizeAxis(node.getInt("axis"), x.rank()), x.rank());
+  if (!b.broadcastsTo(scale.shape(), x.shape()))
+    refuse("{0} has the shape {1}, which does not broadcast to {2}",
+           node.describeInput(1), listed(scale.shape()), listed(x.shape()));
+  double epsilon = node.getFloat("epsilon");
+  Tensor squares = b.map(x, [](Scalar a) { return a * a; });
+  Tensor reciprocal = b.map(b.mean(squares, axes), [&](Scalar mean) {
+    return 1 / sqrt(mean + epsilon);
+  });
+  return b.cast(b.mul(b.mul(x, reciprocal), b.cast(scale, x.element())),
+                scale.element());
 }
 
 /// Applies inputs 1 and 2 along axis 1.
@@ -115,16 +130,17 @@ static Tensor buildInstanceNormalization(const Node &node, TensorBuilder &b) {
 static Tensor buildGroupNormalization(const Node &node, TensorBuilder &b) {
   Tensor x = inputOfRank(node, 0, 2);
   int64_t groups = node.getInt("num_groups");
-  if (groups < 1 || x.dim(1) % groups)
+  if (groups < 1 || !b.requireMultiple(x.dim(1), groups))
     refuse("attribute 'num_groups' is {0}, but must divide the {1} of {2}",
            groups, counted(x.dim(1), "channel"), node.describeInput(0));
-  Tensor grouped = b.reshape(x, joined({x.dim(0), groups, x.dim(1) / groups,
-                                        x.shape().drop_front(2)}));
+  Tensor grouped =
+      b.restate(x, joined({x.dim(0), Dim(groups), x.dim(1).floorDiv(groups),
+                           x.shape().drop_front(2)}));
   Tensor y = standardize(node, b, grouped, axisRange(2, grouped.rank())).values;
   // Before opset 21 the parameters have an entry for each group.
   if (node.opset() < 21)
-    return b.reshape(scaleAndShift(node, b, y), x.shape());
-  return scaleAndShift(node, b, b.reshape(y, x.shape()));
+    return b.restate(scaleAndShift(node, b, y), x.shape());
+  return scaleAndShift(node, b, b.restate(y, x.shape()));
 }
 
 static Tensor buildLpNormalization(const Node &node, TensorBuilder &b) {
@@ -141,21 +157,33 @@ static Tensor buildLpNormalization(const Node &node, TensorBuilder &b) {
   return b.cast(y, node.input(0).element());
 }
 
-template <bool IsLog>
+static Tensor lessLargest(TensorBuilder &b, Tensor x, ArrayRef<int64_t> axes) {
+  return b.map(x, b.reduce(x, Combiner::Max, axes),
+               [](Scalar a, Scalar largest) { return a - largest; });
+}
+
+static Tensor softmax(TensorBuilder &b, Tensor x, ArrayRef<int64_t> axes) {
+  Tensor powers =
+      b.map(lessLargest(b, x, axes), [](Scalar a) { return exp(a); });
+  return b.map(powers, b.reduce(powers, Combiner::Sum, axes),
+               [](Scalar a, Scalar sum) { return a / sum; });
+}
+
+static Tensor logSoftmax(TensorBuilder &b, Tensor x, ArrayRef<int64_t> axes) {
+  Tensor shifted = lessLargest(b, x, axes);
+  Tensor powers = b.map(shifted, [](Scalar a) { return exp(a); });
+  Tensor total = b.map(b.reduce(powers, Combiner::Sum, axes),
+                       [](Scalar sum) { return log(sum); });
+  return b.map(shifted, total, [](Scalar a, Scalar l) { return a - l; });
+}
+
+template <auto Normalize>
 static Tensor buildSoftmax(const Node &node, TensorBuilder &b) {
   Tensor x = b.widen(node.input(0));
   // Before opset 13, everything from the axis on is one row.
   int64_t axis = normalizeAxis(node.getInt("axis"), x.rank());
-  Shape axes = axisRange(axis, node.opset() < 13 ? x.rank() : axis + 1);
-  Tensor shifted = b.map(x, b.reduce(x, Combiner::Max, axes),
-                         [](Scalar a, Scalar largest) { return a - largest; });
-  Tensor powers = b.map(shifted, [](Scalar a) { return exp(a); });
-  Tensor sum = b.reduce(powers, Combiner::Sum, axes);
-  Tensor y = IsLog
-                 ? b.map(shifted, b.map(sum, [](Scalar s) { return log(s); }),
-                         [](Scalar a, Scalar l) { return a - l; })
-                 : b.map(powers, sum, [](Scalar a, Scalar s) { return a / s; });
-  return b.cast(y, node.input(0).element());
+  Ints axes = axisRange(axis, node.opset() < 13 ? x.rank() : axis + 1);
+  return b.cast(Normalize(b, x, axes), node.input(0).element());
 }
 
 void addNormalizationOps(OpRegistry &ops) {
@@ -164,10 +192,10 @@ void addNormalizationOps(OpRegistry &ops) {
   ops.add("InstanceNormalization", buildInstanceNormalization);
   ops.add("LayerNormalization", buildLayerNormalization);
   ops.add("LpNormalization", buildLpNormalization);
-  ops.add("LogSoftmax", buildSoftmax<true>);
+  ops.add("LogSoftmax", buildSoftmax<logSoftmax>);
+  ops.add("Softmax", buildSoftmax<softmax>);
   ops.add("MeanVarianceNormalization", buildMeanVarianceNormalization);
-  ops.add("Softmax", buildSoftmax<false>);
-  ops.addExpansion("RMSNormalization");
+  ops.add("RMSNormalization", buildRMSNormalization);
 }
 
 } // namespace ingot::importer

@@ -2,6 +2,7 @@
 
 #include "Families.h"
 #include "Window.h"
+#include "ingot/Dialect/Ingot/IR/Combiner.h"
 
 using namespace mlir;
 
@@ -11,10 +12,11 @@ namespace {
 /// A node's window, placed on its input.
 class Pooling {
 public:
-  explicit Pooling(const Node &node)
+  Pooling(const Node &node, TensorBuilder &b)
       : extents(inputOfRank(node, 0, 3).shape().drop_front(2)),
         window(node, spatialAttribute(node, "kernel_shape", extents.size(), 1)),
-        positions(window.slideOver(extents, node.getInt("ceil_mode", 0))) {
+        roundsUp(node.getInt("ceil_mode", 0) && window.autoPad == "NOTSET"),
+        positions(window.slideOver(b, extents, roundsUp)) {
     if (node.getInts("kernel_shape").empty())
       refuse("attribute 'kernel_shape' is empty");
   }
@@ -25,10 +27,14 @@ public:
                           bool countsPadding) const;
 
 private:
-  Shape countsAlong(size_t axis, bool countsPadding) const;
+  bool isAlwaysFull(size_t axis, bool countsPadding) const;
+  Ints countsAlong(size_t axis, bool countsPadding) const;
+  Tensor countsAtRunTime(TensorBuilder &b, size_t axis,
+                         bool countsPadding) const;
 
-  ArrayRef<int64_t> extents;
+  ArrayRef<Dim> extents;
   Window window;
+  bool roundsUp;
   Shape positions;
 };
 
@@ -36,26 +42,64 @@ private:
 
 Tensor Pooling::apply(TensorBuilder &b, Tensor x, Combiner combiner) const {
   // The op rounds down, so `ceil_mode` shows in the padding at the end.
-  Shape high = window.high;
+  Ints high = window.high;
   for (auto [axis, pad] : llvm::enumerate(high)) {
+    if (!extents[axis].isStatic()) {
+      pad = roundsUp ? window.highRoundingUp(axis) : pad;
+      continue;
+    }
     int64_t stride = window.strides[axis];
-    int64_t needed = (positions[axis] - 1) * stride + window.span(axis) -
-                     window.low[axis] - extents[axis];
+    int64_t needed = ((positions[axis] - 1) * stride + window.span(axis) -
+                      window.low[axis] - extents[axis])
+                         .getStatic();
     pad = std::max(needed, std::min(pad, needed + stride - 1));
   }
-  Shape ones(2, 1), zeros(2, 0);
-  return b.create<PoolOp>(
-      x, combinerFor(x, combiner), joined({ones, window.kernel}),
-      joined({ones, window.strides}), joined({ones, window.dilations}),
-      joined({zeros, window.low}), joined({zeros, high}));
+  combiner = combinerFor(x, combiner);
+  x = window.padExtra(b, x, identityOf(combiner, x.element().type));
+  Ints ones(2, 1), zeros(2, 0);
+  return b.create<PoolOp>(x, combiner, joined<int64_t>({ones, window.kernel}),
+                          joined<int64_t>({ones, window.strides}),
+                          joined<int64_t>({ones, window.dilations}),
+                          joined<int64_t>({zeros, window.low}),
+                          joined<int64_t>({zeros, high}));
+}
+
+bool Pooling::isAlwaysFull(size_t axis, bool countsPadding) const {
+  if (roundsUp && window.highRoundingUp(axis) > window.high[axis])
+    return false;
+  return countsPadding ||
+         (window.low[axis] == 0 && window.high[axis] == 0 &&
+          window.extraLow[axis] == 0 && window.extraHigh[axis] == 0);
+}
+
+Tensor Pooling::countsAtRunTime(TensorBuilder &b, size_t axis,
+                                bool countsPadding) const {
+  Dim low = window.low[axis] + window.extraLow[axis];
+  Dim first = countsPadding ? 0 : low;
+  Dim end = low + extents[axis] + (countsPadding ? window.high[axis] : 0);
+  Tensor position = b.iota(joined({Shape(2, 1), positions}), axis + 2);
+  return b.map(position, [&](Scalar i) {
+    Scalar start = i * i.likeDim(window.strides[axis]);
+    auto tapsBefore = [&](Dim bound) {
+      int64_t gap = window.dilations[axis];
+      Scalar reach = atLeast(i.likeDim(bound + gap - 1) - start, 0.0);
+      return atMost(gap == 1 ? reach : reach / i.likeDim(gap),
+                    i.likeDim(window.kernel[axis]));
+    };
+    return tapsBefore(end) - tapsBefore(first);
+  });
 }
 
 /// A single count, if it is the same at every position.
-Shape Pooling::countsAlong(size_t axis, bool countsPadding) const {
+Ints Pooling::countsAlong(size_t axis, bool countsPadding) const {
   int64_t first = countsPadding ? -window.low[axis] : 0;
-  int64_t end = extents[axis] + (countsPadding ? window.high[axis] : 0);
-  Shape counts(positions[axis], 0);
-  for (int64_t position = 0; position < positions[axis]; ++position) {
+  // `countsAtRunTime` counts along a dynamic axis, if that takes any counting.
+  if (!extents[axis].isStatic())
+    return {isAlwaysFull(axis, countsPadding) ? window.kernel[axis] : 1};
+  int64_t end =
+      extents[axis].getStatic() + (countsPadding ? window.high[axis] : 0);
+  Ints counts(positions[axis].getStatic(), 0);
+  for (int64_t position = 0; position < std::ssize(counts); ++position) {
     for (int64_t tap = 0; tap < window.kernel[axis]; ++tap) {
       int64_t at = position * window.strides[axis] +
                    tap * window.dilations[axis] - window.low[axis];
@@ -69,21 +113,28 @@ Shape Pooling::countsAlong(size_t axis, bool countsPadding) const {
 
 Tensor Pooling::reciprocalCounts(TensorBuilder &b, ElementType type,
                                  bool countsPadding) const {
-  Shape shape(2, 1);
+  Ints shape(2, 1);
   std::vector<double> table = {1};
   for (size_t axis = 0; axis < extents.size(); ++axis) {
-    Shape counts = countsAlong(axis, countsPadding);
+    Ints counts = countsAlong(axis, countsPadding);
     shape.push_back(std::ssize(counts));
     std::vector<double> outer = std::exchange(table, {});
     for (double reciprocal : outer)
       for (int64_t count : counts)
         table.push_back(count ? reciprocal / static_cast<double>(count) : 0);
   }
-  return b.floats(shape, table, type);
+  Tensor reciprocals = b.floats(shape, table, type);
+  for (auto [axis, extent] : llvm::enumerate(extents))
+    if (!extent.isStatic() && !isAlwaysFull(axis, countsPadding))
+      reciprocals = b.map(reciprocals, countsAtRunTime(b, axis, countsPadding),
+                          [](Scalar r, Scalar count) {
+                            return r / atLeast(count, 1.0).to(r.type());
+                          });
+  return reciprocals;
 }
 
 static Tensor buildAveragePool(const Node &node, TensorBuilder &b) {
-  Pooling pooling(node);
+  Pooling pooling(node, b);
   ElementType type = node.input(0).element();
   Tensor sum = pooling.apply(b, b.widen(node.input(0)), Combiner::Sum);
   Tensor scale =
@@ -108,7 +159,7 @@ static Tensor norm(const Node &node, TensorBuilder &b,
   return b.map(sum(powers), [&](Scalar x) { return pow(x, 1 / p).to(type); });
 }
 
-static Shape spatialAxes(const Node &node) {
+static Ints spatialAxes(const Node &node) {
   return axisRange(2, inputOfRank(node, 0, 2).rank());
 }
 
@@ -122,7 +173,7 @@ static Tensor buildLRN(const Node &node, TensorBuilder &b) {
   double scale = node.getFloat("alpha") / static_cast<double>(size);
   double bias = node.getFloat("bias"), beta = node.getFloat("beta");
 
-  Shape ones(x.rank(), 1), window = ones, low(x.rank(), 0), high = low;
+  Ints ones(x.rank(), 1), window = ones, low(x.rank(), 0), high = low;
   window[1] = size;
   low[1] = (size - 1) / 2;
   high[1] = size / 2;
@@ -140,11 +191,11 @@ static Tensor buildLRN(const Node &node, TensorBuilder &b) {
 void addPoolOps(OpRegistry &ops) {
   ops.add("AveragePool", buildAveragePool);
   ops.add("MaxPool", [](const Node &node, TensorBuilder &b) {
-    return Pooling(node).apply(b, node.input(0), Combiner::Max);
+    return Pooling(node, b).apply(b, node.input(0), Combiner::Max);
   });
   ops.add("LpPool", [](const Node &node, TensorBuilder &b) {
     return norm(node, b, [&](Tensor x) {
-      return Pooling(node).apply(b, x, Combiner::Sum);
+      return Pooling(node, b).apply(b, x, Combiner::Sum);
     });
   });
   ops.add("GlobalAveragePool", [](const Node &node, TensorBuilder &b) {

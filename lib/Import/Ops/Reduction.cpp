@@ -24,8 +24,8 @@ static Tensor applyKeepdims(const Node &node, TensorBuilder &b, Tensor reduced,
 static BuildFunction reduction(Reducer reducer) {
   return [reducer](const Node &node, TensorBuilder &b) {
     Tensor x = node.input(0);
-    Shape axes =
-        normalizeAxes(node.intsFrom("axes", 1).value_or(Shape()), x.rank());
+    Ints axes =
+        normalizeAxes(node.intsFrom("axes", 1).value_or(Ints()), x.rank());
     if (axes.empty() && !node.getInt("noop_with_empty_axes", 0))
       axes = axisRange(0, x.rank());
     return applyKeepdims(node, b, b.cast(reducer(b, x, axes), x.element()),
@@ -66,13 +66,13 @@ static Tensor logSumExp(TensorBuilder &b, Tensor x, ArrayRef<int64_t> axes) {
 /// is one.
 static Tensor findExtreme(TensorBuilder &b, Tensor x, Combiner extreme,
                           int64_t axis, bool wantsLast) {
-  if (x.dim(axis) == 0)
+  if (!b.require(x.dim(axis) - 1))
     refuse("axis {0} of the shape {1} is empty", axis, listed(x.shape()));
-  double never = wantsLast ? -1 : static_cast<double>(x.dim(axis));
+  Dim never = wantsLast ? -1 : x.dim(axis);
   Tensor best = b.reduce(x, extreme, axis);
   Tensor positions = b.map(
       x, best, b.iota(x.shape(), axis), [&](Scalar a, Scalar e, Scalar index) {
-        return select((a == e) | (a != a), index, index.like(never));
+        return select((a == e) | (a != a), index, index.likeDim(never));
       });
   return b.reduce(positions, wantsLast ? Combiner::Max : Combiner::Min, axis);
 }
@@ -100,20 +100,43 @@ static Tensor buildHardmax(const Node &node, TensorBuilder &b) {
   return b.reshape(y, input.shape());
 }
 
+/// Reduces, for each position, the elements that come before it. The work is
+/// quadratic, but the number of ops does not depend on the length.
+static Tensor accumulateDynamic(const Node &node, TensorBuilder &b, Tensor x,
+                                int64_t axis, Combiner combiner) {
+  bool isReversed = node.getInt("reverse"),
+       isExclusive = node.getInt("exclusive");
+  Shape spread(x.shape()), pairs = spread;
+  spread.insert(spread.begin() + axis, 1);
+  pairs.insert(pairs.begin() + axis, x.dim(axis));
+  Tensor terms =
+      b.map(b.reshape(x, spread), b.iota(pairs, axis), b.iota(pairs, axis + 1),
+            [&](Scalar a, Scalar to, Scalar from) {
+              if (isReversed)
+                std::swap(to, from);
+              return select(isExclusive ? from < to : from <= to, a,
+                            a.like(combiner == Combiner::Prod ? 1.0 : 0.0));
+            });
+  return b.reshape(b.reduce(terms, combiner, axis + 1), x.shape());
+}
+
 /// Doubles the reach of every element, a logarithmic number of times.
 template <bool IsProduct>
 static Tensor buildCumulative(const Node &node, TensorBuilder &b) {
   Tensor x = b.widen(node.input(0));
   int64_t axis = normalizeAxis(node.constantInt(1), x.rank());
-  int64_t length = x.dim(axis);
+  if (!x.dim(axis).isStatic())
+    return b.cast(accumulateDynamic(node, b, x, axis,
+                                    IsProduct ? Combiner::Prod : Combiner::Sum),
+                  node.input(0).element());
+  int64_t length = x.dim(axis).getStatic();
   bool isReversed = node.getInt("reverse");
   auto delayed = [&](int64_t distance) {
     Shape low(x.rank(), 0), high = low;
     (isReversed ? high : low)[axis] = distance;
     Tensor kept =
         b.slice(x, axis, isReversed ? distance : 0, length - distance);
-    return b.create<PadOp>(kept, PadMode::Constant, toShape(low), toShape(high),
-                           x.element().attr(IsProduct ? 1 : 0));
+    return padWith(b, kept, low, high, x.element().attr(IsProduct ? 1 : 0));
   };
   if (node.getInt("exclusive") && length > 0)
     x = delayed(1);

@@ -44,30 +44,59 @@ static void checkLength(const Node &node, StringRef what, size_t found,
            listed(node.input(0).shape()), expected);
 }
 
+/// `extent * scale`, rounded down. The product is in float32, where 10 * 0.7
+/// is 7.
+static int64_t scaleExtent(int64_t extent, double scale) {
+  return static_cast<int64_t>(
+      static_cast<float>(static_cast<double>(extent) * scale));
+}
+
+/// Looks for a fraction that scales every plausible extent as `scale` does.
+static Dim scaleDynamicExtent(Dim extent, double scale) {
+  constexpr int64_t kLargestDenominator = 1024, kLargestChecked = 1 << 14;
+  for (int64_t below = 1; below <= kLargestDenominator; ++below) {
+    int64_t above = std::llround(scale * static_cast<double>(below));
+    if (llvm::all_of(llvm::seq(kLargestChecked), [&](int64_t n) {
+          return scaleExtent(n, scale) == n * above / below;
+        }))
+      return (extent * above).floorDiv(below);
+  }
+  refuseDynamic(extent,
+                llvm::formatv("with the scale {0}, the extent", scale).str());
+}
+
 static void applyScales(const Node &node, ArrayRef<double> scales,
                         ArrayRef<int64_t> named, ResizedAxes &axes) {
   checkLength(node, "scales", scales.size(), named.size());
   for (auto [axis, scale] : llvm::zip_equal(named, scales)) {
-    // In float32, where 10 * 0.7 is 7.
-    float extent = static_cast<float>(axes[axis].from * scale);
-    if (!(scale > 0 && extent < static_cast<float>(INT32_MAX)))
+    Dim from = axes[axis].from;
+    if (!(scale > 0 && scale * static_cast<double>(from.typical()) < INT32_MAX))
       refuse("the scale {0} for axis {1} is out of range", scale, axis);
-    axes[axis].to = scale == 1 ? axes[axis].from : static_cast<int64_t>(extent);
+    if (scale != 1)
+      axes[axis].to = from.isStatic() ? scaleExtent(from.getStatic(), scale)
+                                      : scaleDynamicExtent(from, scale);
     axes[axis].scale = scale;
   }
 }
 
-static void applySizes(const Node &node, ArrayRef<int64_t> sizes,
+static void applySizes(const Node &node, TensorBuilder &b, ArrayRef<Dim> sizes,
                        ArrayRef<int64_t> named, ResizedAxes &axes) {
   checkLength(node, "sizes", sizes.size(), named.size());
-  checkedSize(sizes);
+  b.checkedExtents(sizes);
   SmallVector<double> scales;
   for (auto [axis, size] : llvm::zip_equal(named, sizes)) {
-    if (axes[axis].from == 0 && size != 0)
+    Dim from = axes[axis].from;
+    if (size != from && size != 0 && !b.require(from - 1))
       refuse("cannot resize axis {0}, which is empty, to {1}", axis, size);
     axes[axis].to = size;
-    if (size != axes[axis].from)
-      axes[axis].scale = static_cast<double>(size) / axes[axis].from;
+    if (size != from) {
+      bool isProportional =
+          from.typical() > 0 && size * from.typical() == from * size.typical();
+      axes[axis].scale = isProportional
+                             ? static_cast<double>(size.typical()) /
+                                   static_cast<double>(from.typical())
+                             : 0;
+    }
     scales.push_back(axes[axis].scale);
   }
   StringRef policy = node.getChoice("keep_aspect_ratio_policy",
@@ -75,21 +104,25 @@ static void applySizes(const Node &node, ArrayRef<int64_t> sizes,
   if (policy == "stretch")
     return;
   for (int64_t axis : named) {
+    if (!axes[axis].isStatic())
+      refuseDynamic({axes[axis].from, axes[axis].to}, "the aspect ratio");
     axes[axis].scale = policy == "not_larger" ? *llvm::min_element(scales)
                                               : *llvm::max_element(scales);
-    axes[axis].to = std::llround(axes[axis].scale * axes[axis].from);
+    axes[axis].to = std::llround(
+        axes[axis].scale * static_cast<double>(axes[axis].from.getStatic()));
   }
 }
 
-static ResizedAxes readAxes(const Node &node, const SamplingMode &mode) {
+static ResizedAxes readAxes(const Node &node, TensorBuilder &b,
+                            const SamplingMode &mode) {
   Tensor x = node.input(0);
   ResizedAxes axes;
-  for (int64_t extent : x.shape())
+  for (Dim extent : x.shape())
     axes.push_back({extent, extent, 1});
-  Shape named = node.has("axes") ? normalizeAxes(node.getInts("axes"), x.rank())
-                                 : axisRange(0, x.rank());
+  Ints named = node.has("axes") ? normalizeAxes(node.getInts("axes"), x.rank())
+                                : axisRange(0, x.rank());
   auto isGiven = [&](size_t index) {
-    return node.hasInput(index) && node.input(index).size() > 0;
+    return node.hasInput(index) && node.input(index).size() != 0;
   };
   if (node.has("scales"))
     applyScales(node, SmallVector<double>(node.getFloats("scales")), named,
@@ -101,7 +134,7 @@ static ResizedAxes readAxes(const Node &node, const SamplingMode &mode) {
   else if (isGiven(2))
     applyScales(node, node.constantFloats(2), named, axes);
   else
-    applySizes(node, node.constantInts(3), named, axes);
+    applySizes(node, b, node.dims(3), named, axes);
 
   if (mode.coordinates == "tf_crop_and_resize") {
     std::vector<double> roi = node.constantFloats(1);
@@ -124,6 +157,19 @@ static bool onlyRepeats(const Tap &tap, int64_t from) {
          });
 }
 
+/// The same of a dynamic axis. Where the scale is whole, each element's samples
+/// lie alike around it, so a short axis tells.
+static bool onlyRepeats(const SamplingMode &mode, const ResizedAxis &axis) {
+  constexpr int64_t kProbe = 3, kLargestScale = 1024;
+  auto times = static_cast<int64_t>(axis.scale);
+  return mode.interpolation == "nearest" &&
+         mode.coordinates != "align_corners" && times > 0 &&
+         times <= kLargestScale && axis.scale == static_cast<double>(times) &&
+         onlyRepeats(
+             computeTaps(mode, {kProbe, kProbe * times, axis.scale}).front(),
+             kProbe);
+}
+
 static Tensor repeat(TensorBuilder &b, Tensor x, const ResizedAxes &axes) {
   Shape spaced, repeated, result;
   for (auto [extent, axis] : llvm::zip_equal(x.shape(), axes)) {
@@ -131,7 +177,7 @@ static Tensor repeat(TensorBuilder &b, Tensor x, const ResizedAxes &axes) {
     repeated.push_back(extent);
     if (axis.to != extent) {
       spaced.push_back(1);
-      repeated.push_back(axis.to / extent);
+      repeated.push_back(*axis.to.exactDiv(extent));
     }
     result.push_back(axis.to);
   }
@@ -140,9 +186,37 @@ static Tensor repeat(TensorBuilder &b, Tensor x, const ResizedAxes &axes) {
 
 static Tensor alongAxis(TensorBuilder &b, ArrayRef<double> values, Tensor x,
                         int64_t axis) {
-  Shape shape(x.rank(), 1);
+  Ints shape(x.rank(), 1);
   shape[axis] = std::ssize(values);
   return b.floats(shape, values, x.element());
+}
+
+static Tensor asFloat(TensorBuilder &b, Tensor x) {
+  return x.element().isFloat() ? b.widen(x) : b.cast(x, b.float32());
+}
+
+/// `terms` alternates between values and their weights.
+static Tensor weightedSum(TensorBuilder &b, ArrayRef<Tensor> terms) {
+  return b.mapAll(terms, [](ArrayRef<Scalar> in) {
+    Scalar sum = in[0] * in[1];
+    for (size_t i = 2; i < in.size(); i += 2)
+      sum = sum + in[i] * in[i + 1];
+    return sum;
+  });
+}
+
+static Tensor interpolate(TensorBuilder &b, Tensor x, int64_t axis,
+                          ArrayRef<RunTimeTap> taps) {
+  if (taps.size() == 1)
+    return b.gather(x, taps.front().indices, axis);
+  x = asFloat(b, x);
+  Shape line(x.rank(), 1);
+  line[axis] = taps.front().indices.dim(0);
+  SmallVector<Tensor> terms;
+  for (const RunTimeTap &tap : taps)
+    terms.append({b.gather(x, tap.indices, axis),
+                  b.reshape(b.cast(tap.weights, x.element()), line)});
+  return weightedSum(b, terms);
 }
 
 static Tensor interpolate(TensorBuilder &b, Tensor x, int64_t axis,
@@ -152,16 +226,11 @@ static Tensor interpolate(TensorBuilder &b, Tensor x, int64_t axis,
   };
   if (taps.size() == 1)
     return take(taps.front());
-  x = x.element().isFloat() ? b.widen(x) : b.cast(x, b.float32());
+  x = asFloat(b, x);
   SmallVector<Tensor> terms;
   for (const Tap &tap : taps)
     terms.append({take(tap), alongAxis(b, tap.weights, x, axis)});
-  return b.mapAll(terms, [](ArrayRef<Scalar> in) {
-    Scalar sum = in[0] * in[1];
-    for (size_t i = 2; i < in.size(); i += 2)
-      sum = sum + in[i] * in[i + 1];
-    return sum;
-  });
+  return weightedSum(b, terms);
 }
 
 /// Rounds interpolated values to `type`. Integers saturate.
@@ -182,9 +251,12 @@ static Tensor extrapolate(const Node &node, TensorBuilder &b, Tensor y,
                           const SamplingMode &mode, const ResizedAxes &axes) {
   double fill = node.getFloat("extrapolation_value");
   for (auto [index, axis] : llvm::enumerate(axes)) {
+    if (!axis.isStatic())
+      continue;
     SmallVector<double> isOutside;
     for (double at : sourceCoordinates(mode, axis))
-      isOutside.push_back(at < 0 || at > static_cast<double>(axis.from - 1));
+      isOutside.push_back(at < 0 ||
+                          at > static_cast<double>(axis.from.getStatic() - 1));
     if (llvm::is_contained(isOutside, 1))
       y = b.map(y, alongAxis(b, isOutside, y, index),
                 [&](Scalar a, Scalar outside) {
@@ -196,7 +268,7 @@ static Tensor extrapolate(const Node &node, TensorBuilder &b, Tensor y,
 
 static Tensor buildResize(const Node &node, TensorBuilder &b) {
   SamplingMode mode = readMode(node);
-  ResizedAxes axes = readAxes(node, mode);
+  ResizedAxes axes = readAxes(node, b, mode);
   Tensor x = node.input(0);
   ElementType type = x.element();
   auto shape = llvm::map_to_vector(axes, [](auto &axis) { return axis.to; });
@@ -210,8 +282,16 @@ static Tensor buildResize(const Node &node, TensorBuilder &b) {
       continue;
     if (node.opset() < 11)
       mode.rounding = axis.scale < 1 ? "ceil" : "floor";
+    if (!axis.isStatic()) {
+      if (mode.antialiases || mode.coordinates == "tf_crop_and_resize")
+        refuseDynamic({axis.from, axis.to},
+                      "to antialias or to crop, the extent");
+      if (!onlyRepeats(mode, axis))
+        x = interpolate(b, x, index, computeTaps(b, mode, axis));
+      continue;
+    }
     std::vector<Tap> taps = computeTaps(mode, axis);
-    if (taps.size() > 1 || !onlyRepeats(taps.front(), axis.from))
+    if (taps.size() > 1 || !onlyRepeats(taps.front(), axis.from.getStatic()))
       x = interpolate(b, x, index, taps);
   }
   x = repeat(b, narrow(b, x, type), axes);

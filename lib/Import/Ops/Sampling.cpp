@@ -11,7 +11,8 @@ namespace ingot::importer {
 
 static double sourceCoordinate(StringRef mode, const ResizedAxis &axis,
                                double x) {
-  auto from = static_cast<double>(axis.from), to = static_cast<double>(axis.to);
+  auto from = static_cast<double>(axis.from.getStatic()),
+       to = static_cast<double>(axis.to.getStatic());
   if (mode == "asymmetric")
     return x / axis.scale;
   if (mode == "align_corners")
@@ -32,7 +33,7 @@ static double sourceCoordinate(StringRef mode, const ResizedAxis &axis,
 
 std::vector<double> sourceCoordinates(const SamplingMode &mode,
                                       const ResizedAxis &axis) {
-  std::vector<double> coordinates(axis.to);
+  std::vector<double> coordinates(axis.to.getStatic());
   for (auto [x, source] : enumerate(coordinates))
     source = sourceCoordinate(mode.coordinates, axis, static_cast<double>(x));
   return coordinates;
@@ -40,7 +41,7 @@ std::vector<double> sourceCoordinates(const SamplingMode &mode,
 
 static int64_t clampIndex(double index, const ResizedAxis &axis) {
   return static_cast<int64_t>(
-      std::clamp(index, 0.0, static_cast<double>(axis.from - 1)));
+      std::clamp(index, 0.0, static_cast<double>(axis.from.getStatic() - 1)));
 }
 
 static double roundCoordinate(StringRef rounding, double exact) {
@@ -68,7 +69,7 @@ std::vector<Tap> computeTaps(const SamplingMode &mode,
                              const ResizedAxis &axis) {
   std::vector<double> coordinates = sourceCoordinates(mode, axis);
   if (mode.interpolation == "nearest") {
-    Tap tap{.weights = std::vector<double>(axis.to, 1)};
+    Tap tap{.weights = std::vector<double>(axis.to.getStatic(), 1)};
     for (double x : coordinates)
       tap.indices.push_back(
           clampIndex(roundCoordinate(mode.rounding, x), axis));

@@ -3,7 +3,7 @@
 #ifndef INGOT_LIB_IMPORT_OPS_SAMPLING_H
 #define INGOT_LIB_IMPORT_OPS_SAMPLING_H
 
-#include "llvm/ADT/StringRef.h"
+#include "ingot/Import/TensorBuilder.h"
 
 #include <vector>
 
@@ -17,11 +17,14 @@ struct SamplingMode {
 };
 
 struct ResizedAxis {
-  int64_t from, to;
-  /// It differs from `to / from` where the model gives a scale.
+  Dim from, to;
+  /// It differs from `to / from` where the model gives a scale, and is 0 where
+  /// that quotient is dynamic.
   double scale;
   /// The part of the input that `tf_crop_and_resize` reads, as fractions.
   double cropStart = 0, cropEnd = 1;
+
+  bool isStatic() const { return from.isStatic() && to.isStatic(); }
 };
 
 /// One term of every output element's weighted sum.
@@ -36,6 +39,15 @@ std::vector<double> sourceCoordinates(const SamplingMode &mode,
 
 /// Every index is in range. A single tap has weights of 1.
 std::vector<Tap> computeTaps(const SamplingMode &mode, const ResizedAxis &axis);
+
+/// A Tap along a dynamic axis: two vectors that each run computes.
+struct RunTimeTap {
+  Tensor indices, weights;
+};
+
+/// The weights are float64, and absent for a single tap.
+std::vector<RunTimeTap> computeTaps(TensorBuilder &b, const SamplingMode &mode,
+                                    const ResizedAxis &axis);
 
 } // namespace ingot::importer
 

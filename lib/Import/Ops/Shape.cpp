@@ -6,14 +6,42 @@ using namespace mlir;
 
 namespace ingot::importer {
 
+/// What a -1 stands for, beside the extents `others`, in a reshape of `from`.
+static std::optional<Dim> inferExtent(TensorBuilder &b, ArrayRef<Dim> from,
+                                      ArrayRef<Dim> others) {
+  Dim variable = 1;
+  int64_t constant = 1;
+  for (Dim extent : others) {
+    if (extent.isStatic())
+      constant *= extent.getStatic();
+    else
+      variable = variable * extent;
+  }
+  if (constant == 0)
+    return std::nullopt;
+  if (std::optional<Dim> exact = product(from).exactDiv(variable * constant))
+    return exact;
+  std::optional<Dim> rest = product(from).exactDiv(variable);
+  if (!rest) {
+    // In `mask.view(batch, -1)`, the two batch axes may have different names.
+    if (!from.empty() && from[0].symbolName() && others[0].symbolName() &&
+        !b.equate(from[0], others[0]))
+      return std::nullopt;
+    refuseDynamic(others, "the extent that -1 stands for");
+  }
+  if (!b.requireMultiple(*rest, constant))
+    return std::nullopt;
+  return rest->floorDiv(constant);
+}
+
 static Tensor buildReshape(const Node &node, TensorBuilder &b) {
   Tensor x = node.input(0);
-  Shape asked = node.constantInts(1), shape = asked;
+  Shape asked = node.dims(1), shape = asked;
   auto unfit = [&](const std::string &reason) {
     refuse("cannot reshape {0} from {1} to {2}: {3}", node.describeInput(0),
            listed(x.shape()), listed(asked), reason);
   };
-  int64_t *inferred = nullptr;
+  Dim *inferred = nullptr;
   for (auto [axis, extent] : llvm::enumerate(shape)) {
     if (extent == -1) {
       if (inferred)
@@ -26,13 +54,16 @@ static Tensor buildReshape(const Node &node, TensorBuilder &b) {
       extent = x.dim(axis);
     }
   }
-  int64_t size = checkedSize(shape);
-  if (inferred ? size == 0 || x.size() % size : size != x.size())
+  Dim size = b.checkedExtents(shape);
+  std::optional<Dim> missing;
+  if (inferred)
+    missing = inferExtent(b, x.shape(), shape);
+  if (inferred ? !missing : !b.equateSizes(x.shape(), shape))
     unfit(llvm::formatv("it has {0}, not {1}{2}", counted(x.size(), "element"),
                         inferred ? "a multiple of " : "", size));
   if (inferred)
-    *inferred = x.size() / size;
-  return b.reshape(x, shape);
+    *inferred = *missing;
+  return b.restate(x, shape);
 }
 
 static Tensor buildFlatten(const Node &node, TensorBuilder &b) {
@@ -46,24 +77,26 @@ static Tensor buildFlatten(const Node &node, TensorBuilder &b) {
 
 static Tensor buildSqueeze(const Node &node, TensorBuilder &b) {
   Tensor x = node.input(0);
-  Shape axes =
-      normalizeAxes(node.intsFrom("axes", 1).value_or(Shape()), x.rank());
+  Ints axes =
+      normalizeAxes(node.intsFrom("axes", 1).value_or(Ints()), x.rank());
   Shape shape;
   for (auto [axis, extent] : llvm::enumerate(x.shape())) {
     bool isNamed = llvm::is_contained(axes, int64_t(axis));
-    if (isNamed && extent != 1)
+    if (axes.empty() && !extent.isStatic() && !b.shows(extent - 2))
+      refuseDynamic(extent, "without 'axes', whether an extent is 1");
+    if (isNamed && !b.equate(extent, 1))
       refuse("cannot squeeze axis {0} of the shape {1}, which is not 1", axis,
              listed(x.shape()));
     if (axes.empty() ? extent != 1 : !isNamed)
       shape.push_back(extent);
   }
-  return b.reshape(x, shape);
+  return b.restate(x, shape);
 }
 
 static Tensor buildUnsqueeze(const Node &node, TensorBuilder &b) {
   Tensor x = node.input(0);
-  Shape axes =
-      node.opset() < 13 ? Shape(node.getInts("axes")) : node.constantInts(1);
+  Ints axes =
+      node.opset() < 13 ? Ints(node.getInts("axes")) : node.constantInts(1);
   axes = normalizeAxes(axes, x.rank() + std::ssize(axes));
   llvm::sort(axes);
   Shape shape(x.shape());
@@ -74,9 +107,9 @@ static Tensor buildUnsqueeze(const Node &node, TensorBuilder &b) {
 
 static Tensor buildTranspose(const Node &node, TensorBuilder &b) {
   Tensor x = node.input(0);
-  Shape axes = axisRange(0, x.rank());
+  Ints axes = axisRange(0, x.rank());
   if (!node.has("perm"))
-    return b.transpose(x, Shape(llvm::reverse(axes)));
+    return b.transpose(x, Ints(llvm::reverse(axes)));
   ArrayRef<int64_t> permutation = node.getInts("perm");
   if (!std::ranges::is_permutation(permutation, axes))
     refuse("attribute 'perm' is {0}, but must name each axis of the shape {1} "
@@ -87,12 +120,14 @@ static Tensor buildTranspose(const Node &node, TensorBuilder &b) {
 
 static Tensor buildExpand(const Node &node, TensorBuilder &b) {
   Tensor x = node.input(0);
-  return b.broadcast(x, broadcastShape(x.shape(), node.constantInts(1)));
+  Shape shape = node.dims(1);
+  b.checkedExtents(shape);
+  return b.broadcast(x, b.broadcastShape(x.shape(), shape));
 }
 
 static Tensor buildTile(const Node &node, TensorBuilder &b) {
   Tensor x = node.input(0);
-  Shape repeats = node.constantInts(1);
+  Shape repeats = node.dims(1);
   if (std::ssize(repeats) != x.rank())
     refuse("{0} is {1}, but the shape {2} needs {3}", node.describeInput(1),
            listed(repeats), listed(x.shape()), counted(x.rank(), "value"));
@@ -104,20 +139,23 @@ static Tensor buildTile(const Node &node, TensorBuilder &b) {
     }
     spaced.push_back(extent);
     repeated.push_back(extent);
-    result.push_back(checkedSize({count, extent}));
+    result.push_back(b.checkedExtents({count, extent}));
   }
   return b.reshape(b.broadcast(b.reshape(x, spaced), repeated), result);
 }
 
 /// The block size of a DepthToSpace or a SpaceToDepth.
-static int64_t readBlock(const Node &node, bool dividesChannels) {
+static int64_t readBlock(const Node &node, TensorBuilder &b,
+                         bool dividesChannels) {
   Tensor x = node.input(0);
   if (x.rank() != 4)
     refuse("{0} has the shape {1}, but must have 4 dimensions",
            node.describeInput(0), listed(x.shape()));
   int64_t block = node.getInt("blocksize");
-  if (block < 1 || (dividesChannels ? x.dim(1) % checkedSize({block, block})
-                                    : x.dim(2) % block || x.dim(3) % block))
+  if (block < 1 || block > INT32_MAX ||
+      !(dividesChannels ? b.requireMultiple(x.dim(1), block * block)
+                        : b.requireMultiple(x.dim(2), block) &&
+                              b.requireMultiple(x.dim(3), block)))
     refuse("attribute 'blocksize' is {0}, which does not divide the {1} of the "
            "shape {2} into whole blocks",
            block, dividesChannels ? "channels" : "image", listed(x.shape()));
@@ -125,25 +163,25 @@ static int64_t readBlock(const Node &node, bool dividesChannels) {
 }
 
 static Tensor buildDepthToSpace(const Node &node, TensorBuilder &b) {
-  int64_t block = readBlock(node, /*dividesChannels=*/true);
+  int64_t block = readBlock(node, b, /*dividesChannels=*/true);
   Tensor x = node.input(0);
-  int64_t n = x.dim(0), c = x.dim(1) / block / block;
-  int64_t h = x.dim(2), w = x.dim(3);
+  Dim n = x.dim(0), c = x.dim(1).floorDiv(block * block);
+  Dim h = x.dim(2), w = x.dim(3);
   Tensor blocks = node.getChoice("mode", {"DCR", "CRD"}) == "DCR"
-                      ? b.transpose(b.reshape(x, {n, block, block, c, h, w}),
+                      ? b.transpose(b.restate(x, {n, block, block, c, h, w}),
                                     {0, 3, 4, 1, 5, 2})
-                      : b.transpose(b.reshape(x, {n, c, block, block, h, w}),
+                      : b.transpose(b.restate(x, {n, c, block, block, h, w}),
                                     {0, 1, 4, 2, 5, 3});
   return b.reshape(blocks, {n, c, h * block, w * block});
 }
 
 static Tensor buildSpaceToDepth(const Node &node, TensorBuilder &b) {
-  int64_t block = readBlock(node, /*dividesChannels=*/false);
+  int64_t block = readBlock(node, b, /*dividesChannels=*/false);
   Tensor x = node.input(0);
-  int64_t n = x.dim(0), c = x.dim(1);
-  int64_t h = x.dim(2) / block, w = x.dim(3) / block;
+  Dim n = x.dim(0), c = x.dim(1);
+  Dim h = x.dim(2).floorDiv(block), w = x.dim(3).floorDiv(block);
   Tensor blocks =
-      b.transpose(b.reshape(x, {n, c, h, block, w, block}), {0, 3, 5, 1, 2, 4});
+      b.transpose(b.restate(x, {n, c, h, block, w, block}), {0, 3, 5, 1, 2, 4});
   return b.reshape(blocks, {n, block * block * c, h, w});
 }
 

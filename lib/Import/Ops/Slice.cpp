@@ -2,20 +2,44 @@
 
 #include "Families.h"
 
+#include <numeric>
+
 using namespace mlir;
 
 namespace ingot::importer {
 
+/// A bound of a Slice, counted from the front. It may lie outside the axis.
+static Dim fromFront(TensorBuilder &b, Dim at, Dim extent) {
+  if (isHuge(at))
+    return at.getStatic() > 0 ? extent : -1;
+  // Where the sign cannot be shown, the typical one becomes a constraint.
+  bool isNegative = at.typical() < 0 ? b.require(-1 - at) : !b.require(at);
+  return isNegative ? at + extent : at;
+}
+
+/// The start and the size of a Slice along one axis. The start is left
+/// unclamped where that makes the result empty, which keeps it simple.
+static std::pair<Dim, Dim> sliceAxis(TensorBuilder &b, Dim extent, Dim first,
+                                     Dim end, int64_t step) {
+  first = fromFront(b, first, extent);
+  end = fromFront(b, end, extent);
+  if (step < 0) {
+    Dim start = b.min(b.max(first, 0), extent - 1);
+    return {start, b.max(start - b.max(end, -1), 0).ceilDiv(-step)};
+  }
+  Dim stop = b.min(end, extent);
+  return {b.max(first, 0), b.max(b.min(stop - first, stop), 0).ceilDiv(step)};
+}
+
 static Tensor buildSlice(const Node &node, TensorBuilder &b) {
   Tensor x = node.input(0);
   bool hasAttributes = node.opset() < 10;
-  Shape from =
-      hasAttributes ? Shape(node.getInts("starts")) : node.constantInts(1);
-  Shape to = hasAttributes ? Shape(node.getInts("ends")) : node.constantInts(2);
-  Shape axes = normalizeAxes(
+  Shape from = hasAttributes ? toShape(node.getInts("starts")) : node.dims(1);
+  Shape to = hasAttributes ? toShape(node.getInts("ends")) : node.dims(2);
+  Ints axes = normalizeAxes(
       node.intsFrom("axes", 3).value_or(axisRange(0, std::ssize(from))),
       x.rank());
-  Shape by = node.hasInput(4) ? node.constantInts(4) : Shape(from.size(), 1);
+  Ints by = node.hasInput(4) ? node.constantInts(4) : Ints(from.size(), 1);
   if (!llvm::all_equal({from.size(), to.size(), axes.size(), by.size()}))
     refuse("starts {0}, ends {1}, axes {2} and steps {3} must have the same "
            "length",
@@ -24,36 +48,30 @@ static Tensor buildSlice(const Node &node, TensorBuilder &b) {
     refuse("{0} is {1}, but no step may be 0", node.describeInput(4),
            listed(by));
 
-  Shape starts(x.rank(), 0), sizes(x.shape()), steps(x.rank(), 1);
-  for (auto [axis, first, end, step] : llvm::zip_equal(axes, from, to, by)) {
-    int64_t extent = x.dim(axis);
-    if (extent == 0)
-      continue;
-    auto clamp = [&](int64_t at, int64_t least) {
-      return std::clamp(at < 0 ? at + extent : at, least,
-                        step < 0 ? extent - 1 : extent);
-    };
-    int64_t start = clamp(first, 0), stop = clamp(end, step < 0 ? -1 : 0);
-    sizes[axis] =
-        std::max<int64_t>(0, llvm::divideCeilSigned(stop - start, step));
-    starts[axis] = sizes[axis] > 0 ? start : 0;
-    steps[axis] = sizes[axis] > 1 ? step : 1;
+  Shape starts(x.rank(), 0), sizes(x.shape());
+  Ints steps(x.rank(), 1);
+  for (auto [axis, first, end, given] : llvm::zip_equal(axes, from, to, by)) {
+    constexpr int64_t kLongestStep = int64_t(1) << 45;
+    int64_t step = std::clamp(given, -kLongestStep, kLongestStep);
+    auto [start, size] = sliceAxis(b, x.dim(axis), first, end, step);
+    sizes[axis] = size;
+    starts[axis] = size == 0 ? 0 : start;
+    steps[axis] = b.shows(1 - size) ? 1 : step;
   }
-  return b.create<SliceOp>(x, toShape(starts), toShape(sizes), steps);
+  return b.create<SliceOp>(x, starts, sizes, steps);
 }
 
-Sequence split(TensorBuilder &b, Tensor x, int64_t axis,
-               ArrayRef<int64_t> sizes) {
-  int64_t extent = x.dim(axis);
-  if (llvm::any_of(sizes, [&](int64_t n) { return n < 0 || n > extent; }) ||
-      llvm::sum_of(sizes) != extent)
+Sequence split(TensorBuilder &b, Tensor x, int64_t axis, ArrayRef<Dim> sizes) {
+  if (llvm::any_of(sizes, [&](Dim n) { return isHuge(n) || !b.require(n); }) ||
+      !b.equate(std::accumulate(sizes.begin(), sizes.end(), Dim()),
+                x.dim(axis)))
     refuse("cannot split axis {0} of the shape {1} into pieces of {2}", axis,
            listed(x.shape()), listed(sizes));
   Sequence pieces;
-  int64_t start = 0;
-  for (int64_t size : sizes) {
+  Dim start = 0;
+  for (Dim size : sizes) {
     pieces.push_back(b.slice(x, axis, start, size));
-    start += size;
+    start = start + size;
   }
   return pieces;
 }
@@ -62,9 +80,13 @@ static Outputs buildSplit(const Node &node, TensorBuilder &b) {
   Tensor x = node.input(0);
   int64_t axis = normalizeAxis(node.getInt("axis"), x.rank());
   auto count = static_cast<int64_t>(node.numOutputs());
-  Shape sizes = node.intsFrom("split", 1).value_or(Shape());
+  Shape sizes;
+  if (node.has("split"))
+    sizes = toShape(node.getInts("split"));
+  else if (node.hasInput(1))
+    sizes = node.dims(1);
   if (sizes.empty()) {
-    sizes.assign(count, llvm::divideCeilSigned(x.dim(axis), count));
+    sizes.assign(count, x.dim(axis).ceilDiv(count));
     // With `num_outputs`, the last piece may be smaller.
     if (node.has("num_outputs"))
       sizes.back() = x.dim(axis) - sizes.back() * (count - 1);
@@ -83,23 +105,23 @@ Tensor concatenate(TensorBuilder &b, ArrayRef<Tensor> inputs, int64_t axis,
   axis = normalizeAxis(axis, first.rank() + isNewAxis);
   SmallVector<Tensor> pieces;
   for (Tensor x : inputs) {
-    Shape shape(x.shape());
+    Shape shape(first.shape());
     if (!isNewAxis && x.rank() == first.rank())
-      shape[axis] = first.dim(axis);
-    if (shape != first.shape() || x.element() != first.element())
+      shape[axis] = x.dim(axis);
+    if (x.element() != first.element() || !b.equateAll(shape, x.shape()))
       refuse("cannot join {0} and {1} along axis {2}", first.typeName(),
              x.typeName(), axis);
-    shape.insert(shape.begin() + axis, 1);
-    pieces.push_back(isNewAxis ? b.reshape(x, shape) : x);
+    if (isNewAxis)
+      shape.insert(shape.begin() + axis, 1);
+    pieces.push_back(b.restate(x, shape));
   }
   return b.concat(pieces, axis);
 }
 
 static Tensor padWithValue(const Node &node, TensorBuilder &b, Tensor x,
-                           ArrayRef<int64_t> low, ArrayRef<int64_t> high) {
+                           ArrayRef<Dim> low, ArrayRef<Dim> high) {
   auto pad = [&](Tensor input, TypedAttr value) {
-    return b.create<PadOp>(input, PadMode::Constant, toShape(low),
-                           toShape(high), value);
+    return padWith(b, input, low, high, value);
   };
   if (!node.hasInput(2) || node.input(2).size() == 0)
     return pad(x, x.element().attr(node.getFloat("value", 0)));
@@ -113,10 +135,9 @@ static Tensor padWithValue(const Node &node, TensorBuilder &b, Tensor x,
 
 static Tensor buildPad(const Node &node, TensorBuilder &b) {
   Tensor x = node.input(0);
-  Shape pads =
-      node.opset() < 11 ? Shape(node.getInts("pads")) : node.constantInts(1);
-  Shape axes = node.hasInput(3) ? normalizeAxes(node.constantInts(3), x.rank())
-                                : axisRange(0, x.rank());
+  Shape pads = node.opset() < 11 ? toShape(node.getInts("pads")) : node.dims(1);
+  Ints axes = node.hasInput(3) ? normalizeAxes(node.constantInts(3), x.rank())
+                               : axisRange(0, x.rank());
   if (pads.size() != 2 * axes.size())
     refuse("pads is {0}, but must have {1}, two for each axis", listed(pads),
            counted(2 * std::ssize(axes), "value"));
@@ -126,22 +147,25 @@ static Tensor buildPad(const Node &node, TensorBuilder &b) {
   // A negative amount crops.
   Shape starts(x.rank(), 0), sizes(x.shape()), low = starts, high = starts;
   for (auto [i, axis] : llvm::enumerate(axes)) {
-    int64_t before = pads[i], after = pads[axes.size() + i];
-    low[axis] = std::max<int64_t>(before, 0);
-    high[axis] = std::max<int64_t>(after, 0);
-    checkedSize(std::max(low[axis], high[axis]));
-    if (before < -x.dim(axis) ||
-        after < -x.dim(axis) - std::min<int64_t>(before, 0))
+    Dim before = pads[i], after = pads[axes.size() + i];
+    low[axis] = b.max(before, 0);
+    high[axis] = b.max(after, 0);
+    checkedSize(low[axis]);
+    checkedSize(high[axis]);
+    if (isHuge(before) || isHuge(after) ||
+        !b.require(x.dim(axis) + before - low[axis] + after - high[axis]))
       refuse("pads {0} crops more than axis {1} of the shape {2} has",
              listed(pads), axis, listed(x.shape()));
-    sizes[axis] += before - low[axis] + after - high[axis];
-    starts[axis] = sizes[axis] ? low[axis] - before : 0;
+    sizes[axis] = x.dim(axis) + before - low[axis] + after - high[axis];
+    starts[axis] = sizes[axis] == 0 ? 0 : low[axis] - before;
+    if (mode != "constant" && (low[axis] != 0 || high[axis] != 0) &&
+        !b.require(sizes[axis] - 1))
+      refuse("mode '{0}' cannot pad axis {1}, which is empty", mode, axis);
   }
-  x = b.create<SliceOp>(x, toShape(starts), toShape(sizes), Shape(x.rank(), 1));
+  x = b.create<SliceOp>(x, starts, sizes, Ints(x.rank(), 1));
   if (mode == "constant")
     return padWithValue(node, b, x, low, high);
-  return b.create<PadOp>(x, *symbolizePadMode(mode), toShape(low),
-                         toShape(high), TypedAttr());
+  return b.create<PadOp>(x, *symbolizePadMode(mode), low, high, TypedAttr());
 }
 
 void addSliceOps(OpRegistry &ops) {

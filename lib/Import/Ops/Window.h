@@ -7,7 +7,10 @@ namespace ingot::importer {
 
 /// The attributes that convolutions and pools share, by spatial axis.
 struct Window {
-  Shape kernel, strides, dilations, low, high;
+  Ints kernel, strides, dilations, low, high;
+  /// Padding that the ops cannot hold, because `auto_pad` makes it depend on a
+  /// dynamic extent. It is 0 on the other axes.
+  Shape extraLow, extraHigh;
   llvm::StringRef autoPad;
 
   /// Reads them, with `pads` as the node gives them.
@@ -23,13 +26,22 @@ struct Window {
 
   /// Applies `auto_pad` for sliding over `extents`, and returns the number of
   /// positions on each axis. With `roundsUp`, the last may overhang `high`.
-  Shape slideOver(llvm::ArrayRef<int64_t> extents, bool roundsUp);
+  Shape slideOver(TensorBuilder &b, llvm::ArrayRef<Dim> extents, bool roundsUp);
+  /// The `high` with which rounding down gives those positions for any extent.
+  int64_t highRoundingUp(size_t axis) const {
+    return std::min(high[axis] + strides[axis] - 1, span(axis) - 1);
+  }
+  /// Applies `extraLow` and `extraHigh`.
+  Tensor padExtra(TensorBuilder &b, Tensor x, mlir::TypedAttr value) const;
+
+private:
+  void padToSame(TensorBuilder &b, size_t axis, Dim extent);
 };
 
 /// A list attribute of `count` entries that are at least `least`, which is also
 /// what they all are if it is absent.
-Shape spatialAttribute(const Node &node, llvm::StringRef name, size_t count,
-                       int64_t least);
+Ints spatialAttribute(const Node &node, llvm::StringRef name, size_t count,
+                      int64_t least);
 
 } // namespace ingot::importer
 

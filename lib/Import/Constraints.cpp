@@ -1,0 +1,303 @@
+#include "Constraints.h"
+
+#include "ingot/Dialect/Ingot/IR/Ops.h"
+#include "ingot/Dialect/Ingot/IR/Shapes.h"
+#include "ingot/Import/Refusal.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+using llvm::formatv;
+
+namespace ingot::importer {
+
+SmallVector<Dim, 2> Constraints::Fact::margins() const {
+  if (kind == NonNegative)
+    return {lhs};
+  if (kind == Multiple)
+    return {lhs.mod(rhs.getStatic()) * -1};
+  return {lhs - rhs, rhs - lhs};
+}
+
+size_t Constraints::positionOf(Dim symbol) const {
+  auto found = llvm::find_if(symbols, [&](const Symbol &known) {
+    return known.declared.symbolName() == symbol.symbolName();
+  });
+  return found - symbols.begin();
+}
+
+void Constraints::declare(Dim symbol, StringRef input, int64_t axis) {
+  if (positionOf(symbol) == symbols.size())
+    symbols.push_back({symbol, symbol, input.str(), axis});
+}
+
+void Constraints::beginImport() {
+  for (Symbol &symbol : symbols)
+    symbol.value = rewriteExtremes(
+        symbol.value, [&](const Dim::Factor &factor, Dim a, Dim b) {
+          return factor.kind == Dim::Factor::Min ? min(a, b, symbol.node)
+                                                 : max(a, b, symbol.node);
+        });
+  hasLearnt = false;
+}
+
+Dim Constraints::valueOf(Dim symbol) const {
+  return symbols[positionOf(symbol)].value;
+}
+
+Dim Constraints::inInterface(Dim symbol) const {
+  Dim value = valueOf(symbol);
+  if (value.isStatic() || value.symbolName())
+    return value;
+  return Dim::symbol(*symbol.symbolName(),
+                     std::max<int64_t>(value.typical(), 0));
+}
+
+Interval Constraints::rangeOf(Dim dim) const {
+  return intervalOf(dim, [&](Dim s) { return symbols[positionOf(s)].range; });
+}
+
+bool Constraints::shows(Dim margin) const {
+  if (margin.isStatic())
+    return margin.getStatic() >= 0;
+  Interval range = rangeOf(margin);
+  if (range.least >= 0 || range.most < 0)
+    return range.least >= 0;
+  auto follows = [&](Dim known) {
+    Dim slack = margin - known;
+    return rangeOf(slack).least >= 0;
+  };
+  return margin.isNonNegative() || llvm::any_of(facts, [&](const Fact &fact) {
+           return llvm::any_of(fact.margins(), follows);
+         });
+}
+
+Dim Constraints::min(Dim a, Dim b, StringRef node) {
+  if (shows(b - a))
+    return a;
+  if (shows(a - b))
+    return b;
+  return origins.try_emplace(Dim::min(a, b), node).first->first;
+}
+
+Dim Constraints::max(Dim a, Dim b, StringRef node) {
+  if (shows(a - b))
+    return a;
+  if (shows(b - a))
+    return b;
+  return origins.try_emplace(Dim::max(a, b), node).first->first;
+}
+
+/// The symbol of a margin that is `symbol - N` or `N - symbol`, and which.
+static std::optional<std::pair<Dim, bool>> boundedSymbol(Dim margin) {
+  Dim variable = margin - margin.constant();
+  if (variable.symbolName())
+    return {{variable, true}};
+  if ((variable * -1).symbolName())
+    return {{variable * -1, false}};
+  return std::nullopt;
+}
+
+void Constraints::add(Fact fact) {
+  if (fact.kind == Fact::NonNegative)
+    fact.lhs = asBound(fact.lhs);
+  if (llvm::all_of(fact.margins(), [&](Dim margin) { return shows(margin); }))
+    return;
+  if (fact.kind == Fact::NonNegative) {
+    // It takes the place of a weaker limit on the same thing.
+    llvm::erase_if(facts, [&](const Fact &old) {
+      return old.kind == fact.kind && (old.lhs - fact.lhs).isStatic();
+    });
+    if (auto bounded = boundedSymbol(fact.lhs)) {
+      Interval &range = symbols[positionOf(bounded->first)].range;
+      if (bounded->second)
+        range.least = -fact.lhs.constant();
+      else
+        range.most = fact.lhs.constant();
+    }
+  }
+  facts.push_back(std::move(fact));
+  hasLearnt = true;
+}
+
+bool Constraints::require(Dim margin, StringRef node) {
+  if (shows(margin))
+    return true;
+  if (margin.isStatic() || shows(-1 - margin))
+    return false;
+  add({Fact::NonNegative, margin, 0, node.str()});
+  return true;
+}
+
+bool Constraints::requireMultiple(Dim value, int64_t factor, StringRef node) {
+  if (Dim rest = value.mod(factor); rest.isStatic())
+    return rest == 0;
+  add({Fact::Multiple, value, factor, node.str()});
+  return true;
+}
+
+void Constraints::replace(Dim symbol, Dim value, StringRef node) {
+  auto update = [&](Dim &dim) {
+    dim = dim.substitute([&](Dim s) { return s == symbol ? value : s; });
+  };
+  for (Symbol &known : symbols) {
+    if (known.value == symbol)
+      known.node = node;
+    update(known.value);
+    known.range = {};
+  }
+  for (Fact fact : std::exchange(facts, {})) {
+    update(fact.lhs);
+    update(fact.rhs);
+    add(std::move(fact));
+  }
+}
+
+/// Replaces the last symbol that the others determine. A difference such as
+/// `total - past` is no replacement, since it would hide that it is an extent.
+bool Constraints::solveForSymbol(Dim difference, StringRef node) {
+  SmallVector<Dim> candidates = difference.symbols();
+  llvm::sort(candidates,
+             [&](Dim a, Dim b) { return positionOf(a) > positionOf(b); });
+  for (Dim symbol : candidates) {
+    std::optional<Dim> value = solveFor(symbol, difference);
+    if (value && shows(*value)) {
+      replace(symbol, *value, node);
+      return true;
+    }
+  }
+  return false;
+}
+
+/// Looks for a choice between the operands of the minima and maxima that makes
+/// `a` equal `b`, and requires the bounds that lead to it.
+bool Constraints::decideExtremes(Dim a, Dim b, StringRef node) {
+  constexpr unsigned kMostExtremes = 6;
+  SmallVector<Dim> extremes;
+  rewriteExtremes(a - b, [&](const Dim::Factor &factor, Dim, Dim) {
+    Dim whole = extreme(factor.kind, factor.lhs, factor.rhs);
+    if (!llvm::is_contained(extremes, whole))
+      extremes.push_back(whole);
+    return whole;
+  });
+  if (extremes.empty() || extremes.size() > kMostExtremes)
+    return false;
+
+  for (unsigned choices = 0; choices < 1U << extremes.size(); ++choices) {
+    SmallVector<std::pair<Dim, StringRef>> needs;
+    auto choose = [&](const Dim::Factor &factor, Dim lhs, Dim rhs) {
+      auto *found =
+          llvm::find(extremes, extreme(factor.kind, factor.lhs, factor.rhs));
+      if (found == extremes.end())
+        return extreme(factor.kind, lhs, rhs);
+      if (choices >> (found - extremes.begin()) & 1)
+        std::swap(lhs, rhs);
+      auto origin = origins.find(*found);
+      needs.push_back({factor.kind == Dim::Factor::Min ? rhs - lhs : lhs - rhs,
+                       origin == origins.end() ? node : origin->second});
+      return lhs;
+    };
+    Dim chosen = rewriteExtremes(a, choose);
+    // min(x, 9) and min(y, 9) are not to be made equal by x, y >= 9.
+    bool losesSymbols = chosen.isStatic() && !a.isStatic() && !b.isStatic();
+    if (chosen != rewriteExtremes(b, choose) || losesSymbols ||
+        llvm::any_of(needs, [&](auto need) { return shows(-1 - need.first); }))
+      continue;
+    return llvm::all_of(
+        needs, [&](auto need) { return require(need.first, need.second); });
+  }
+  return false;
+}
+
+bool Constraints::equate(Dim a, Dim b, StringRef node) {
+  if (a == b)
+    return true;
+  if ((a.isStatic() && b.isStatic()) || shows(a - b - 1) || shows(b - a - 1))
+    return false;
+  if (decideExtremes(a, b, node)) {
+    if (hasLearnt)
+      throw ImportAgain();
+  } else if (solveForSymbol(a - b, node)) {
+    throw ImportAgain();
+  }
+  add({Fact::Equal, a, b, node.str()});
+  return true;
+}
+
+void Constraints::settleTypicalValues() {
+  for (const Symbol &symbol : symbols) {
+    if (symbol.value.symbolName() != symbol.declared.symbolName())
+      continue;
+    auto typical = static_cast<int64_t>(std::clamp<long double>(
+        symbol.value.typical(), symbol.range.least,
+        std::max(symbol.range.least, symbol.range.most)));
+    if (typical != symbol.value.typical()) {
+      replace(symbol.value, Dim::symbol(*symbol.value.symbolName(), typical),
+              std::string(symbol.node));
+      throw ImportAgain();
+    }
+  }
+}
+
+std::string Constraints::describe(Dim symbol) const {
+  const Symbol &known = symbols[positionOf(symbol)];
+  return formatv("input '{0}': axis {1} ({2})", known.input, known.axis,
+                 symbol.str());
+}
+
+std::string Constraints::describe(const Fact &fact) const {
+  Dim subject = fact.lhs;
+  std::string demand;
+  if (fact.kind == Fact::NonNegative) {
+    int64_t constant = subject.constant();
+    bool isUpper = shows(constant - subject);
+    subject = isUpper ? constant - subject : subject - constant;
+    demand = isUpper ? formatv("at most {0}", constant).str()
+                     : formatv("at least {0}", -constant).str();
+  } else {
+    demand = (fact.kind == Fact::Equal ? "equal to " : "a multiple of ") +
+             fact.rhs.str();
+  }
+  std::string reason = ", for node '" + fact.node + "'";
+  if (subject.symbolName())
+    return describe(subject) + " must be " + demand + reason;
+  SmallVector<std::string> axes;
+  for (Dim symbol : llvm::concat<Dim>(subject.symbols(), fact.rhs.symbols()))
+    if (std::string axis = describe(symbol); !llvm::is_contained(axes, axis))
+      axes.push_back(axis);
+  return formatv("{0} must be such that {1} is {2}{3}",
+                 axes.empty() ? "the inputs" : llvm::join(axes, " and "),
+                 subject.str(), demand, reason);
+}
+
+void Constraints::writeTo(ModuleOp module) const {
+  Shape listed;
+  std::vector<Fact> all;
+  for (const Symbol &symbol : symbols) {
+    Dim own = inInterface(symbol.declared);
+    if (!own.isStatic() && !llvm::is_contained(listed, own))
+      listed.push_back(own);
+    if (own != symbol.value)
+      all.push_back({Fact::Equal, own, symbol.value, symbol.node});
+  }
+  llvm::append_range(all, facts);
+
+  Builder b(module);
+  SmallVector<Attribute> checks;
+  for (const Fact &fact : all) {
+    for (Dim margin : fact.margins()) {
+      // A symbol that turned out constant broke an earlier node's demand.
+      if (margin.isStatic() && margin.getStatic() < 0)
+        refuse("no shapes of the inputs suit every node: {0}", describe(fact));
+      checks.push_back(b.getDictionaryAttr(
+          {{"nonnegative", DimsAttr::get(b.getContext(), margin)},
+           {"message", b.getStringAttr(describe(fact))}}));
+    }
+  }
+  if (listed.empty())
+    return;
+  module->setAttr(kSymbolsAttr, DimsAttr::get(b.getContext(), listed));
+  module->setAttr(kConstraintsAttr, b.getArrayAttr(checks));
+}
+
+} // namespace ingot::importer

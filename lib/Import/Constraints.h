@@ -1,0 +1,84 @@
+// What the model's nodes demand of the extents of its inputs.
+//
+// A run checks every constraint before it starts, so the importer may rely on
+// all of them everywhere. One that changes types already made, such as
+// `total = past + sequence`, has the model imported again.
+
+#ifndef INGOT_LIB_IMPORT_CONSTRAINTS_H
+#define INGOT_LIB_IMPORT_CONSTRAINTS_H
+
+#include "DimAnalysis.h"
+#include "mlir/IR/BuiltinOps.h"
+
+#include <map>
+
+namespace ingot::importer {
+
+/// Thrown when the nodes so far would come out simpler in another import.
+struct ImportAgain {};
+
+class Constraints {
+public:
+  /// Makes `symbol` known. Messages name the first axis that has it.
+  void declare(Dim symbol, llvm::StringRef input, int64_t axis);
+  void beginImport();
+
+  /// What a declared symbol has been found to equal.
+  Dim valueOf(Dim symbol) const;
+  /// The constant or the symbol that stands for it in the entry's type.
+  Dim inInterface(Dim symbol) const;
+
+  /// Whether `margin >= 0` in every run that passes the constraints so far.
+  bool shows(Dim margin) const;
+  /// `node` is blamed if a later one needs a certain operand to be the result.
+  Dim min(Dim a, Dim b, llvm::StringRef node);
+  Dim max(Dim a, Dim b, llvm::StringRef node);
+
+  /// Each of these three is false if no run could meet the demand.
+  bool require(Dim margin, llvm::StringRef node);
+  bool requireMultiple(Dim value, int64_t factor, llvm::StringRef node);
+  bool equate(Dim a, Dim b, llvm::StringRef node);
+
+  /// Imports again if a symbol's typical value is out of its bounds.
+  void settleTypicalValues();
+  void writeTo(mlir::ModuleOp module) const;
+
+private:
+  struct Symbol {
+    Dim declared, value;
+    std::string input;
+    int64_t axis;
+    /// The node that made `value` differ from `declared`.
+    std::string node;
+    Interval range;
+  };
+  struct Fact {
+    enum Kind : uint8_t { NonNegative, Equal, Multiple };
+    Kind kind;
+    Dim lhs, rhs;
+    std::string node;
+
+    /// What must not be negative.
+    llvm::SmallVector<Dim, 2> margins() const;
+  };
+
+  size_t positionOf(Dim symbol) const;
+  Interval rangeOf(Dim dim) const;
+  void add(Fact fact);
+  void replace(Dim symbol, Dim value, llvm::StringRef node);
+  bool solveForSymbol(Dim difference, llvm::StringRef node);
+  bool decideExtremes(Dim a, Dim b, llvm::StringRef node);
+  std::string describe(Dim symbol) const;
+  std::string describe(const Fact &fact) const;
+
+  std::vector<Symbol> symbols;
+  std::vector<Fact> facts;
+  /// The node that first made each minimum or maximum.
+  std::map<Dim, std::string, Dim::Less> origins;
+  /// Whether `facts` has changed since this import began.
+  bool hasLearnt = false;
+};
+
+} // namespace ingot::importer
+
+#endif // INGOT_LIB_IMPORT_CONSTRAINTS_H
