@@ -2,17 +2,14 @@
 
 import argparse
 import sys
+from collections.abc import Collection
 from pathlib import Path
 
-from bench import Failure, ablation, accuracy, matmul, speed, tutorial
+from bench import Failure, ablation, accuracy, dynamic, generate, matmul, speed, tutorial
 from bench.cache import exported
-from bench.models import EXPORTERS, MODELS, Model
+from bench.models import EXPORTERS, GPT2_CACHE, MODELS, Model
 
-
-def known_model(name: str) -> Model:
-    if name not in MODELS:
-        raise argparse.ArgumentTypeError(f"'{name}' is not one of {', '.join(MODELS)}")
-    return MODELS[name]
+COMPARISONS = {"speed": speed.run, "dynamic": dynamic.run, "generate": generate.run}
 
 
 def positive(text: str) -> int:
@@ -25,11 +22,19 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="scripts/bench")
     commands = parser.add_subparsers(dest="command", required=True)
 
-    def command(name: str, summary: str, exporters: tuple[str, ...]) -> argparse.ArgumentParser:
+    def command(
+        name: str, summary: str, exporters: tuple[str, ...], names: Collection[str] = MODELS
+    ) -> argparse.ArgumentParser:
+        def known_model(text: str) -> Model:
+            if text not in names:
+                raise argparse.ArgumentTypeError(f"'{text}' is not one of {', '.join(names)}")
+            return MODELS[text]
+
         sub = commands.add_parser(name, help=summary, description=summary)
         sub.add_argument(
-            "models", nargs="*", type=known_model, metavar="MODEL", help=", ".join(MODELS)
+            "models", nargs="*", type=known_model, metavar="MODEL", help=", ".join(names)
         )
+        sub.set_defaults(known=[MODELS[name] for name in names])
         sub.add_argument("--exporters", nargs="+", choices=EXPORTERS, default=exporters)
         sub.add_argument(
             "--cache",
@@ -41,12 +46,20 @@ def parse_arguments() -> argparse.Namespace:
 
     command("export", "export the models that the cache lacks", EXPORTERS)
     sub = command("accuracy", "check Ingot's outputs against ONNX Runtime's", EXPORTERS)
-    sub.add_argument("--levels", nargs="+", type=int, choices=(0, 2), default=[0, 2])
-    sub = command("speed", "time Ingot, ONNX Runtime and OpenVINO", ("torchscript",))
-    sub.add_argument("--threads", nargs="+", type=positive, default=[1, 2], metavar="N")
-    for timed in sub, command("ablation", "time Ingot without each optimisation", ("torchscript",)):
-        timed.add_argument("--turns", type=positive, default=5, help="for each engine (default: 5)")
-        timed.add_argument("--seconds", type=float, default=0.5, help="of each turn (default: 0.5)")
+    sub.add_argument(
+        "--levels", nargs="+", type=int, choices=(0, 2), help="default: 0 2, or 2 for a large model"
+    )
+    first = ("torchscript",)
+    threaded = [
+        command("speed", "time Ingot, ONNX Runtime and OpenVINO", first),
+        command("dynamic", "check one artifact at many shapes, and time it", first, dynamic.CASES),
+        command("generate", "generate text with a key/value cache", first, [GPT2_CACHE.name]),
+    ]
+    for sub in threaded:
+        sub.add_argument("--threads", nargs="+", type=positive, default=[1, 2], metavar="N")
+    for sub in *threaded, command("ablation", "time Ingot without each optimisation", first):
+        sub.add_argument("--turns", type=positive, default=5, help="for each engine (default: 5)")
+        sub.add_argument("--seconds", type=float, default=0.5, help="of each turn (default: 0.5)")
     sub = commands.add_parser("matmul", help="time matrix products against the FMA ceiling")
     sub.add_argument("--target", default="host", help="host (default), or an x86-64 level")
     commands.add_parser("tutorial", help="time the steps of the schedule tutorial")
@@ -62,7 +75,7 @@ def main() -> int:
         tutorial.run()
         return 0
     is_timed = args.command in ("speed", "ablation")
-    models = args.models or [m for m in MODELS.values() if m.target or not is_timed]
+    models = args.models or [m for m in args.known if m.target or not is_timed]
     files = [
         (model, exported(model, exporter, args.cache))
         for model in models
@@ -73,8 +86,8 @@ def main() -> int:
         raise Failure(f"none of those models is exported with {' or '.join(args.exporters)}")
     if args.command == "accuracy":
         return 0 if accuracy.run(files, args.levels) else 1
-    if args.command == "speed":
-        return 0 if speed.run(files, speed.Plan(args.threads, args.turns, args.seconds)) else 1
+    if run := COMPARISONS.get(args.command):
+        return 0 if run(files, speed.Plan(args.threads, args.turns, args.seconds)) else 1
     if args.command == "ablation":
         ablation.run(files, speed.Plan([1], args.turns, args.seconds))
     return 0

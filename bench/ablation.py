@@ -9,7 +9,7 @@ from pathlib import Path
 from bench import Failure
 from bench.engines import Engine
 from bench.models import Model
-from bench.speed import Plan, take_turns
+from bench.speed import Plan, specialise, take_turns
 from bench.table import Table
 
 BIN = Path(__file__).resolve().parents[1] / "build" / "bin"
@@ -48,10 +48,10 @@ VARIANTS = {
 
 def medians(model: Model, path: Path, plan: Plan) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
-        engines = {}
+        engines, source = {}, specialise(path, model.dims, folder)
         for i, (name, build) in enumerate(VARIANTS.items()):
             library = Path(folder, f"variant{i}.so")
-            build(path, library)
+            build(source, library)
             engines[name] = (stack.enter_context(Engine("Ingot")), library)
         return take_turns(engines, model.feeds(), 1, plan)
 
@@ -63,4 +63,8 @@ def run(files: list[tuple[Model, Path]], plan: Plan) -> None:
     for model, path in files:
         times = medians(model, path, plan)
         default = times["default"]
-        table.row(path.stem, f"{default * 1e3:.2f}", *(f"{times[n] / default:.2f}" for n in others))
+        table.row(
+            model.label(path),
+            f"{default * 1e3:.2f}",
+            *(f"{times[n] / default:.2f}" for n in others),
+        )

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from bench import Failure
 from bench.compiler import compile_model
-from bench.data import TOLERANCE, Array, Feeds, relative_error
+from bench.data import TOLERANCE, Array, relative_error
 from bench.engines import Engine
 from bench.models import Model
 from bench.table import Table
@@ -13,13 +13,13 @@ from bench.table import Table
 THREADS = 2
 
 
-def add_row(table: Table, path: Path, level: int, feeds: Feeds, want: list[Array]) -> bool:
+def add_row(table: Table, model: Model, path: Path, level: int, want: list[Array]) -> bool:
     with tempfile.TemporaryDirectory() as folder, Engine("Ingot") as engine:
-        compiled = compile_model(path, folder, level)
-        error = relative_error(engine.load(compiled.library, THREADS, feeds), want)
+        compiled = compile_model(path, folder, level, model.dims)
+        error = relative_error(engine.load(compiled.library, THREADS, model.feeds()), want)
     report = compiled.report
     table.row(
-        path.stem,
+        model.label(path),
         f"-O{level}",
         f"{error:.1e}",
         "yes" if error <= TOLERANCE else "no",
@@ -30,24 +30,26 @@ def add_row(table: Table, path: Path, level: int, feeds: Feeds, want: list[Array
         f"{report['arena_bytes'] / 2**20:.1f}",
         f"{report['arena_bytes'] / report['peak_live_bytes']:.2f}",
         f"{compiled.seconds:.1f}",
+        f"{compiled.peak_bytes / 2**20:.0f}",
     )
     return error <= TOLERANCE
 
 
-def run(files: list[tuple[Model, Path]], levels: list[int]) -> bool:
+def run(files: list[tuple[Model, Path]], levels: list[int] | None) -> bool:
     """Prints the table, and returns whether every model ran and was right."""
     counts = ["kernels", "transposes", "copies", "fallbacks"]
     memory = ["arena, MiB", "arena / peak"]
-    table = Table("model", "level", "error", "right", *counts, *memory, "compile, s")
+    table = Table(
+        "model", "level", "error", "right", *counts, *memory, "compile, s", "compile, MiB"
+    )
     passed = True
     for model, path in files:
-        feeds = model.feeds()
         with Engine("ONNX Runtime") as engine:
-            want = engine.load(path, THREADS, feeds)
-        for level in levels:
+            want = engine.load(path, THREADS, model.feeds())
+        for level in levels or ([2] if model.large else [0, 2]):
             try:
-                passed &= add_row(table, path, level, feeds, want)
+                passed &= add_row(table, model, path, level, want)
             except Failure as failure:
-                table.failed(f"{path.stem} -O{level}", failure)
+                table.failed(f"{model.label(path)} -O{level}", failure)
                 passed = False
     return passed

@@ -1,6 +1,7 @@
 """The folder of exported models."""
 
 import multiprocessing
+import shutil
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -9,6 +10,11 @@ from bench.models import MODELS, Model
 
 
 def _export(name: str, exporter: str, path: Path) -> None:
+    if exporter == "published":
+        path.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(MODELS[name].build(), path.with_suffix(".part")).replace(path)
+        return
+
     from bench.export import export
 
     export(MODELS[name], exporter, path)
@@ -20,5 +26,5 @@ def exported(model: Model, exporter: str, cache: Path) -> Path:
     if not path.exists():
         print(f"exporting {path}", file=sys.stderr)
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-            process.submit(_export, model.name, exporter, path).result()
+            process.submit(_export, model.source or model.name, exporter, path).result()
     return path

@@ -1,6 +1,10 @@
 """Compiles a model with Ingot."""
 
+import multiprocessing
+import resource
 import time
+from collections.abc import Mapping
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,18 +17,28 @@ class Compiled:
     library: Path
     report: dict[str, Any]
     seconds: float
+    # The compiler's greatest resident size.
+    peak_bytes: int
 
 
-def compile_model(path: Path, folder: str, opt_level: int = 2) -> Compiled:
-    """Writes the library into `folder`."""
+def _compile(path: Path, folder: str, opt_level: int, dims: dict[str, int]) -> Compiled:
     import ingot
 
     library = Path(folder, "model.so")
     try:
         start = time.perf_counter()
-        model = ingot.compile(path, opt_level=opt_level)
+        model = ingot.compile(path, opt_level=opt_level, dims=dims)
         seconds = time.perf_counter() - start
         model.save(library)
     except ingot.Error as error:
         raise Failure(str(error)) from error
-    return Compiled(library, model.report, seconds)
+    peak_bytes = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024
+    return Compiled(library, model.report, seconds, peak_bytes)
+
+
+def compile_model(
+    path: Path, folder: str, opt_level: int = 2, dims: Mapping[str, int] | None = None
+) -> Compiled:
+    """Writes the library into `folder`, from a process whose only child is the compiler."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(_compile, path, folder, opt_level, dict(dims or {})).result()

@@ -14,18 +14,53 @@ Feeds = dict[str, Array]
 TOLERANCE = 1e-4
 
 
-def images(seed: int, batch: int = 1) -> Feeds:
-    """Noise at every scale from one pixel to the whole 224×224 image.
+def images(seed: int, batch: int = 1, height: int = 224, width: int = 224) -> Feeds:
+    """Noise at every scale from one pixel to the whole image.
 
     White noise would not do: after some pooling, all such images look alike.
     """
     rng = np.random.default_rng(seed)
-    size, cells = 224, (1, 2, 7, 28, 224)
-    total = np.zeros((batch, 3, size, size))
+    size = max(height, width)
+    cells = (1, 2, 7, 28, size)
+    total = np.zeros((batch, 3, height, width))
     for count in cells:
         noise = rng.standard_normal((batch, 3, count, count))
-        total += noise.repeat(size // count, axis=2).repeat(size // count, axis=3)
+        rows, columns = np.arange(height) * count // height, np.arange(width) * count // width
+        total += noise[:, :, rows[:, None], columns]
     return {"input": (total / math.sqrt(len(cells))).astype(np.float32)}
+
+
+def tokens(seed: int, batch: int = 1, length: int = 128) -> Feeds:
+    """Random words, and a mask that makes padding of the first row's last eighth.
+
+    Each later row has more padding.
+    """
+    words = np.random.default_rng(seed).integers(1000, 30000, (batch, length))
+    padding = length * np.arange(1, batch + 1) // (batch + 7)
+    mask = np.arange(length) < length - padding[:, None]
+    return {"input_ids": words, "attention_mask": mask.astype(np.int64)}
+
+
+def typed_tokens(seed: int, batch: int = 1, length: int = 128) -> Feeds:
+    """BERT's inputs: `tokens`, and which of two sentences each is in."""
+    second = np.arange(length) >= length // 2
+    return tokens(seed, batch, length) | {
+        "token_type_ids": np.tile(second, (batch, 1)).astype(np.int64)
+    }
+
+
+# GPT-2's key/value cache, without the "past_" of an input or the "present_" of an output.
+CACHE = [f"{kind}_{layer}" for layer in range(12) for kind in ("key", "value")]
+
+
+def cached_tokens(seed: int, batch: int = 1, length: int = 5, past: int = 27) -> Feeds:
+    """GPT-2's inputs: new tokens, a mask over the past and new ones, and a random cache."""
+    rng = np.random.default_rng(seed)
+    feeds = tokens(seed, batch, past + length)
+    feeds["input_ids"] = feeds["input_ids"][:, past:].copy()
+    for name in CACHE:
+        feeds[f"past_{name}"] = rng.standard_normal((batch, 12, past, 64), np.float32)
+    return feeds
 
 
 def relative_error(got: Sequence[Array], want: Sequence[Array]) -> float:

@@ -1,6 +1,7 @@
 """The engines, all in f32 with every optimisation on, and a process to hold one."""
 
 import multiprocessing
+import operator
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -47,25 +48,29 @@ def load_openvino(path: Path, threads: int) -> Run:
 ENGINES = {"Ingot": load_ingot, "ONNX Runtime": load_onnxruntime, "OpenVINO": load_openvino}
 
 # What an Engine's process has loaded.
-_run: Callable[[], list[Array]]
+_run: Run
+_feeds: Feeds
 
 
 def _load(engine: str, path: Path, threads: int, feeds: Feeds) -> list[Array]:
-    global _run
-    run = ENGINES[engine](path, threads)
-    _run = lambda: run(feeds)  # noqa: E731
-    return _run()
+    global _run, _feeds
+    _run, _feeds = ENGINES[engine](path, threads), feeds
+    return _run(feeds)
+
+
+def _apply(function: Callable[..., T], *arguments: object) -> T:
+    return function(_run, *arguments)
 
 
 def _turn(seconds: float) -> list[float]:
     # The other engines have had the caches, and this one's threads have gone to sleep.
-    _run()
-    _run()
+    _run(_feeds)
+    _run(_feeds)
     times: list[float] = []
     end = time.perf_counter() + seconds
     while len(times) < 3 or time.perf_counter() < end:
         start = time.perf_counter()
-        _run()
+        _run(_feeds)
         times.append(time.perf_counter() - start)
     return times
 
@@ -90,6 +95,14 @@ class Engine:
     def turn(self, seconds: float) -> list[float]:
         """Warms up, runs for about `seconds`, and returns how long each run took."""
         return self._call(_turn, seconds)
+
+    def run(self, feeds: Feeds) -> list[Array]:
+        return self.apply(operator.call, feeds)
+
+    def apply(self, function: Callable[..., T], *arguments: object) -> T:
+        """Calls `function` in the engine's process, with the loaded model and `arguments`."""
+        result: T = self._call(_apply, function, *arguments)
+        return result
 
     def _call(self, function: Callable[..., T], *arguments: object) -> T:
         try:

@@ -10,6 +10,7 @@ import torch
 from bench import Failure
 from bench.data import Array, Feeds, relative_error
 from bench.models import Model
+from bench.wrappers import Positional
 
 
 def arguments(feeds: Feeds) -> tuple[Any, ...]:
@@ -48,6 +49,7 @@ def calibrate(module: Any, batch: Feeds) -> None:
 
 def prepare(model: Model) -> Any:
     torch.manual_seed(0)
+    torch.backends.mha.set_fastpath_enabled(False)  # That path cannot be exported.
     module = model.build().eval().requires_grad_(False)
     if not model.pretrained:
         randomise(module)
@@ -59,7 +61,15 @@ def prepare(model: Model) -> Any:
 
 
 def export(model: Model, exporter: str, path: Path) -> None:
-    module, feeds = prepare(model), model.feeds()
+    # The dynamo exporter takes an extent of 1 for a constant.
+    module, feeds = prepare(model), model.inputs(0, 2 if model.axes else 1)
+    dynamic: dict[str, Any] = {}
+    if model.axes and exporter == "dynamo":
+        shapes = tuple(model.axes[name] for name in feeds)
+        dynamic["dynamic_shapes"] = (shapes,) if isinstance(module, Positional) else shapes
+    elif model.axes:
+        dynamic["dynamic_axes"] = dict(model.axes)
+
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=path.parent) as folder, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # The TorchScript exporter is deprecated, and says so.
@@ -68,8 +78,11 @@ def export(model: Model, exporter: str, path: Path) -> None:
             arguments(feeds),
             Path(folder, path.name),
             input_names=list(feeds),
+            output_names=model.outputs,
             dynamo=exporter == "dynamo",
+            opset_version=14 if exporter == "opset14" else None,
             verbose=False,
+            **dynamic,
         )
         # The model moves after its external data, so that one in the cache is always whole.
         for file in sorted(Path(folder).iterdir(), key=lambda file: file.name == path.name):

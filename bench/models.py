@@ -1,34 +1,53 @@
 """The models, and the speed-up that each should reach. A new model is a new row of MODELS."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from bench.data import Feeds, images
+from bench.data import CACHE, Feeds, cached_tokens, images, tokens, typed_tokens
 
-EXPORTERS = ("torchscript", "dynamo")
+BOTH = ("torchscript", "dynamo")
+# "opset14" is the TorchScript exporter at that opset, which spells out GELU and LayerNorm.
+TRANSFORMER = (*BOTH, "opset14")
+# A "published" file is fetched as it is.
+EXPORTERS = (*TRANSFORMER, "published")
 
 
 @dataclass(frozen=True)
 class Model:
     name: str
-    # Returns the torch.nn.Module.
+    # Returns the torch.nn.Module, or the path of a published file.
     build: Callable[[], Any]
     # The faster peer's time over Ingot's. A model without one is timed only on request.
     target: float | None = None
-    # Makes the module's arguments, in order, from a seed and a batch size.
-    inputs: Callable[[int, int], Feeds] = images
+    # Makes the module's arguments, in order, from a seed, a batch size and any other extents.
+    inputs: Callable[..., Feeds] = images
     # Any other model gets random weights.
     pretrained: bool = False
-    exporters: tuple[str, ...] = EXPORTERS
+    exporters: tuple[str, ...] = BOTH
+    # Whether it is too slow at -O0 to be checked there by default.
+    large: bool = False
+    # The names of each input's dynamic axes.
+    axes: Mapping[str, dict[int, str]] = field(default_factory=dict)
+    # The outputs' names, if the exporter is not to invent them.
+    outputs: list[str] | None = None
+    # The model whose file this one shares, and the extents that it is specialised to.
+    source: str | None = None
+    dims: Mapping[str, int] = field(default_factory=dict)
+
+    def label(self, path: Path) -> str:
+        return path.stem.replace(self.source or self.name, self.name)
 
     def path(self, cache: Path, exporter: str) -> Path:
-        suffix = "" if exporter == "torchscript" else f"-{exporter}"
-        return cache / f"{self.name}{suffix}.onnx"
+        suffix = "" if exporter in ("torchscript", "published") else f"-{exporter}"
+        return cache / f"{self.source or self.name}{suffix}.onnx"
 
-    def feeds(self, seed: int = 0) -> Feeds:
-        return self.inputs(seed, 1)
+    def feeds(self, seed: int = 0, **extents: int) -> Feeds:
+        return self.inputs(seed, **{"batch": 1, **self.dims, **extents})
+
+    def specialised(self, name: str, target: float | None = None, **dims: int) -> "Model":
+        return replace(self, name=name, target=target, source=self.name, dims=dims)
 
 
 # PyTorch is imported late, so that it stays out of every process that is timed.
@@ -43,14 +62,63 @@ def from_torchvision(name: str) -> Callable[[], Any]:
     return build
 
 
-def from_hugging_face(name: str) -> Callable[[], Any]:
+def from_hugging_face(
+    name: str, task: str = "AutoModel", wrapper: str = "Plain"
+) -> Callable[[], Any]:
+    """`task` is a class of transformers, and `wrapper` one of bench.wrappers."""
+
     def build() -> Any:
         import transformers
 
-        return transformers.AutoModelForImageClassification.from_pretrained(name)
+        from bench import wrappers
+
+        return getattr(wrappers, wrapper)(getattr(transformers, task).from_pretrained(name))
 
     return build
 
+
+def published(name: str, file: str) -> Callable[[], Any]:
+    def fetch() -> Any:
+        import huggingface_hub
+
+        return huggingface_hub.hf_hub_download(name, file)
+
+    return fetch
+
+
+CLASSIFIER = "AutoModelForImageClassification"
+SENTENCES = {0: "batch", 1: "length"}
+
+MINILM = Model(
+    "minilm",
+    from_hugging_face("sentence-transformers/all-MiniLM-L6-v2"),
+    target=1.1,
+    inputs=typed_tokens,
+    pretrained=True,
+    exporters=TRANSFORMER,
+)
+MINILM_DYNAMIC = replace(
+    MINILM,
+    name="minilm-dynamic",
+    target=None,
+    exporters=BOTH,
+    axes=dict.fromkeys(("input_ids", "attention_mask", "token_type_ids"), SENTENCES),
+)
+RESNET18_DYNAMIC = Model(
+    "resnet18-dynamic",
+    from_torchvision("resnet18"),
+    axes={"input": {0: "batch", 2: "height", 3: "width"}},
+)
+GPT2_CACHE = Model(
+    "gpt2-cache-dynamic",
+    from_hugging_face("openai-community/gpt2", "AutoModelForCausalLM", "Cached"),
+    large=True,
+    inputs=cached_tokens,
+    pretrained=True,
+    axes={"input_ids": SENTENCES, "attention_mask": {0: "batch", 1: "total"}}
+    | {f"past_{name}": {0: "batch", 2: "past"} for name in CACHE},
+    outputs=["logits", *(f"present_{name}" for name in CACHE)],
+)
 
 MODELS = {
     model.name: model
@@ -63,9 +131,47 @@ MODELS = {
         Model("convnext_tiny", from_torchvision("convnext_tiny"), target=1.05),
         Model(
             "hf-resnet-50",
-            from_hugging_face("microsoft/resnet-50"),
+            from_hugging_face("microsoft/resnet-50", CLASSIFIER),
             pretrained=True,
             exporters=("torchscript",),
+        ),
+        Model(
+            "vit",
+            from_hugging_face("google/vit-base-patch16-224", CLASSIFIER),
+            target=1.0,
+            large=True,
+            pretrained=True,
+            exporters=TRANSFORMER,
+        ),
+        # Spelled differently: one product gives the queries, keys and values.
+        Model("vit_b_16", from_torchvision("vit_b_16"), exporters=("torchscript",), large=True),
+        replace(
+            MINILM,
+            name="bert",
+            build=from_hugging_face("google-bert/bert-base-uncased"),
+            target=1.0,
+            large=True,
+        ),
+        Model(
+            "gpt2",
+            from_hugging_face("openai-community/gpt2", "AutoModelForCausalLM", "Uncached"),
+            target=1.0,
+            large=True,
+            inputs=tokens,
+            pretrained=True,
+            exporters=TRANSFORMER,
+        ),
+        MINILM,
+        MINILM_DYNAMIC.specialised("minilm-8", target=1.1, batch=1, length=8),
+        MINILM_DYNAMIC.specialised("minilm-512", target=1.1, batch=1, length=512),
+        MINILM_DYNAMIC,
+        RESNET18_DYNAMIC,
+        GPT2_CACHE,
+        Model(
+            "xenova-minilm-dynamic",
+            published("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"),
+            inputs=typed_tokens,
+            exporters=("published",),
         ),
     ]
 }

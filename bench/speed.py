@@ -6,10 +6,13 @@ import re
 import statistics
 import tempfile
 import time
+from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
+
+import onnx
 
 from bench import Failure
 from bench.compiler import compile_model
@@ -55,15 +58,29 @@ def medians(files: dict[str, Path], feeds: Feeds, threads: int, plan: Plan) -> d
         return take_turns(engines, feeds, threads, plan)
 
 
+def specialise(path: Path, dims: Mapping[str, int], folder: str) -> Path:
+    """Gives the peers what `dims` gives Ingot: a model in which those extents are constants."""
+    if not dims:
+        return path
+    model = onnx.load(path)
+    for value in *model.graph.input, *model.graph.output, *model.graph.value_info:
+        for dim in value.type.tensor_type.shape.dim:
+            if dim.dim_param in dims:
+                dim.dim_value = dims[dim.dim_param]
+    onnx.save(model, Path(folder, path.name))
+    return Path(folder, path.name)
+
+
 def add_rows(table: Table, model: Model, path: Path, plan: Plan) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        compiled = compile_model(path, folder)
-        files = dict.fromkeys(ENGINES, path) | {"Ingot": compiled.library}
+        compiled = compile_model(path, folder, dims=model.dims)
+        files = dict.fromkeys(ENGINES, specialise(path, model.dims, folder))
+        files["Ingot"] = compiled.library
         for threads in plan.threads:
             times = medians(files, model.feeds(), threads, plan)
             speedup = min(t for name, t in times.items() if name != "Ingot") / times["Ingot"]
             table.row(
-                path.stem,
+                model.label(path),
                 threads,
                 *(f"{t * 1e3:.2f}" for t in times.values()),
                 f"{speedup:.2f}",
@@ -91,6 +108,6 @@ def run(files: list[tuple[Model, Path]], plan: Plan) -> bool:
         try:
             add_rows(table, model, path, plan)
         except Failure as failure:
-            table.failed(path.stem, failure)
+            table.failed(model.label(path), failure)
             passed = False
     return passed

@@ -8,7 +8,7 @@ from bench import Failure
 class Table:
     def __init__(self, *columns: str) -> None:
         # The first column holds names, and the others figures.
-        self._widths = [24] + [max(len(column), 7) for column in columns[1:]]
+        self._widths = [26] + [max(len(column), 7) for column in columns[1:]]
         self.row(*columns)
         self.row("-" * self._widths[0], *("-" * (width - 1) + ":" for width in self._widths[1:]))
 
