@@ -29,6 +29,8 @@ class Graph:
         self.outputs = []
         self.feeds = {}
         self.constants = {}
+        # The shapes of inputs with dynamic axes, which are names.
+        self.declared = {}
 
     def random(self, shape, scale=1.0):
         return np.asarray(self.rng.normal(0, scale, shape), np.float32)
@@ -73,11 +75,13 @@ class Graph:
     def model(self):
         """Returns the model, with its outputs' types inferred by ONNX."""
         inputs = [
-            helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(x.dtype), x.shape)
+            helper.make_tensor_value_info(
+                name, helper.np_dtype_to_tensor_dtype(x.dtype), self.declared.get(name, x.shape)
+            )
             for name, x in self.feeds.items()
         ]
-        declared = {value.name: value for value in inputs}
-        outputs = [declared.get(name, onnx.ValueInfoProto(name=name)) for name in self.outputs]
+        by_name = {value.name: value for value in inputs}
+        outputs = [by_name.get(name, onnx.ValueInfoProto(name=name)) for name in self.outputs]
         constants = [numpy_helper.from_array(x, name) for name, x in self.constants.items()]
         model = helper.make_model_gen_version(
             helper.make_graph(self.nodes, "test", inputs, outputs, constants),
@@ -88,15 +92,18 @@ class Graph:
         return model
 
 
-def run_onnxruntime(model, feeds):
-    """Runs a ModelProto or a file. Graph rewrites are off, since an oracle should do little."""
+def open_onnxruntime(model):
+    """Loads a ModelProto or a file. Graph rewrites are off, since an oracle should do little."""
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.intra_op_num_threads = 1
-    options.log_severity_level = 3
+    options.log_severity_level = 4
     source = model.SerializeToString() if isinstance(model, onnx.ModelProto) else str(model)
-    session = onnxruntime.InferenceSession(source, options, ["CPUExecutionProvider"])
-    return session.run(None, feeds)
+    return onnxruntime.InferenceSession(source, options, ["CPUExecutionProvider"])
+
+
+def run_onnxruntime(model, feeds):
+    return open_onnxruntime(model).run(None, feeds)
 
 
 def relative_error(got, want):

@@ -3,20 +3,26 @@
 A recipe adds a few nodes after a value. Each node is run as it is added, once on the real data and
 once on a copy that carries noise the size of rounding errors. A step whose result is huge, tiny or
 sensitive to that noise is taken back, so any two right implementations agree on the whole graph.
+
+In a dynamic graph some extents of the inputs are symbols. Each node then runs at several values of
+them, and a step that is valid only at some is taken back too.
 """
 
 import math
 
 import numpy as np
+from onnx.shape_inference import InferenceError
+from onnxruntime.capi.onnxruntime_pybind11_state import Fail, InvalidArgument
 
 import windows
-from harness import Graph, relative_error, run_onnxruntime
+from harness import Graph, open_onnxruntime, relative_error
 from sweep import between, conv_axis, pick, pool_axis, transposed_axis
 
 # Few sizes, so that equal dimensions, which hide a wrong permutation from shape checks, are common.
 SIZES = [1, 2, 3, 3, 4, 4, 6, 8, 8, 17]
 MOST_ELEMENTS = 30_000
 NOISE, MOST_DRIFT = 1e-6, 2e-5
+INVALID_SHAPES = (InferenceError, Fail, InvalidArgument)
 
 
 class Unsuitable(Exception):
@@ -32,41 +38,85 @@ def rms(x):
     return math.sqrt(np.mean(np.square(x, dtype=np.float64)))
 
 
+class Extent(int):
+    """An extent in the first run, and in `runs` its value in each."""
+
+    def __new__(cls, runs):
+        extent = super().__new__(cls, runs[0])
+        extent.runs = tuple(runs)
+        return extent
+
+
+def is_dynamic(extent):
+    return isinstance(extent, Extent)
+
+
+def extent_in(run, extent):
+    return extent.runs[run] if is_dynamic(extent) else extent
+
+
 class RandomGraph(Graph):
-    def __init__(self, seed):
+    def __init__(self, seed, runs):
         super().__init__(seed, opset=22)
-        # The data of each input and result, and its noisy copy.
+        self.runs = runs
+        # For each input and result, its data and a noisy copy in each run.
         self.values = {}
+        # Each symbol's name, by its values.
+        self.symbols = {}
 
     def shape(self, name):
-        return list(self.values[name][0].shape)
+        axes = zip(*(data.shape for data, _ in self.values[name]), strict=True)
+        return [Extent(runs) if len(set(runs)) > 1 else runs[0] for runs in axes]
 
     def rank(self, name):
         return len(self.shape(name))
 
-    def remember(self, name, data, noisy):
-        require(0 < data.size <= MOST_ELEMENTS and data.ndim <= 5)
-        require(0.02 < rms(data) < 50 and relative_error(noisy, data) < MOST_DRIFT)
-        self.values[name] = (data, np.asarray(noisy + self.random(data.shape, NOISE * rms(data))))
+    def feeds_in(self, run):
+        return {name: self.values[name][run][0] for name in self.feeds}
 
-    def input(self, data):
-        name = super().input(data)
-        self.remember(name, self.feeds[name], self.feeds[name])
+    def symbol(self, size):
+        """Later runs are larger, because ONNX Runtime lets some ops take too small an input."""
+        runs = (size, *(size + between(self.rng, 1, 3 * run) for run in range(1, self.runs)))
+        self.symbols.setdefault(runs, f"n{len(self.symbols)}")
+        return Extent(runs)
+
+    def remember(self, name, runs):
+        require(runs[0][0].size <= MOST_ELEMENTS)
+        for data, noisy in runs:
+            require(0 < data.size <= 10 * MOST_ELEMENTS and data.ndim <= 5)
+            require(0.02 < rms(data) < 50 and relative_error(noisy, data) < MOST_DRIFT)
+        self.values[name] = [
+            (data, np.asarray(noisy + self.random(data.shape, NOISE * rms(data))))
+            for data, noisy in runs
+        ]
+
+    def input(self, shape):
+        require(all(x.runs in self.symbols for x in filter(is_dynamic, shape)))
+        runs = [self.random([extent_in(run, x) for x in shape]) for run in range(self.runs)]
+        name = super().input(runs[0])
+        self.declared[name] = [self.symbols[x.runs] if is_dynamic(x) else x for x in shape]
+        self.remember(name, [(data, data) for data in runs])
         return name
 
-    def node(self, op, *inputs, results=None, **attributes):
+    def evaluate(self, run, op, inputs, results, attributes):
+        """Returns each result and its noisy copy."""
         alone = Graph(opset=self.opset)
-        operands = [alone.input(self.values[x][0]) if type(x) is str else x for x in inputs]
-        alone.output(*alone.node(op, *operands, results=results or 1, **attributes))
-        noisy = [self.values[x][1] for x in inputs if type(x) is str]
-        model = alone.model()
-        outputs = [
-            run_onnxruntime(model, feeds)
-            for feeds in (alone.feeds, dict(zip(alone.feeds, noisy, strict=True)))
-        ]
+        operands = [alone.input(self.values[x][run][0]) if type(x) is str else x for x in inputs]
+        alone.output(*alone.node(op, *operands, results=results, **attributes))
+        noisy = [self.values[x][run][1] for x in inputs if type(x) is str]
+        try:
+            session = open_onnxruntime(alone.model())
+            both = [alone.feeds, dict(zip(alone.feeds, noisy, strict=True))]
+            return list(zip(*(session.run(None, feeds) for feeds in both), strict=True))
+        except INVALID_SHAPES:
+            require(run == 0)  # Recipes look only at the first.
+            raise
+
+    def node(self, op, *inputs, results=None, **attributes):
+        runs = [self.evaluate(i, op, inputs, results or 1, attributes) for i in range(self.runs)]
         names = super().node(op, *inputs, results=results, **attributes)
-        for result in zip(names if results else [names], *outputs, strict=True):
-            self.remember(*result)
+        for name, *result in zip(names if results else [names], *runs, strict=True):
+            self.remember(name, result)
         return names
 
     def attempt(self, recipe, x):
@@ -177,6 +227,13 @@ def regroup(g, x):
     size = math.prod(shape[first:end])
     outer = pick(g.rng, [d for d in range(1, size + 1) if size % d == 0])
     shape[first:end] = pick(g.rng, [[size], [outer, size // outer], [outer, -1]])
+    if any(map(is_dynamic, g.shape(x))):
+        # Leading extents are copied, and the first dynamic one after them is inferred.
+        shape[:first] = [0] * first
+        merges_dynamic = any(map(is_dynamic, g.shape(x)[first:end]))
+        later = [i for i, size in enumerate(shape) if is_dynamic(size)]
+        if -1 not in shape and (merges_dynamic or later):
+            shape[first if merges_dynamic else later[0]] = -1
     return g.Reshape(x, shape)
 
 
@@ -202,6 +259,9 @@ def slice_(g, x):
         size = g.shape(x)[axis]
         low, high = between(g.rng, 0, size // 2), between(g.rng, size // 2 + 1, size)
         step = pick(g.rng, [1, 1, 1, 2, -1, -2])
+        if is_dynamic(size) and g.rng.random() < 0.7:
+            # Counts from the end, so that the result is dynamic too.
+            high = high - size if high < size else 1000
         ranges.append((low, high, step) if step > 0 else (high - 1, low - 1 - size, step))
     starts, ends, steps = map(list, zip(*ranges, strict=True))
     return g.Slice(x, starts, ends, axes, steps)
@@ -210,7 +270,7 @@ def slice_(g, x):
 def split(g, x):
     axis = g.axis(x)
     size = g.shape(x)[axis]
-    require(size > 1)
+    require(size > 1 and not is_dynamic(size))
     first = pick(g.rng, [size // 2, between(g.rng, 1, size - 1)])
     return pick(g.rng, g.Split(x, [first, size - first], axis=g.spell(x, axis), results=2))
 
@@ -320,6 +380,7 @@ def spatial(g, x):
 
 def weighted(g, op, x, axes, outputs=None, **attributes):
     channels = g.shape(x)[1]
+    require(not is_dynamic(channels))
     groups = pick(g.rng, [1, 1, 1, channels, math.gcd(channels, 2)])
     outputs = outputs or groups * pick(g.rng, SIZES if groups == 1 else [1, 1, 2])
     window = [a.window for a in axes]
@@ -376,11 +437,17 @@ RECIPES = [
 ]
 
 
-def generate(seed):
-    g = RandomGraph(seed)
+def generate(seed, dynamic=False):
+    g = RandomGraph(seed, runs=3 if dynamic else 1)
     sizes = [pick(g.rng, SIZES[1:]) for _ in range(3)]
     rank = pick(g.rng, [3, 4, 4, 4, 4, 5])
-    x = g.input([pick(g.rng, [1, 1, 2, 3]), *(pick(g.rng, sizes) for _ in range(min(rank, 4) - 1))])
+    shape = [pick(g.rng, [1, 1, 2, 3]), *(pick(g.rng, sizes) for _ in range(min(rank, 4) - 1))]
+    if dynamic:
+        # Channels stay static. Equal extents are the same symbol.
+        chosen = [axis for axis in range(len(shape)) if axis != 1 and g.rng.random() < 0.6] or [0]
+        symbols = {size: g.symbol(max(size, 2)) for size in {shape[axis] for axis in chosen}}
+        shape = [symbols[size] if axis in chosen else size for axis, size in enumerate(shape)]
+    x = g.input(shape)
     x = g.Unsqueeze(x, [between(g.rng, 2, 4)]) if rank == 5 else x
 
     count = between(g.rng, 8, 24)

@@ -4,10 +4,11 @@ import numpy as np
 import onnx
 import pytest
 
-from bench import Failure, accuracy, matmul, speed, tutorial
+from bench import Failure, accuracy, dynamic, matmul, speed, tutorial
 from bench.compiler import compile_model
 from bench.data import relative_error
 from bench.models import Model
+from dynamic import DynamicGraph
 from harness import Graph
 
 ONE_SHORT_TURN = speed.Plan(threads=[1], turns=1, seconds=0.01)
@@ -68,3 +69,17 @@ def test_each_step_of_the_tutorial_gives_the_product(tmp_path):
         (tmp_path / "step").write_text(tutorial.schedule_file(lines, 70, "x86-64-v2"))
         options = {"target": "x86-64-v2", "schedules": tmp_path / "step"}
         assert matmul.load_matmul(70, 70, 70, **options)() == 2 * 70**3
+
+
+def test_dynamic_table(tmp_path, capsys):
+    g = DynamicGraph()
+    g.output(g.Softmax(g.MatMul(g.input(["batch", "length", 8]), g.weight([8, 20]))))
+    onnx.save(g.model(), tmp_path / "small.onnx")
+    model = Model("small", build=None, inputs=lambda seed, **extents: g.feeds_at(**extents))
+    case = dynamic.Case(("batch", "length"), [(1, 1), (3, 17)], timed=(1, 8), limit=1000)
+
+    dynamic.add_rows(dynamic.new_table(), model, tmp_path / "small.onnx", case, ONE_SHORT_TURN)
+    *_, row = capsys.readouterr().out.splitlines()
+    name, shapes, error, *_, met = (cell.strip() for cell in row.strip("|").split("|"))
+    assert (name, shapes, met) == ("small", "2", "yes")
+    assert float(error) < 1e-5

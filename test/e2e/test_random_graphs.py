@@ -1,6 +1,7 @@
 """-O2, -O0 and ONNX Runtime agree on random graphs.
 
-`--graphs N` sets how many are checked, and `--first-graph SEED` where they start.
+`--graphs N` sets how many are checked, and `--first-graph SEED` where they start. Every third
+seed also gives a graph with dynamic axes, which `-k dynamic` selects.
 """
 
 import onnx
@@ -21,13 +22,16 @@ def pytest_generate_tests(metafunc):
     count = option("--graphs")
     if count is None:
         count = DEFAULT_COUNT * (5 if option("--full") else 1)
-    metafunc.parametrize("seed", range(option("--first-graph"), option("--first-graph") + count))
+    seeds = range(option("--first-graph"), option("--first-graph") + count)
+    graphs = [(seed, "static") for seed in seeds]
+    graphs += [(seed, "dynamic") for seed in seeds if seed % 3 == 0]
+    metafunc.parametrize(("seed", "shapes"), graphs)
 
 
 @pytest.fixture
-def graph(seed, tmp_path):
+def graph(seed, shapes, tmp_path):
     """The graph, saved where a failure's output says, for `ingot compile` to reproduce it."""
-    g = generate(seed)
+    g = generate(seed, dynamic=shapes == "dynamic")
     path = tmp_path / "model.onnx"
     onnx.save(g.model(), path)
     print(path)
@@ -38,14 +42,17 @@ def graph(seed, tmp_path):
 
 def test_random_graph(seed, graph):
     g, path = graph
-    want = run_onnxruntime(path, g.feeds)
+    runs = [g.feeds_in(run) for run in range(g.runs)]
+    labels = [f"{name} in run {i}" for i in range(len(runs)) for name in g.outputs]
+    want = [y for feeds in runs for y in run_onnxruntime(path, feeds)]
 
     def run(**options):
-        got = ingot.compile(path, threads=2, **options).run(g.feeds)
-        compare(got, want, [f"{name} with {options}" for name in g.outputs])
+        compiled = ingot.compile(path, threads=2, **options)
+        got = [y for feeds in runs for y in compiled.run(feeds)]
+        compare(got, want, [f"{label} with {options}" for label in labels])
         return got
 
     reference = run(opt_level=0)
-    compare(run(opt_level=2), reference, [f"{name} at -O2 against -O0" for name in g.outputs])
+    compare(run(opt_level=2), reference, [f"{label} at -O2 against -O0" for label in labels])
     if seed % 2:
         run(**FORCED[seed // 2 % len(FORCED)])
