@@ -1,6 +1,7 @@
 #include "ingot/Schedule/Algorithm.h"
 
-#include "ingot/Dialect/Ingot/IR/Dialect.h"
+#include "ingot/Dialect/Ingot/IR/Ops.h"
+#include "ingot/Dialect/Ingot/IR/Shapes.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
@@ -38,22 +39,19 @@ static Error unsupported(Operation *op, const Twine &why) {
                                  why);
 }
 
-static Node tensorNode(Node::Kind kind, Type type) {
-  auto shaped = cast<ShapedType>(type);
+static Node tensorNode(Node::Kind kind, Type type, ArrayRef<Dim> shape) {
   return {.kind = kind,
-          .elementType = shaped.getElementType(),
-          .shape = llvm::to_vector(shaped.getShape())};
+          .elementType = cast<ShapedType>(type).getElementType(),
+          .shape = Shape(shape)};
 }
 
 static llvm::Expected<Node> argumentNode(Operation *user, Value buffer) {
   auto argument = dyn_cast<BlockArgument>(buffer);
-  auto type = dyn_cast<MemRefType>(buffer.getType());
-  Node node = tensorNode(Node::Argument, buffer.getType());
-  int64_t offset = 0;
-  if (!argument || !type || !type.hasStaticShape() ||
-      failed(type.getStridesAndOffset(node.strides, offset)) || offset != 0 ||
-      llvm::any_of(node.strides, ShapedType::isDynamic))
-    return unsupported(user, "needs an argument with static strides");
+  if (!argument || !isa<MemRefType>(buffer.getType()))
+    return unsupported(user, "needs an argument of the kernel");
+  BufferShape layout = bufferShapeOf(argument);
+  Node node = tensorNode(Node::Argument, buffer.getType(), layout.shape);
+  node.strides = layout.strides;
   node.buffer = argument;
   auto kernel = cast<func::FuncOp>(argument.getOwner()->getParentOp());
   node.isConstant = !!kernel.getArgAttr(argument.getArgNumber(), kConstantAttr);
@@ -80,7 +78,7 @@ private:
               tensor::PadOp, linalg::GenericOp,
               bufferization::MaterializeInDestinationOp>(
             [&](auto typed) { return visitOp(typed); })
-        .Case<tensor::EmptyOp, linalg::FillOp, func::ReturnOp>(
+        .Case<DimOp, tensor::EmptyOp, linalg::FillOp, func::ReturnOp>(
             [](auto) { return Error::success(); })
         .Default([&](auto) { return unsupported(op, "is not a stage"); });
   }
@@ -100,14 +98,20 @@ private:
     return Error::success();
   }
 
-  Error readNames(Operation *op, Node &stage) {
+  /// Reads a stage's name and loops. `extents` are as MLIR's types have them.
+  Error readLoops(Operation *op, Node &stage, ArrayRef<int64_t> extents) {
+    if (auto dims = op->getAttrOfType<DimsAttr>(kExtentsAttr))
+      stage.extents = Shape(dims.getDims());
+    else if (llvm::none_of(extents, ShapedType::isDynamic))
+      stage.extents = toShape(extents);
+    if (stage.extents.size() != extents.size() ||
+        llvm::is_contained(stage.extents, 0))
+      return unsupported(op, "has a loop that is empty or of unknown extent");
     auto name = op->getAttrOfType<StringAttr>(kNameAttr);
     auto loops = op->getAttrOfType<ArrayAttr>(kLoopsAttr);
-    if (!name || !loops || loops.size() != stage.extents.size() ||
+    if (!name || !loops || loops.size() != extents.size() ||
         !llvm::all_of(loops, llvm::IsaPred<StringAttr>))
       return unsupported(op, "needs a name, and one for each of its loops");
-    if (llvm::any_of(stage.extents, [](int64_t e) { return e <= 0; }))
-      return unsupported(op, "has an empty or a dynamic loop");
     stage.name = name.str();
     for (StringRef loop : loops.getAsValueRange<StringAttr>())
       stage.loops.push_back(loop.str());
@@ -118,7 +122,8 @@ private:
     auto table = dyn_cast<DenseElementsAttr>(op.getValue());
     if (!table)
       return Error::success();
-    Node node = tensorNode(Node::Table, op.getType());
+    Node node = tensorNode(Node::Table, op.getType(),
+                           toShape(table.getType().getShape()));
     node.table = table;
     return add(op, std::move(node));
   }
@@ -134,8 +139,8 @@ private:
         op.getInnerDimsPos().size() != 1)
       return unsupported(op, "must cut one axis of an argument");
     Node node = algorithm.nodes[it->second];
-    SmallVector<int64_t> physical = node.strides;
-    node.shape = llvm::to_vector(op.getDestType().getShape());
+    Shape physical = node.strides;
+    node.shape = toShape(op.getDestType().getShape());
     node.strides.pop_back();
     for (auto [position, axis] : llvm::enumerate(op.getOuterDimsPerm()))
       node.strides[axis] = physical[position];
@@ -146,24 +151,24 @@ private:
   }
 
   Error visitOp(tensor::PadOp op) {
-    Node stage = tensorNode(Node::Stage, op.getType());
-    stage.extents = stage.shape;
+    Node stage = tensorNode(Node::Stage, op.getType(), {});
+    if (Error error = readLoops(op, stage, op.getType().getShape()))
+      return error;
+    stage.shape = stage.extents;
     Value fill = op.getConstantPaddingValue();
     if (!fill || !matchPattern(fill, m_Constant(&stage.otherwise)) ||
         !op.getLow().empty())
-      return unsupported(op, "must add a fixed amount of a constant");
+      return unsupported(op, "must start with a fixed amount of a constant");
     SmallVector<AffineExpr> source;
-    for (auto [axis, size] : llvm::enumerate(op.getSourceType().getShape())) {
-      source.push_back(getAffineDimExpr(axis, op.getContext()) -
-                       op.getStaticLow()[axis]);
-      if (size != stage.shape[axis])
-        stage.guards.push_back({source.back(), size});
-    }
+    for (auto [axis, low] : llvm::enumerate(op.getStaticLow()))
+      source.push_back(getAffineDimExpr(axis, op.getContext()) - low);
     auto map = AffineMap::get(stage.rank(), 0, source, op.getContext());
     if (Error error = addRead(op, stage, op.getSource(), map, nullptr))
       return error;
-    if (Error error = readNames(op, stage))
-      return error;
+    for (auto [expr, size, padded] : llvm::zip(
+             source, algorithm.nodes[stage.reads[0].node].shape, stage.shape))
+      if (size != padded)
+        stage.guards.push_back({expr, size});
     return add(op, std::move(stage));
   }
 
@@ -182,8 +187,8 @@ private:
                                   extract.getTensor()))
           return error;
       } else if (!inner.hasTrait<OpTrait::Vectorizable>() &&
-                 !isa<arith::ConstantOp, linalg::IndexOp, affine::AffineApplyOp,
-                      cf::AssertOp>(inner)) {
+                 !isa<arith::ConstantOp, DimOp, linalg::IndexOp,
+                      affine::AffineApplyOp, cf::AssertOp>(inner)) {
         return unsupported(&inner, "cannot be in the body of a stage");
       }
     }
@@ -208,16 +213,16 @@ private:
   Error visitOp(linalg::GenericOp op) {
     if (!op.hasPureTensorSemantics())
       return unsupported(op, "must work on tensors");
-    Node stage = tensorNode(Node::Stage, op.getResult(0).getType());
-    stage.extents = op.getStaticLoopRanges();
-    stage.shape = llvm::to_vector(
-        ArrayRef(stage.extents).take_front(op.getNumParallelLoops()));
+    Node stage = tensorNode(Node::Stage, op.getResult(0).getType(), {});
+    if (Error error = readLoops(op, stage, op.getStaticLoopRanges()))
+      return error;
+    stage.shape =
+        Shape(ArrayRef(stage.extents).take_front(op.getNumParallelLoops()));
     stage.body = op.getBody();
     stage.bodyIndices =
         AffineMap::getMultiDimIdentityMap(op.getNumLoops(), op.getContext());
     stage.values = llvm::to_vector(stage.body->getTerminator()->getOperands());
-    if (Error error = readNames(op, stage))
-      return error;
+
     if (Error error = readBody(op, stage))
       return error;
     // A reduction over no loops still reads its accumulator.

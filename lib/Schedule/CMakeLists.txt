@@ -9,6 +9,7 @@ ingot_sources(
   Codegen/LoopWalker.cpp
   Directives.cpp
   Index.cpp
+  IndexRanges.cpp
   Legality.cpp
   LoopNest.cpp
   PackConstants.cpp

@@ -43,7 +43,7 @@ Index operator*(const Index &a, int64_t factor) {
   return product;
 }
 
-static Index indexOf(Index::Term term) {
+Index Index::of(Index::Term term) {
   Index x;
   x.terms.push_back(term);
   return x;
@@ -68,17 +68,18 @@ static std::pair<Index, Index> factorOut(const Index &x, int64_t factor) {
 
 Index IndexSpace::add(Atom atom) {
   atoms.push_back(std::move(atom));
-  return indexOf({static_cast<unsigned>(atoms.size() - 1), 1});
+  return Index::of({static_cast<unsigned>(atoms.size() - 1), 1});
 }
 
 Index IndexSpace::variable(Range range) {
   return add({.kind = Atom::Variable, .range = range});
 }
 
-Index IndexSpace::free(int64_t extent) {
+Index IndexSpace::free(const Index &extent, bool isExact) {
   if (extent == 1)
     return 0;
-  return add({.kind = Atom::Free, .range = {0, extent - 1}, .free = true});
+  return add(
+      {.kind = Atom::Free, .rhs = extent, .free = true, .isExact = isExact});
 }
 
 Index IndexSpace::lane(int64_t width) {
@@ -86,18 +87,43 @@ Index IndexSpace::lane(int64_t width) {
     return 0;
   auto [it, isNew] = interned.try_emplace({Atom::Lane, 0, width});
   if (isNew)
-    it->second = add(
-        {.kind = Atom::Lane, .range = {0, width - 1}, .lane = atoms.size()});
+    it->second = add({.kind = Atom::Lane, .rhs = width, .lane = atoms.size()});
   return it->second;
 }
 
-Index IndexSpace::derive(Atom::Kind kind, const Index &operand,
-                         int64_t divisor) {
-  auto [it, isNew] = interned.try_emplace({kind, operand, divisor});
+Index IndexSpace::of(Dim dim) {
+  auto ofFactor = [&](const Dim::Factor &factor) {
+    if (factor.kind == Dim::Factor::Quotient)
+      return floorDiv(of(factor.lhs), of(factor.rhs));
+    if (factor.kind == Dim::Factor::Min)
+      return min(of(factor.lhs), of(factor.rhs));
+    if (factor.kind == Dim::Factor::Max)
+      return max(of(factor.lhs), of(factor.rhs));
+    Dim symbol = Dim::symbol(factor.name, factor.rhs.getStatic());
+    auto [it, isNew] = symbols.try_emplace(symbol);
+    if (isNew)
+      it->second = add({.kind = Atom::Symbol,
+                        .range = {0, std::numeric_limits<int32_t>::max()},
+                        .symbol = symbol});
+    return it->second;
+  };
+  Index sum(dim.constant());
+  for (const Dim::Term &term : dim.terms()) {
+    Index product(term.coefficient);
+    for (const Dim::Factor &factor : term.factors)
+      product = multiply(product, ofFactor(factor));
+    sum = sum + product;
+  }
+  return sum;
+}
+
+Index IndexSpace::intern(Atom::Kind kind, const Index &lhs, const Index &rhs) {
+  auto [it, isNew] = interned.try_emplace({kind, lhs, rhs});
   if (!isNew)
     return it->second;
-  Atom atom{.kind = kind, .operand = operand, .divisor = divisor};
-  for (Index::Term term : operand.terms) {
+  Atom atom{.kind = kind, .lhs = lhs, .rhs = rhs};
+  for (Index::Term term :
+       llvm::concat<const Index::Term>(lhs.terms, rhs.terms)) {
     if (atoms[term.atom].lane)
       atom.lane = atoms[term.atom].lane;
     atom.free |= atoms[term.atom].free;
@@ -105,12 +131,19 @@ Index IndexSpace::derive(Atom::Kind kind, const Index &operand,
   return it->second = add(std::move(atom));
 }
 
-Index IndexSpace::derive(const Atom &like, const Index &operand) {
-  if (like.kind == Atom::Quotient)
-    return floorDiv(operand, like.divisor);
-  if (like.kind == Atom::Remainder)
-    return mod(operand, like.divisor);
-  return clamp(operand, like.divisor);
+Index IndexSpace::derive(Atom::Kind kind, const Index &lhs, const Index &rhs) {
+  switch (kind) {
+  case Atom::Quotient:
+    return floorDiv(lhs, rhs);
+  case Atom::Remainder:
+    return mod(lhs, rhs);
+  case Atom::Product:
+    return multiply(lhs, rhs);
+  case Atom::Min:
+    return min(lhs, rhs);
+  default:
+    return max(lhs, rhs);
+  }
 }
 
 //===----------------------------------------------------------------------===//
@@ -137,37 +170,58 @@ std::pair<Index, Index> IndexSpace::divide(const Index &x, int64_t divisor) {
     return {whole + q, r * factor + low};
   }
 
-  Index remainder = derive(Atom::Remainder, rest, divisor);
+  Index remainder = intern(Atom::Remainder, rest, divisor);
   if (rest.terms.size() == 1 && rest.terms[0].coefficient == 1) {
     const Atom &inner = atoms[rest.terms[0].atom];
-    if (inner.kind == Atom::Quotient)
-      return {whole + floorDiv(inner.operand + rest.constant * inner.divisor,
-                               inner.divisor * divisor),
+    if (inner.kind == Atom::Quotient && inner.rhs.isConstant())
+      return {whole + floorDiv(inner.lhs + inner.rhs * rest.constant,
+                               inner.rhs * divisor),
               remainder};
     // So that `x % (n * d) % d` and `x % d` are one atom.
-    if (inner.kind == Atom::Remainder && inner.divisor % divisor == 0)
-      remainder = mod(inner.operand + rest.constant, divisor);
+    if (inner.kind == Atom::Remainder && inner.rhs.isConstant() &&
+        inner.rhs.constant % divisor == 0)
+      remainder = mod(inner.lhs + rest.constant, divisor);
   }
-  return {whole + derive(Atom::Quotient, rest, divisor), remainder};
+  return {whole + intern(Atom::Quotient, rest, divisor), remainder};
 }
 
-Index IndexSpace::floorDiv(const Index &x, int64_t divisor) {
-  return divide(x, divisor).first;
+Index IndexSpace::floorDiv(const Index &x, const Index &divisor) {
+  if (divisor.isConstant())
+    return divide(x, divisor.constant).first;
+  return intern(Atom::Quotient, x, divisor);
 }
 
-Index IndexSpace::mod(const Index &x, int64_t divisor) {
-  return divide(x, divisor).second;
+Index IndexSpace::ceilDiv(const Index &x, int64_t divisor) {
+  return floorDiv(x + (divisor - 1), divisor);
 }
 
-Index IndexSpace::clamp(const Index &x, int64_t max) {
-  Range bounds = range(x);
-  if (bounds.max <= 0 || max == 0)
-    return 0;
-  if (bounds.min >= max)
-    return max;
-  if (bounds.min >= 0 && bounds.max <= max)
-    return x;
-  return derive(Atom::Clamp, x, max);
+Index IndexSpace::mod(const Index &x, const Index &divisor) {
+  if (divisor.isConstant())
+    return divide(x, divisor.constant).second;
+  return intern(Atom::Remainder, x, divisor);
+}
+
+Index IndexSpace::multiply(const Index &a, const Index &b) {
+  Index sum = a * b.constant + (b - b.constant) * a.constant;
+  for (Index::Term x : a.terms)
+    for (Index::Term y : b.terms)
+      sum =
+          sum + intern(Atom::Product, Index::of({std::min(x.atom, y.atom), 1}),
+                       Index::of({std::max(x.atom, y.atom), 1})) *
+                    (x.coefficient * y.coefficient);
+  return sum;
+}
+
+Index IndexSpace::min(const Index &a, const Index &b) {
+  if (isAtMost(a, b) == true)
+    return a;
+  return isAtMost(b, a) == true ? b : intern(Atom::Min, a, b);
+}
+
+Index IndexSpace::max(const Index &a, const Index &b) {
+  if (isAtMost(a, b) == true)
+    return b;
+  return isAtMost(b, a) == true ? a : intern(Atom::Max, a, b);
 }
 
 Index IndexSpace::simplify(Index x) {
@@ -182,40 +236,42 @@ Index IndexSpace::simplify(Index x) {
     Index partner;
     int64_t factor = term.coefficient;
     if (atom.kind == Atom::Remainder) {
-      partner = floorDiv(atom.operand, atom.divisor) * atom.divisor;
-    } else if (atom.kind == Atom::Quotient && factor % atom.divisor == 0) {
-      partner = mod(atom.operand, atom.divisor);
-      factor /= atom.divisor;
+      partner = multiply(floorDiv(atom.lhs, atom.rhs), atom.rhs);
+    } else if (atom.kind == Atom::Quotient && atom.rhs.isConstant() &&
+               factor % atom.rhs.constant == 0) {
+      partner = mod(atom.lhs, atom.rhs);
+      factor /= atom.rhs.constant;
     } else {
       continue;
     }
     // The operand's atoms are older than this one, so this ends.
     if (holds(partner * factor))
-      return simplify(x - indexOf(term) + (atom.operand - partner) * factor);
+      return simplify(x - Index::of(term) + (atom.lhs - partner) * factor);
   }
   return x;
 }
 
-Index IndexSpace::apply(AffineExpr expr, const Point &dims) {
+Index IndexSpace::apply(AffineExpr expr, const Point &operands, unsigned dims) {
   if (auto dim = dyn_cast<AffineDimExpr>(expr))
-    return dims[dim.getPosition()];
+    return operands[dim.getPosition()];
   if (auto symbol = dyn_cast<AffineSymbolExpr>(expr))
-    llvm::report_fatal_error("an indexing map has a symbol");
+    return operands[dims + symbol.getPosition()];
   if (auto constant = dyn_cast<AffineConstantExpr>(expr))
     return constant.getValue();
   auto binary = cast<AffineBinaryOpExpr>(expr);
-  Index lhs = apply(binary.getLHS(), dims), rhs = apply(binary.getRHS(), dims);
+  Index lhs = apply(binary.getLHS(), operands, dims);
+  Index rhs = apply(binary.getRHS(), operands, dims);
   switch (expr.getKind()) {
   case AffineExprKind::Add:
     return simplify(lhs + rhs);
   case AffineExprKind::Mul:
-    return lhs * rhs.constant;
+    return multiply(lhs, rhs);
   case AffineExprKind::Mod:
-    return mod(lhs, rhs.constant);
+    return mod(lhs, rhs);
   case AffineExprKind::CeilDiv:
-    return floorDiv(lhs + (rhs.constant - 1), rhs.constant);
+    return floorDiv(lhs + rhs - 1, rhs);
   default:
-    return floorDiv(lhs, rhs.constant);
+    return floorDiv(lhs, rhs);
   }
 }
 
@@ -227,101 +283,13 @@ Point IndexSpace::apply(AffineMap map, const Point &dims) {
 }
 
 //===----------------------------------------------------------------------===//
-// Ranges
-//===----------------------------------------------------------------------===//
-
-IndexSpace::Assumption::Assumption(IndexSpace &space, const Index &x,
-                                   Range range)
-    : space(space) {
-  space.assumed.emplace_back(
-      x.terms, Range{range.min - x.constant, range.max - x.constant});
-}
-
-Range IndexSpace::narrow(ArrayRef<Index::Term> terms, Range range) const {
-  for (const auto &[known, bounds] : assumed)
-    if (terms.equals(known))
-      range = {std::max(range.min, bounds.min),
-               std::min(range.max, bounds.max)};
-  return range;
-}
-
-Range IndexSpace::atomRange(unsigned id) const {
-  const Atom &atom = atoms[id];
-  Range own = atom.range, operand = range(atom.operand);
-  if (atom.kind == Atom::Quotient)
-    own = {divideFloorSigned(operand.min, atom.divisor),
-           divideFloorSigned(operand.max, atom.divisor)};
-  else if (atom.kind == Atom::Remainder)
-    own = {0, atom.divisor - 1};
-  else if (atom.kind == Atom::Clamp)
-    own = {std::clamp<int64_t>(operand.min, 0, atom.divisor),
-           std::clamp<int64_t>(operand.max, 0, atom.divisor)};
-  return narrow(Index::Term{id, 1}, own);
-}
-
-Range IndexSpace::range(const Index &x) const {
-  Range sum{0, 0};
-  for (auto [id, coefficient] : x.terms) {
-    Range part = atomRange(id);
-    sum.min += coefficient * (coefficient > 0 ? part.min : part.max);
-    sum.max += coefficient * (coefficient > 0 ? part.max : part.min);
-  }
-  if (!x.isConstant())
-    sum = narrow(x.terms, sum);
-  return {sum.min + x.constant, sum.max + x.constant};
-}
-
-std::optional<bool> IndexSpace::isWithin(const Index &x, int64_t limit) const {
-  Range bounds = range(x);
-  if (bounds.min >= 0 && bounds.max < limit)
-    return true;
-  if (bounds.max < 0 || bounds.min >= limit)
-    return false;
-  return std::nullopt;
-}
-
-bool IndexSpace::isFree(const Index &x) const {
-  return llvm::any_of(x.terms,
-                      [&](Index::Term term) { return atoms[term.atom].free; });
-}
-
-Interval IndexSpace::sweep(const Atom &atom) {
-  if (atom.kind == Atom::Free)
-    return {0, atom.range.max + 1};
-  if (atom.kind == Atom::Clamp)
-    return {0, atom.divisor + 1};
-  auto [start, extent] = sweep(atom.operand);
-  auto [first, offset] = divide(start, atom.divisor);
-  int64_t crossings = (range(offset).max + extent - 1) / atom.divisor;
-  if (atom.kind == Atom::Quotient)
-    return {first, crossings + 1};
-  return crossings == 0 ? Interval{offset, extent} : Interval{0, atom.divisor};
-}
-
-Interval IndexSpace::sweep(const Index &x) {
-  Interval sum{x.constant, 1};
-  for (Index::Term term : x.terms) {
-    if (!atoms[term.atom].free) {
-      sum.start = sum.start + indexOf(term);
-      continue;
-    }
-    auto [start, extent] = sweep(atoms[term.atom]);
-    Index lowest = term.coefficient > 0 ? start : start + (extent - 1);
-    sum.start = sum.start + lowest * term.coefficient;
-    sum.extent += (extent - 1) * std::abs(term.coefficient);
-  }
-  sum.start = simplify(sum.start);
-  return sum;
-}
-
-//===----------------------------------------------------------------------===//
 // Lanes
 //===----------------------------------------------------------------------===//
 
 int64_t IndexSpace::width(const Index &x) const {
   for (Index::Term term : x.terms)
     if (std::optional<unsigned> lane = atoms[term.atom].lane)
-      return atoms[*lane].range.max + 1;
+      return atoms[*lane].rhs.constant;
   return 1;
 }
 
@@ -338,12 +306,13 @@ Index IndexSpace::atLane(const Index &x, int64_t position) {
   for (Index::Term term : x.terms) {
     const Atom &atom = atoms[term.atom];
     if (!atom.lane)
-      sum = sum + indexOf(term);
+      sum = sum + Index::of(term);
     else if (atom.kind == Atom::Lane)
       sum = sum + position * term.coefficient;
     else
-      sum =
-          sum + derive(atom, atLane(atom.operand, position)) * term.coefficient;
+      sum = sum + derive(atom.kind, atLane(atom.lhs, position),
+                         atLane(atom.rhs, position)) *
+                      term.coefficient;
   }
   return simplify(sum);
 }

@@ -1,4 +1,5 @@
-// Symbolic indices: linear sums of loop variables, quotients and remainders.
+// Symbolic indices: linear sums of loop variables, run-time extents, and
+// quotients, products and the like of those.
 //
 // Unlike an AffineExpr, an index is simplified with the ranges of its variables
 // in hand. That is what turns `(16 * i + lane) / 64` into `i / 4`, which all
@@ -7,6 +8,7 @@
 #ifndef INGOT_LIB_SCHEDULE_INDEX_H
 #define INGOT_LIB_SCHEDULE_INDEX_H
 
+#include "ingot/Support/Dim.h"
 #include "mlir/IR/AffineMap.h"
 #include "llvm/ADT/SmallVector.h"
 
@@ -31,6 +33,8 @@ struct Index {
   Index(int64_t constant = 0) : constant(constant) {}
   auto operator<=>(const Index &) const = default;
 
+  static Index of(Term term);
+
   bool isConstant() const { return terms.empty(); }
   int64_t coefficientOf(unsigned atom) const;
 
@@ -44,36 +48,44 @@ using Point = std::vector<Index>;
 
 /// Both ends are included.
 struct Range {
+  /// Stands for no limit. Sums and products stop there instead of overflowing.
+  static constexpr int64_t kUnbounded = int64_t(1) << 60;
   int64_t min, max;
 };
 
-/// `extent` consecutive values, from a start that may be known only at run
-/// time.
+/// `extent` consecutive values.
 struct Interval {
-  Index start;
-  int64_t extent;
+  Index start, extent;
+  /// False if it may hold more values than it was made to cover.
+  bool isExact = true;
 };
 
 struct Atom {
   enum Kind : uint8_t {
     /// A value that the generated code holds.
     Variable,
-    /// The position within a vector of `range.max + 1` lanes.
+    /// An extent of the model's inputs.
+    Symbol,
+    /// The position within a vector of `rhs` lanes.
     Lane,
-    /// Stands for all values of a loop that has not been entered.
+    /// Stands for all `rhs` values of a loop that has not been entered.
     Free,
     Quotient,
     Remainder,
-    /// `operand`, held between 0 and `divisor`.
-    Clamp,
+    Product,
+    Min,
+    Max,
   };
   Kind kind;
+  Index lhs, rhs;
+  /// Of a variable.
   Range range{};
-  Index operand;
-  int64_t divisor = 0;
+  Dim symbol;
   /// The lane that the atom depends on, and whether it does on a free atom.
   std::optional<unsigned> lane;
   bool free = false;
+  /// Of a free atom: false if the loop may stop short of `rhs`.
+  bool isExact = true;
 };
 
 /// Owns the atoms, and does the arithmetic that has to know them.
@@ -81,23 +93,35 @@ class IndexSpace {
 public:
   Index variable(Range range);
   Index lane(int64_t width);
-  Index free(int64_t extent);
+  Index free(const Index &extent, bool isExact = true);
+  Index of(Dim dim);
   const Atom &atom(unsigned id) const { return atoms[id]; }
 
-  Index floorDiv(const Index &x, int64_t divisor);
-  Index mod(const Index &x, int64_t divisor);
-  Index clamp(const Index &x, int64_t max);
+  /// A divisor is positive wherever the result is used.
+  Index floorDiv(const Index &x, const Index &divisor);
+  Index ceilDiv(const Index &x, int64_t divisor);
+  Index mod(const Index &x, const Index &divisor);
+  Index multiply(const Index &a, const Index &b);
+  Index min(const Index &a, const Index &b);
+  Index max(const Index &a, const Index &b);
   /// Rejoins `(x / d) * d + x % d` into `x`.
   Index simplify(Index x);
-  Index apply(mlir::AffineExpr expr, const Point &dims);
+  /// `operands` holds the expression's dimensions, and then its symbols.
+  Index apply(mlir::AffineExpr expr, const Point &operands, unsigned dims = 0);
   Point apply(mlir::AffineMap map, const Point &dims);
 
   Range range(const Index &x) const;
-  /// Whether `0 <= x < limit`, where the ranges decide it.
-  std::optional<bool> isWithin(const Index &x, int64_t limit) const;
+  /// The most that an extent can be, unless that grows with the inputs.
+  std::optional<int64_t> bound(const Index &extent) const;
+  /// Whether `a <= b`, and whether `0 <= x < limit`, where the ranges decide
+  /// it.
+  std::optional<bool> isAtMost(const Index &a, const Index &b) const;
+  std::optional<bool> isWithin(const Index &x, const Index &limit) const;
+  /// The value when each symbol has its typical one, and each variable is 0.
+  int64_t typical(const Index &x) const;
   bool isFree(const Index &x) const;
-  /// Covers the values that `x` takes as its free atoms vary.
-  Interval sweep(const Index &x);
+  /// Covers the values that `x` takes as its free atoms vary, if that is known.
+  std::optional<Interval> sweep(const Index &x);
 
   /// The number of lanes over which `x` varies: 1 if all lanes agree.
   int64_t width(const Index &x) const;
@@ -105,29 +129,39 @@ public:
   bool isContiguous(const Index &x) const;
   Index atLane(const Index &x, int64_t position);
 
-  /// Narrows the range of an index while it lives, as a branch on it does.
-  class Assumption {
+  /// Holds facts while it lives, as the side of a branch does.
+  class Assumptions {
   public:
-    Assumption(IndexSpace &space, const Index &x, Range range);
-    Assumption(const Assumption &) = delete;
-    ~Assumption() { space.assumed.pop_back(); }
+    explicit Assumptions(IndexSpace &space)
+        : space(space), known(space.facts.size()) {}
+    Assumptions(const Assumptions &) = delete;
+    ~Assumptions() { space.facts.resize(known); }
+
+    void atMost(const Index &a, const Index &b);
+    void within(const Index &x, const Index &limit) {
+      atMost(0, x);
+      atMost(x + 1, limit);
+    }
 
   private:
     IndexSpace &space;
+    size_t known;
   };
 
 private:
   Index add(Atom atom);
-  Index derive(Atom::Kind kind, const Index &operand, int64_t divisor);
-  Index derive(const Atom &like, const Index &operand);
+  Index intern(Atom::Kind kind, const Index &lhs, const Index &rhs);
+  Index derive(Atom::Kind kind, const Index &lhs, const Index &rhs);
   Range atomRange(unsigned id) const;
-  Range narrow(llvm::ArrayRef<Index::Term> terms, Range range) const;
+  Range sumOfRanges(const Index &x) const;
   std::pair<Index, Index> divide(const Index &x, int64_t divisor);
-  Interval sweep(const Atom &atom);
+  std::optional<Interval> sweep(const Atom &atom);
 
   std::deque<Atom> atoms;
-  std::map<std::tuple<Atom::Kind, Index, int64_t>, Index> interned;
-  std::vector<std::pair<std::vector<Index::Term>, Range>> assumed;
+  std::map<std::tuple<Atom::Kind, Index, Index>, Index> interned;
+  std::map<Dim, Index, Dim::Less> symbols;
+  /// Each is at least 0.
+  std::vector<Index> facts;
 };
 
 } // namespace ingot

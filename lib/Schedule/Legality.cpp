@@ -47,12 +47,24 @@ static Error checkNest(const LoopNest &nest) {
         return refuse(line, "loop '" + loop.name + "' must stay inside '" +
                                 outer.name + "', which decides its extent");
     }
+    if (loop.isDynamic &&
+        (loop.kind == LoopKind::Vector || loop.kind == LoopKind::Unrolled))
+      return refuse(loop.line,
+                    "loop '" + loop.name +
+                        "' has an extent that is known only at run time; split "
+                        "it, and unroll or vectorize all of the inner side");
+    if (loop.isDynamic && loop.isReduced && position < nest.accumulatorStart())
+      return refuse(
+          loop.line,
+          "loop '" + loop.name +
+              "' is reduced and may not run at all, so the loops inside it "
+              "that are not reduced must be unrolled or vectorized");
     if (loop.kind == LoopKind::Vector && position + 1 != nest.order.size())
       return refuse(loop.line,
                     "vectorized loop '" + loop.name + "' must be innermost");
-    if (loop.kind == LoopKind::Vector && loop.maxExtent > kMaxLanes)
+    if (loop.kind == LoopKind::Vector && loop.maxExtent.value_or(0) > kMaxLanes)
       return refuse(loop.line, "vectorized loop '" + loop.name + "' has " +
-                                   Twine(loop.maxExtent) +
+                                   Twine(loop.maxExtent.value_or(0)) +
                                    " iterations, and a vector has at most " +
                                    Twine(kMaxLanes) + "; split it");
     if (loop.kind == LoopKind::Parallel)
@@ -163,7 +175,8 @@ static Error checkEnclosingLoops(const Plan &plan, ArrayRef<LoopNest> nests,
       if (loop.kind == LoopKind::Parallel)
         parallel = &loop;
       if (loop.kind == LoopKind::Unrolled)
-        copies = llvm::SaturatingMultiply<uint64_t>(copies, loop.maxExtent);
+        copies = llvm::SaturatingMultiply<uint64_t>(copies,
+                                                    loop.maxExtent.value_or(1));
       if (copies > kMaxCopies)
         return refuse(loop.line, "unrolling '" + loop.name +
                                      "' makes more than " + Twine(kMaxCopies) +
@@ -177,15 +190,13 @@ static Error checkEnclosingLoops(const Plan &plan, ArrayRef<LoopNest> nests,
 }
 
 static Error checkInlineReduction(const Plan &plan, unsigned id) {
-  constexpr uint64_t kMaxTerms = 64;
+  constexpr int64_t kMaxTerms = 64;
   const Node &node = plan.algorithm.nodes[id];
-  uint64_t terms = 1;
-  for (int64_t extent : ArrayRef(node.extents).drop_front(node.rank()))
-    terms = llvm::SaturatingMultiply<uint64_t>(terms, extent);
-  if (terms <= kMaxTerms)
+  Dim terms = product(ArrayRef(node.extents).drop_front(node.rank()));
+  if (terms.isStatic() && terms.getStatic() <= kMaxTerms)
     return Error::success();
   return refuse(plan.stages[id].line,
-                "stage '" + node.name + "' reduces " + Twine(terms) +
+                "stage '" + node.name + "' reduces " + terms.str() +
                     " terms, and an inline stage may have " + Twine(kMaxTerms));
 }
 
@@ -205,6 +216,8 @@ static Error checkStage(const Plan &plan, ArrayRef<LoopNest> nests,
 }
 
 Error finishPlan(Plan &plan) {
+  for (StagePlan &stage : plan.stages)
+    stage.nest.deriveExtents();
   for (unsigned id = 0; id < plan.stages.size(); ++id)
     if (Error error = bindSites(plan, id))
       return error;

@@ -8,7 +8,12 @@ namespace ingot {
 
 LoopNest::LoopNest(const Node &stage) {
   for (auto [id, name] : enumerate(stage.loops)) {
-    loops.push_back({name, id >= stage.rank(), stage.extents[id]});
+    Dim extent = stage.extents[id];
+    loops.push_back({.name = name,
+                     .isReduced = id >= stage.rank(),
+                     .isDynamic = !extent.isStatic()});
+    if (extent.isStatic())
+      loops.back().maxExtent = extent.getStatic();
     order.push_back(id);
   }
 }
@@ -30,7 +35,6 @@ void LoopNest::split(unsigned position, StringRef outer, StringRef inner,
   relations.push_back({order[position], id, id + 1, factor});
   order[position] = id;
   order.insert(order.begin() + position + 1, id + 1);
-  deriveExtents();
 }
 
 void LoopNest::fuse(unsigned position, StringRef name, size_t line) {
@@ -42,18 +46,32 @@ void LoopNest::fuse(unsigned position, StringRef name, size_t line) {
   relations.push_back({id, order[position], order[position + 1], 0});
   order[position] = id;
   order.erase(order.begin() + position + 1);
-  deriveExtents();
+}
+
+bool LoopNest::isFixed(const LoopRelation &split) const {
+  return all_of(sources(split.inner), [&](unsigned id) {
+    return loops[id].kind == LoopKind::Unrolled ||
+           loops[id].kind == LoopKind::Vector;
+  });
 }
 
 void LoopNest::deriveExtents() {
   for (const LoopRelation &r : relations) {
-    int64_t &whole = loops[r.whole].maxExtent;
-    if (r.isSplit()) {
-      loops[r.outer].maxExtent = divideCeilSigned(whole, r.factor);
-      loops[r.inner].maxExtent = std::min(whole, r.factor);
-    } else {
-      whole = loops[r.outer].maxExtent * loops[r.inner].maxExtent;
+    Loop &whole = loops[r.whole], &outer = loops[r.outer],
+         &inner = loops[r.inner];
+    if (!r.isSplit()) {
+      whole.isDynamic = outer.isDynamic || inner.isDynamic;
+      whole.maxExtent.reset();
+      if (outer.maxExtent && inner.maxExtent)
+        whole.maxExtent = *outer.maxExtent * *inner.maxExtent;
+      continue;
     }
+    outer.isDynamic = whole.isDynamic;
+    inner.isDynamic = whole.isDynamic && !isFixed(r);
+    outer.maxExtent.reset();
+    if (whole.maxExtent)
+      outer.maxExtent = divideCeilSigned(*whole.maxExtent, r.factor);
+    inner.maxExtent = std::min(whole.maxExtent.value_or(r.factor), r.factor);
   }
 }
 

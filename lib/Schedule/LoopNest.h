@@ -15,7 +15,10 @@ struct Loop {
   std::string name;
   bool isReduced;
   /// A remainder, or a stage computed for part of its result, runs fewer.
-  int64_t maxExtent;
+  /// Absent if it has no limit.
+  std::optional<int64_t> maxExtent;
+  /// Whether the generated code has to compute the extent.
+  bool isDynamic = false;
   LoopKind kind = LoopKind::Serial;
   /// Whether the first and the last iteration get code of their own.
   bool isPeeled = false;
@@ -51,6 +54,10 @@ struct LoopNest {
              int64_t factor, size_t line);
   /// Fuses the loop at `position` with the next one.
   void fuse(unsigned position, llvm::StringRef name, size_t line);
+  /// Whether the inner side of a split is all unrolled or vectorized, so that
+  /// it needs an extent that is known at compile time.
+  bool isFixed(const LoopRelation &split) const;
+
   /// Sets the other loops' extents from those of the stage's own.
   void deriveExtents();
 

@@ -139,9 +139,9 @@ void Plan::insert(unsigned id, Node node) {
 
 void Plan::mergeAxes(unsigned id, unsigned axis, StringRef name) {
   Node &stage = algorithm.nodes[id];
-  int64_t inner = stage.shape[axis + 1];
+  int64_t inner = stage.shape[axis + 1].getStatic();
   stage.loops[axis] = name;
-  stage.extents[axis] = stage.shape[axis] *= inner;
+  stage.extents[axis] = stage.shape[axis] = stage.shape[axis] * inner;
   stage.loops.erase(stage.loops.begin() + axis + 1);
   stage.extents.erase(stage.extents.begin() + axis + 1);
   stage.shape.erase(stage.shape.begin() + axis + 1);
@@ -192,12 +192,11 @@ void Plan::factorReduction(unsigned id, unsigned loop, StringRef partLoop,
                            int64_t size) {
   Node &stage = algorithm.nodes[id];
   unsigned rank = stage.rank();
-  int64_t extent = stage.extents[loop];
-  int64_t parts = llvm::divideCeilSigned(extent, size);
+  Dim extent = stage.extents[loop], parts = extent.ceilDiv(size);
 
   Node partial = stage;
   partial.name += "_partial";
-  partial.extents[loop] = std::min(size, extent);
+  partial.extents[loop] = extent.isStatic() ? Dim::min(size, extent) : size;
   partial.loops.insert(partial.loops.begin(), partLoop.str());
   partial.extents.insert(partial.extents.begin(), parts);
   partial.shape.insert(partial.shape.begin(), parts);

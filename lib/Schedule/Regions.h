@@ -11,11 +11,16 @@ namespace ingot {
 /// An interval for each axis of a tensor.
 using Box = std::vector<Interval>;
 
-Box wholeBox(const Node &node);
+Box wholeBox(IndexSpace &space, const Node &node);
 
-/// For each stage that runs in the iteration, its loops' values there, with
-/// free atoms for what varies. Other nodes have no entry.
-using Reach = std::map<unsigned, Point>;
+/// What runs in one iteration of a loop. Free atoms stand for what varies
+/// there.
+struct Reach {
+  /// For each stage that has loops there, their values.
+  std::map<unsigned, Point> loops;
+  /// Each index that a guard tests, with its limit.
+  std::vector<std::pair<Index, Dim>> guards;
+};
 
 /// Follows the reads of the stage at `site`, whose loops range over `loops`,
 /// back through the stages inside the site, and shrinks their `boxes` to what

@@ -79,7 +79,8 @@ static std::vector<std::string> describeStages(func::FuncOp kernel) {
       continue;
     SmallVector<std::string> loops;
     for (auto [index, loop] : llvm::enumerate(node.loops))
-      loops.push_back(llvm::formatv("{0}={1}{2}", loop, node.extents[index],
+      loops.push_back(llvm::formatv("{0}={1}{2}", loop,
+                                    node.extents[index].str(),
                                     index < node.rank() ? "" : " reduced"));
     lines.push_back("# stage " + node.name + " (" + llvm::join(loops, ", ") +
                     ")");

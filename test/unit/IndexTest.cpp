@@ -14,13 +14,16 @@ int64_t valueOf(const IndexSpace &space, const Index &x,
   int64_t sum = x.constant;
   for (auto [id, coefficient] : x.terms) {
     const Atom &atom = space.atom(id);
-    int64_t operand = valueOf(space, atom.operand, given), value = 0;
+    int64_t lhs = valueOf(space, atom.lhs, given);
+    int64_t rhs = valueOf(space, atom.rhs, given), value = 0;
     if (atom.kind == Atom::Quotient)
-      value = llvm::divideFloorSigned(operand, atom.divisor);
+      value = llvm::divideFloorSigned(lhs, rhs);
     else if (atom.kind == Atom::Remainder)
-      value = llvm::mod(operand, atom.divisor);
-    else if (atom.kind == Atom::Clamp)
-      value = std::clamp<int64_t>(operand, 0, atom.divisor);
+      value = llvm::mod(lhs, rhs);
+    else if (atom.kind == Atom::Product)
+      value = lhs * rhs;
+    else if (atom.kind == Atom::Min || atom.kind == Atom::Max)
+      value = atom.kind == Atom::Min ? std::min(lhs, rhs) : std::max(lhs, rhs);
     else
       value = given.at(id);
     sum += coefficient * value;
@@ -64,7 +67,8 @@ TEST(Index, AnAssumptionDecidesATestWhileItLives) {
   Index x = space.variable({0, 9}) * 2 + space.variable({0, 2}) - 1;
   EXPECT_EQ(space.isWithin(x, 19), std::nullopt);
   {
-    IndexSpace::Assumption inside(space, x, {0, 18});
+    IndexSpace::Assumptions known(space);
+    known.within(x, 19);
     EXPECT_EQ(space.isWithin(x, 19), true);
     EXPECT_EQ(space.isWithin(x + 19, 19), false);
   }
@@ -74,9 +78,22 @@ TEST(Index, AnAssumptionDecidesATestWhileItLives) {
 TEST(Index, ASweepOfAlignedTilesIsExact) {
   IndexSpace space;
   Index block = space.variable({0, 6});
-  Interval tiles = space.sweep(space.floorDiv(block * 8 + space.free(8), 4));
+  Interval tiles = space.sweep(space.floorDiv(block * 8 + space.free(8), 4))
+                       .value_or(Interval{});
   EXPECT_EQ(tiles.start, block * 2);
   EXPECT_EQ(tiles.extent, 2);
+  EXPECT_TRUE(tiles.isExact);
+}
+
+TEST(Index, AFactAboutARunTimeExtentDecidesTheTapsNearIt) {
+  IndexSpace space;
+  Index width = space.of(Dim::symbol("width", 224));
+  Index start = space.variable({0, 1 << 20}) * 4, tap = space.variable({0, 2});
+  EXPECT_EQ(space.isWithin(start + tap, width), std::nullopt);
+  IndexSpace::Assumptions known(space);
+  known.atMost(start + 3, space.min(width, 100));
+  EXPECT_EQ(space.isWithin(start + tap, width), true);
+  EXPECT_EQ(space.isWithin(start + tap + 1, width), std::nullopt);
 }
 
 TEST(Index, RandomExpressionsKeepTheirValuesRangesAndSweeps) {
@@ -99,12 +116,18 @@ TEST(Index, RandomExpressionsKeepTheirValuesRangesAndSweeps) {
               offset = pick(-5, 5), divisor = pick(1, 12);
       Index x = space.simplify(indices[a] * factor + indices[b] + offset);
       int64_t value = values[a] * factor + values[b] + offset;
-      if (int64_t op = pick(0, 3); op == 0) {
+      if (int64_t op = pick(0, 5); op == 0) {
         x = space.floorDiv(x, divisor);
         value = llvm::divideFloorSigned(value, divisor);
       } else if (op == 1) {
         x = space.mod(x, divisor);
         value = llvm::mod(value, divisor);
+      } else if (op == 2) {
+        x = space.max(space.min(x, indices[0]), offset);
+        value = std::max(std::min(value, values[0]), offset);
+      } else if (op == 3) {
+        x = space.multiply(x, indices[0] - 1);
+        value *= values[0] - 1;
       }
       indices.push_back(x);
       values.push_back(value);
@@ -113,10 +136,13 @@ TEST(Index, RandomExpressionsKeepTheirValuesRangesAndSweeps) {
       ASSERT_EQ(valueOf(space, space.atLane(x, given[2]), given), value);
       ASSERT_LE(space.range(x).min, value);
       ASSERT_GE(space.range(x).max, value);
-      auto [start, extent] = space.sweep(x);
+      std::optional<Interval> swept = space.sweep(x);
+      if (!swept)
+        continue;
+      auto [start, extent, isExact] = *swept;
       ASSERT_FALSE(space.isFree(start));
       ASSERT_LE(valueOf(space, start, given), value);
-      ASSERT_GT(valueOf(space, start, given) + extent, value);
+      ASSERT_GT(valueOf(space, start + extent, given), value);
     }
   }
 }

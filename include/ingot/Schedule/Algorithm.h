@@ -4,6 +4,7 @@
 #ifndef INGOT_SCHEDULE_ALGORITHM_H
 #define INGOT_SCHEDULE_ALGORITHM_H
 
+#include "ingot/Support/Dim.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/AffineMap.h"
 #include "llvm/Support/Error.h"
@@ -20,7 +21,7 @@ struct Panels {
   unsigned axis;
   int64_t size;
   /// From one slab to the next, in elements.
-  int64_t stride = 0;
+  Dim stride;
 };
 
 /// A tensor of the kernel: an argument, a table, or the result of a stage.
@@ -28,11 +29,11 @@ struct Node {
   enum Kind : uint8_t { Argument, Table, Stage };
   Kind kind;
   mlir::Type elementType;
-  llvm::SmallVector<int64_t> shape;
+  Shape shape;
 
   /// Of an argument: its buffer, and the stride of each axis in elements.
   mlir::BlockArgument buffer;
-  llvm::SmallVector<int64_t> strides;
+  Shape strides;
   std::optional<Panels> panels;
   bool isConstant = false;
 
@@ -42,7 +43,7 @@ struct Node {
   /// result, and the others are reduced.
   std::string name;
   llvm::SmallVector<std::string> loops;
-  llvm::SmallVector<int64_t> extents;
+  Shape extents;
 
   struct Read {
     unsigned node;
@@ -57,7 +58,7 @@ struct Node {
   /// guard, and `otherwise` elsewhere.
   struct Guard {
     mlir::AffineExpr expr;
-    int64_t limit;
+    Dim limit;
   };
   llvm::SmallVector<Guard> guards;
   mlir::TypedAttr otherwise;

@@ -3,7 +3,6 @@
 #include "ingot/Support/Constant.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
-#include "mlir/Dialect/Utils/IndexingUtils.h"
 
 using namespace mlir;
 
@@ -18,11 +17,12 @@ Access sourceOf(const Algorithm &algorithm, const Node::Read &read) {
   return access;
 }
 
-std::vector<Access> accessesOf(const Algorithm &algorithm, unsigned stage) {
+std::vector<Access> accessesThrough(const Algorithm &algorithm,
+                                    ArrayRef<Node::Read> reads) {
   std::vector<Access> accesses;
   DenseSet<std::pair<unsigned, AffineMap>> seen;
-  auto add = [&](unsigned reader, AffineMap position) {
-    for (const Node::Read &read : algorithm.nodes[reader].reads) {
+  auto add = [&](ArrayRef<Node::Read> operands, AffineMap position) {
+    for (const Node::Read &read : operands) {
       if (!read.map)
         continue;
       AffineMap map = position ? read.map.compose(position) : read.map;
@@ -30,16 +30,21 @@ std::vector<Access> accessesOf(const Algorithm &algorithm, unsigned stage) {
         accesses.push_back({read.node, map});
     }
   };
-  add(stage, {});
+  add(reads, {});
   // NOLINTNEXTLINE(modernize-loop-convert): the list grows.
   for (size_t i = 0; i < accesses.size(); ++i)
-    if (!algorithm.nodes[accesses[i].node].isReduction())
-      add(accesses[i].node, accesses[i].map);
+    if (const Node &node = algorithm.nodes[accesses[i].node];
+        !node.isReduction())
+      add(node.reads, accesses[i].map);
   return accesses;
 }
 
+std::vector<Access> accessesOf(const Algorithm &algorithm, unsigned stage) {
+  return accessesThrough(algorithm, algorithm.nodes[stage].reads);
+}
+
 bool isAlignedWithOutput(const Algorithm &algorithm, unsigned stage) {
-  ArrayRef<int64_t> shape = algorithm.nodes[stage].shape;
+  ArrayRef<Dim> shape = algorithm.nodes[stage].shape;
   if (shape != ArrayRef(algorithm.nodes.back().shape))
     return false;
   bool isRead = false;
@@ -54,17 +59,27 @@ bool isAlignedWithOutput(const Algorithm &algorithm, unsigned stage) {
   return isRead;
 }
 
-int64_t strideOf(const Algorithm &algorithm, const Access &access,
-                 unsigned loop) {
+Dim strideOf(const Algorithm &algorithm, const Access &access, unsigned loop) {
   const Node &node = algorithm.nodes[access.node];
   if (node.rank() == 0)
     return 0;
-  SmallVector<int64_t> strides =
-      node.buffer ? node.strides : computeStrides(node.shape);
   SmallVector<int64_t> loops(access.map.getNumDims());
-  int64_t before = linearize(access.map.compose(loops), strides);
+  SmallVector<int64_t> before = access.map.compose(loops);
   loops[loop] = 1;
-  return linearize(access.map.compose(loops), strides) - before;
+  Shape strides = node.buffer ? node.strides : contiguousStrides(node.shape);
+  Dim distance;
+  for (auto [from, to, stride] :
+       llvm::zip(before, access.map.compose(loops), strides))
+    distance = distance + stride * (to - from);
+  return distance;
+}
+
+int64_t sizeOf(ArrayRef<Dim> extents) {
+  return std::max<int64_t>(product(extents).typical(), 1);
+}
+
+int64_t termsOf(const Node &stage) {
+  return sizeOf(ArrayRef(stage.extents).drop_front(stage.rank()));
 }
 
 SmallVector<int64_t> divisorsOf(AffineMap map, unsigned loop) {
@@ -87,9 +102,9 @@ std::optional<unsigned> contiguousLoop(const Algorithm &algorithm,
     if (source.kind != Node::Argument)
       continue;
     for (auto [loop, extent] : llvm::enumerate(node.extents))
-      if (extent > 1 && strideOf(algorithm, access, loop) == 1)
+      if (extent != 1 && strideOf(algorithm, access, loop) == 1)
         elements[loop] +=
-            computeProduct(source.shape) * std::min<int64_t>(extent, 16);
+            sizeOf(source.shape) * std::min<int64_t>(sizeOf(extent), 16);
   }
   // Of equals, the innermost.
   auto best = std::max_element(elements.rbegin(), elements.rend());
@@ -126,7 +141,8 @@ int64_t lanesOf(const Algorithm &algorithm, const Target &target) {
   return target.lanes(widest);
 }
 
-int64_t bodyCost(const Node &stage) {
+/// About how many instructions an element of a stage's own body takes.
+static int64_t bodyCost(const Node &stage) {
   constexpr int64_t kFunctionCost = 12, kDivisionCost = 6;
   if (!stage.body)
     return 0;
@@ -140,6 +156,28 @@ int64_t bodyCost(const Node &stage) {
       ++cost;
   }
   return cost;
+}
+
+std::vector<unsigned> worthStoring(const Algorithm &algorithm) {
+  constexpr int64_t kStoreCost = 6;
+  std::vector<std::set<unsigned>> readers(algorithm.nodes.size());
+  std::vector<unsigned> stored;
+  for (unsigned id = algorithm.nodes.size(); id-- > 0;) {
+    const Node &node = algorithm.nodes[id];
+    bool isShared = !node.isReduction() && readers[id].size() > 1 &&
+                    bodyCost(node) > kStoreCost;
+    // So is one that a loop further in would repeat, such as a row's scale.
+    bool isRepeated = !node.isReduction() && bodyCost(node) > kStoreCost &&
+                      node.rank() == algorithm.nodes.back().rank() &&
+                      sizeOf(node.shape) < sizeOf(algorithm.nodes.back().shape);
+    if (isShared || isRepeated)
+      stored.push_back(id);
+    if (isShared || isRepeated || node.isReduction() || id == algorithm.root())
+      readers[id] = {id};
+    for (const Node::Read &read : node.reads)
+      readers[read.node].insert(readers[id].begin(), readers[id].end());
+  }
+  return stored;
 }
 
 } // namespace ingot::cpu

@@ -17,6 +17,10 @@ struct Access {
 /// An operand, followed back through the stages that only reindex it.
 Access sourceOf(const Algorithm &algorithm, const Node::Read &read);
 
+/// An operand, and all that it reads in turn, as far as the next reduction.
+std::vector<Access> accessesThrough(const Algorithm &algorithm,
+                                    llvm::ArrayRef<Node::Read> reads);
+
 /// All that a stage reads, directly or through stages that reduce nothing.
 std::vector<Access> accessesOf(const Algorithm &algorithm, unsigned stage);
 
@@ -25,8 +29,7 @@ std::vector<Access> accessesOf(const Algorithm &algorithm, unsigned stage);
 bool isAlignedWithOutput(const Algorithm &algorithm, unsigned stage);
 
 /// How many elements the first step of `loop` moves an access by.
-int64_t strideOf(const Algorithm &algorithm, const Access &access,
-                 unsigned loop);
+Dim strideOf(const Algorithm &algorithm, const Access &access, unsigned loop);
 
 /// The constants by which `map` divides a value that depends on `loop`, the
 /// largest first.
@@ -39,13 +42,20 @@ std::optional<unsigned> contiguousLoop(const Algorithm &algorithm,
 /// Whether moving along `loop` can take a stage's reads onto padding.
 bool meetsPadding(const Algorithm &algorithm, unsigned stage, unsigned loop);
 
+/// The product of the typical extents, and at least 1.
+int64_t sizeOf(llvm::ArrayRef<Dim> extents);
+
+/// The typical number of terms that a stage reduces.
+int64_t termsOf(const Node &stage);
+
 std::vector<unsigned> reductionsOf(const Algorithm &algorithm);
 
 /// The lanes of a vector of the widest elements that the kernel handles.
 int64_t lanesOf(const Algorithm &algorithm, const Target &target);
 
-/// About how many instructions an element of a stage's own body takes.
-int64_t bodyCost(const Node &stage);
+/// The stages that cost more to compute for each of their readers than to
+/// store.
+std::vector<unsigned> worthStoring(const Algorithm &algorithm);
 
 } // namespace ingot::cpu
 

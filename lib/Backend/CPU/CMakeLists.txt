@@ -1,5 +1,6 @@
 ingot_sources(
   Analysis.cpp
+  Attention.cpp
   Contraction.cpp
   ConvCost.cpp
   General.cpp

@@ -2,7 +2,8 @@
 //
 // The result's last axis gives the columns, which are vectorized. The operand
 // that varies along it is read in panels, and the other is broadcast. The axes
-// that leave the panel alone are fused into the rows.
+// that leave the panel alone are fused into the rows. Dynamic rows cannot be
+// fused with the axis outside them, which is stacked in the block instead.
 //
 //   parallel mb, nb        a task: a block of rows and of panels
 //     (copy the block's rows, with their halo, if they are padded or computed)
@@ -14,7 +15,6 @@
 #include "Schedulers.h"
 #include "Tiling.h"
 #include "ingot/Support/Constant.h"
-#include "mlir/Dialect/Utils/IndexingUtils.h"
 
 using namespace mlir;
 
@@ -47,11 +47,6 @@ public:
   GemmShape shape;
 
 private:
-  struct Reduced {
-    std::string name;
-    int64_t extent;
-  };
-
   const Node &node(const Access &access) const {
     return algorithm.nodes[access.node];
   }
@@ -69,7 +64,7 @@ private:
   Names batchLoops(const Node &of) const {
     Names loops;
     for (unsigned axis = 0; axis < column; ++axis)
-      if (axis < rowBegin || axis >= rowEnd)
+      if ((axis < rowBegin || axis >= rowEnd) && axis != stacked)
         loops.push_back(of.loops[axis]);
     return loops;
   }
@@ -81,12 +76,13 @@ private:
   Access panel, broadcast;
   bool isAligned;
   unsigned rowBegin = 0, rowEnd = 0;
+  std::optional<unsigned> stacked;
   /// The sizes that cut the first reduced loop into a window's axes.
   SmallVector<int64_t> windowCuts;
 };
 
 void ContractionScheduler::findColumns() {
-  shape.n = stage.shape[column];
+  shape.n = sizeOf(stage.shape[column]);
   shape.lanes = lanesOf(algorithm, target);
   shape.panelDivides = packedWidth(node(panel));
   // In a grouped convolution, one broadcast serves only one group's columns.
@@ -112,18 +108,13 @@ void ContractionScheduler::findRows() {
   if (rowEnd == 0) {
     // One row. Any axis but the columns can stand for it.
     rowEnd = column;
-    rowBegin = column - 1;
-    shape.m = stage.shape[rowBegin];
-    shape.batch = computeProduct(stage.shape) / shape.m / shape.n;
     shape.rowRun = 1;
-    return;
   }
-
   rowBegin = rowEnd - 1;
-  shape.m = stage.shape[rowBegin];
-  int64_t stride = strideOf(algorithm, broadcast, rowBegin);
-  if (!shape.copiesLhs)
-    shape.rowStride = stride;
+  Dim rows = stage.shape[rowBegin],
+      stride = strideOf(algorithm, broadcast, rowBegin);
+  if (!shape.copiesLhs && stride.isStatic())
+    shape.rowStride = stride.getStatic();
   // A computed operand has no strides: its rows follow on if it is not
   // reindexed.
   bool isReindexed =
@@ -132,28 +123,38 @@ void ContractionScheduler::findRows() {
   for (unsigned axis = rowBegin; axis-- > 0 && isRow(axis) && !shape.rowRun;) {
     if (stage.shape[axis] == 1)
       continue;
-    if (isReindexed || !node(broadcast).guards.empty() ||
-        strideOf(algorithm, broadcast, axis) != stride * shape.m)
-      shape.rowRun = shape.m;
-    shape.m *= stage.shape[axis];
-    rowBegin = axis;
+    if (!rows.isStatic() || isReindexed || !node(broadcast).guards.empty() ||
+        strideOf(algorithm, broadcast, axis) != stride * rows)
+      shape.rowRun = sizeOf(rows);
+    if (rows.isStatic())
+      rowBegin = axis;
+    else
+      stacked = axis;
+    rows = rows * stage.shape[axis];
   }
-  shape.batch = computeProduct(stage.shape) / shape.m / shape.n;
+  shape.m = sizeOf(rows);
+  shape.isDynamic = !rows.isStatic();
+  shape.batch = std::max<int64_t>(sizeOf(stage.shape) / shape.m / shape.n, 1);
   shape.rowElements = std::max<int64_t>(
-      computeProduct(node(broadcast).shape) / (shape.m * shape.batch), 1);
+      sizeOf(node(broadcast).shape) / (shape.m * shape.batch), 1);
 }
 
 void ContractionScheduler::findReduction() {
-  ArrayRef<int64_t> extents = ArrayRef(stage.extents).drop_front(stage.rank());
-  shape.k = computeProduct(extents);
+  ArrayRef<Dim> extents = ArrayRef(stage.extents).drop_front(stage.rank());
+  shape.k = shape.kStep = sizeOf(extents);
   shape.rowElements = std::min(shape.rowElements, shape.k);
-  int64_t rest = extents[0];
+  // A dynamic depth is neither cut into blocks nor short.
+  if (!isStatic(extents))
+    return;
+  int64_t rest = extents[0].getStatic();
+  shape.kStep /= rest;
   for (int64_t divisor : divisorsOf(broadcast.map, stage.rank()))
     if (divisor < rest && rest % divisor == 0)
       windowCuts.push_back(rest = divisor);
-  int64_t innermost = extents.size() == 1 ? rest : extents.back();
-  shape.hasShortLoop = innermost < kShortLoop;
-  shape.kStep = shape.k / extents[0] * (windowCuts.empty() ? 1 : windowCuts[0]);
+  shape.hasShortLoop =
+      (extents.size() == 1 ? rest : extents.back().getStatic()) < kShortLoop;
+  if (!windowCuts.empty())
+    shape.kStep *= windowCuts[0];
 }
 
 /// Returns the reduced loops, outermost first, less the block loop `kb`.
@@ -162,41 +163,32 @@ Names ContractionScheduler::splitReduction(ScheduleBuilder &schedule,
                                            Names &unrolled) const {
   // Enough multiply-adds to hide a loop's branch.
   constexpr int64_t kBodySize = 96;
-  SmallVector<Reduced> loops;
-  for (unsigned loop = stage.rank(); loop < stage.loops.size(); ++loop)
-    loops.push_back({stage.loops[loop], stage.extents[loop]});
+  Names loops(stage.loops.begin() + stage.rank(), stage.loops.end());
   auto split = [&](size_t at, const std::string &outer,
                    const std::string &inner, int64_t size) {
-    schedule.split(loops[at].name, outer, inner, size);
-    Reduced inside{inner, size};
-    loops[at] = {outer, llvm::divideCeilSigned(loops[at].extent, size)};
-    loops.insert(loops.begin() + at + 1, inside);
+    schedule.split(loops[at], outer, inner, size);
+    loops[at] = inner;
+    loops.insert(loops.begin() + static_cast<ptrdiff_t>(at), outer);
   };
   for (auto [i, size] : llvm::enumerate(windowCuts))
     split(i, "k" + std::to_string(i), "k" + std::to_string(i + 1), size);
-  if (tiling.blockK < shape.k) {
-    split(0, "kb", loops[0].name, tiling.blockK / shape.kStep);
-    loops.erase(loops.begin());
-  }
+  if (tiling.blockK < shape.k)
+    schedule.split(loops[0], "kb", loops[0], tiling.blockK / shape.kStep);
 
   // A reduction keeps one loop, or LLVM would hoist the whole panel and spill
   // it.
   int64_t body = tiling.rows * tiling.vectors;
-  size_t rolled = loops.size();
-  if (shape.hasShortLoop && rolled > 1)
-    --rolled;
-  else if (!shape.hasShortLoop && 2 * body <= kBodySize &&
-           canUnroll(target, tiling.rows, tiling.vectors))
-    split(rolled - 1, loops.back().name, "ku",
-          std::min<int64_t>(llvm::bit_floor<uint64_t>(kBodySize / body), 4));
-
-  Names names;
-  for (auto [i, loop] : llvm::enumerate(loops)) {
-    names.push_back(loop.name);
-    if (i >= rolled)
-      unrolled.push_back(loop.name);
+  if (shape.hasShortLoop && loops.size() > 1) {
+    unrolled.push_back(loops.back());
+  } else if (!shape.hasShortLoop && 2 * body <= kBodySize &&
+             stage.extents.back().isStatic() &&
+             canUnroll(target, tiling.rows, tiling.vectors)) {
+    split(loops.size() - 1, std::string(loops.back()), "ku",
+          static_cast<int64_t>(std::min<uint64_t>(
+              llvm::bit_floor<uint64_t>(kBodySize / body), 4)));
+    unrolled.emplace_back("ku");
   }
-  return names;
+  return loops;
 }
 
 void ContractionScheduler::placeOperands(ScheduleBuilder &schedule,
@@ -225,11 +217,8 @@ void ContractionScheduler::placeOperands(ScheduleBuilder &schedule,
              (node(panel).kind == Node::Stage ||
               strideOf(algorithm, panel, column) != 1 ||
               bytes > target.l1Bytes)) {
-    schedule.pack(operand, stage.loops[column], width, host + ".np");
-    schedule.stage(stage.name + "_" + operand)
-        .split(stage.loops[column], "nv", "nl", shape.lanes)
-        .unroll({"nv"})
-        .vectorize("nl");
+    packAtRunTime(schedule, algorithm, stage, panelRead, width, shape.lanes,
+                  host + ".np");
   } else if (node(panel).kind == Node::Stage && !isSameOperand()) {
     schedule.stage(node(panel).name).computeAt(host + ".np");
     scheduleInnerStage(schedule, algorithm, target, panel.node);
@@ -254,21 +243,39 @@ ContractionScheduler::write(const GemmTiling &tiling) const {
   const Node &host = isAligned ? algorithm.nodes.back() : stage;
   int64_t width = tiling.vectors * shape.lanes;
   bool isBlocked = tiling.blockK < shape.k;
-  Names tasks = batchLoops(host) + Names{"mb", "nb"};
+  Names tasks = batchLoops(host) + Names{"mb", "nb"}, stack;
   Names tile = {"mi", "nv", "nl"}, unrolled = {"mi", "nv"};
 
   schedule.stage(host.name);
-  schedule.split(fuseRows(schedule, host), "mb", "mr", tiling.blockRows)
+  std::string rows = fuseRows(schedule, host);
+  int64_t blockRows = tiling.blockRows;
+  if (stacked) {
+    // Even where one is typical, a few runs share each panel when there are
+    // more.
+    constexpr int64_t kMinStack = 4;
+    int64_t runs =
+        shape.m == shape.rowRun ? kMinStack : blockRows / shape.rowRun;
+    schedule.split(host.loops[*stacked], "sb", "si", runs);
+    tasks.insert(tasks.end() - 2, "sb");
+    stack = {"si"};
+    blockRows = shape.rowRun;
+  }
+  if (shape.isDynamic)
+    blockRows = static_cast<int64_t>(llvm::alignTo(blockRows, tiling.rows));
+  schedule.split(rows, "mb", "mr", blockRows)
       .split("mr", "mt", "mi", tiling.rows)
       .split(host.loops[column], "nb", "nr", tiling.blockPanels * width)
       .split("nr", "np", "nr", width)
       .split("nr", "nv", "nl", shape.lanes);
   Names outer;
   if (isAligned) {
-    schedule.reorder(tasks + Names{"np", "mt"} + tile).parallel(tasks);
+    schedule.reorder(tasks + Names{"np"} + stack + Names{"mt"} + tile)
+        .parallel(tasks);
     schedule.unroll(unrolled).vectorize("nl");
     schedule.stage(stage.name).computeAt(isBlocked ? "out.np" : "out.mt");
     outer = batchLoops(stage);
+    if (stacked)
+      stack = {stage.loops[*stacked]};
     schedule.split(fuseRows(schedule, stage), "mt", "mi", tiling.rows)
         .split(stage.loops[column], "nv", "nl", shape.lanes);
   } else {
@@ -278,7 +285,7 @@ ContractionScheduler::write(const GemmTiling &tiling) const {
   if (isBlocked)
     outer.emplace_back("kb");
   Names reduced = splitReduction(schedule, tiling, unrolled);
-  schedule.reorder(outer + Names{"mt"} + reduced + tile)
+  schedule.reorder(outer + stack + Names{"mt"} + reduced + tile)
       .unroll(unrolled)
       .vectorize("nl");
   placeOperands(schedule, tiling, host.name);
@@ -298,7 +305,8 @@ Schedules scheduleContraction(const Algorithm &algorithm, const Target &target,
   // With so few columns, a vector is better spent along the reduction.
   if (!stage.isContraction() || stage.reads.size() != 2 || stage.rank() < 2 ||
       stage.loops.size() == stage.rank() ||
-      stage.shape.back() * 4 < lanesOf(algorithm, target) ||
+      (stage.shape.back().isStatic() &&
+       stage.shape.back().getStatic() * 4 < lanesOf(algorithm, target)) ||
       stage.shape.back() == 1)
     return {};
 

@@ -13,7 +13,6 @@
 
 #include "Schedulers.h"
 #include "Tiling.h"
-#include "mlir/Dialect/Utils/IndexingUtils.h"
 
 using namespace mlir;
 
@@ -24,7 +23,7 @@ namespace ingot::cpu {
 static std::optional<SmallVector<unsigned>>
 keptAxes(const Algorithm &algorithm, ArrayRef<unsigned> reductions) {
   const Node &out = algorithm.nodes.back();
-  ArrayRef<int64_t> shape = algorithm.nodes[reductions[0]].shape;
+  ArrayRef<Dim> shape = algorithm.nodes[reductions[0]].shape;
   for (unsigned id : reductions)
     if (ArrayRef(algorithm.nodes[id].shape) != shape ||
         shape.size() != out.rank())
@@ -44,31 +43,6 @@ keptAxes(const Algorithm &algorithm, ArrayRef<unsigned> reductions) {
   return kept;
 }
 
-/// The stages that cost more to compute for each of their readers than to
-/// store.
-static std::vector<unsigned> worthStoring(const Algorithm &algorithm) {
-  constexpr int64_t kStoreCost = 6;
-  std::vector<std::set<unsigned>> readers(algorithm.nodes.size());
-  std::vector<unsigned> stored;
-  for (unsigned id = algorithm.nodes.size(); id-- > 0;) {
-    const Node &node = algorithm.nodes[id];
-    bool isShared = !node.isReduction() && readers[id].size() > 1 &&
-                    bodyCost(node) > kStoreCost;
-    // So is one that a loop further in would repeat, such as a row's scale.
-    bool isRepeated = !node.isReduction() && bodyCost(node) > kStoreCost &&
-                      node.rank() == algorithm.nodes.back().rank() &&
-                      computeProduct(node.shape) <
-                          computeProduct(algorithm.nodes.back().shape);
-    if (isShared || isRepeated)
-      stored.push_back(id);
-    if (isShared || isRepeated || node.isReduction() || id == algorithm.root())
-      readers[id] = {id};
-    for (const Node::Read &read : node.reads)
-      readers[read.node].insert(readers[id].begin(), readers[id].end());
-  }
-  return stored;
-}
-
 static void scheduleRows(ScheduleBuilder &schedule, const Algorithm &algorithm,
                          const Target &target, ArrayRef<unsigned> reductions,
                          ArrayRef<unsigned> kept) {
@@ -84,8 +58,7 @@ static void scheduleRows(ScheduleBuilder &schedule, const Algorithm &algorithm,
   for (auto [axis, loop] : llvm::enumerate(out.loops))
     if (axis != tiled)
       (llvm::is_contained(kept, axis) ? tasks : row).push_back(loop);
-  int64_t terms =
-      computeProduct(ArrayRef(first.extents).drop_front(first.rank()));
+
   schedule.stage(out.name);
   if (isAcross) {
     schedule.split(out.loops[tiled], "r", "v", kReductionVectors * lanes)
@@ -94,14 +67,15 @@ static void scheduleRows(ScheduleBuilder &schedule, const Algorithm &algorithm,
         .parallel(tasks + Names{"r"})
         .vectorize("l");
   } else {
-    int64_t vectors = llvm::divideCeilSigned(terms, lanes) *
+    int64_t vectors = llvm::divideCeilSigned(termsOf(first), lanes) *
                       static_cast<int64_t>(reductions.size() + 1);
     schedule.split(out.loops[tiled], "ro", "r",
                    iterationsPerTask(out.shape[tiled], vectors));
     tasks.emplace_back("ro");
     auto longest =
         llvm::find_if(llvm::reverse(row), [&](const std::string &loop) {
-          return out.shape[llvm::find(out.loops, loop) - out.loops.begin()] > 1;
+          return out.shape[llvm::find(out.loops, loop) - out.loops.begin()] !=
+                 1;
         });
     if (longest != row.rend()) {
       schedule.split(*longest, "v", "l", lanes).vectorize("l");
@@ -135,14 +109,13 @@ static bool scheduleInParts(ScheduleBuilder &schedule,
                             unsigned id) {
   constexpr int64_t kParts = 16, kMinTerms = 1 << 16;
   const Node &stage = algorithm.nodes[id];
-  if (computeProduct(stage.shape) != 1 ||
-      computeProduct(stage.extents) < kMinTerms)
+  if (product(stage.shape) != 1 || sizeOf(stage.extents) < kMinTerms)
     return false;
   unsigned loop =
-      llvm::find_if(stage.extents, [](int64_t e) { return e > 1; }) -
+      llvm::find_if(stage.extents, [](Dim e) { return sizeOf(e) > 1; }) -
       stage.extents.begin();
   int64_t lanes = lanesOf(algorithm, target);
-  int64_t size = llvm::divideCeilSigned(stage.extents[loop], kParts);
+  int64_t size = llvm::divideCeilSigned(sizeOf(stage.extents[loop]), kParts);
   if (loop + 1 == stage.loops.size())
     size = static_cast<int64_t>(llvm::alignTo(size, lanes));
   schedule.stage(stage.name).rfactor(stage.loops[loop], "part", size);

@@ -36,6 +36,8 @@ void registerCpuKernels(KernelRegistry &registry) {
   for (StringRef op : {"depthwise", "pool", "col2im"})
     registry.registerExact(op, {"cpu"},
                            entryOf("cpu.window", cpu::scheduleWindow));
+  registry.registerExact("attention", {"cpu"},
+                         entryOf("cpu.attention", cpu::scheduleAttention));
   registry.registerFallback("cpu",
                             entryOf("cpu.general", cpu::scheduleGeneral));
 }

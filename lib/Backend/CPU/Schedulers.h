@@ -21,6 +21,8 @@ Schedules scheduleContraction(const Algorithm &, const Target &, size_t limit);
 Schedules scheduleWinograd(const Algorithm &, const Target &, size_t limit);
 /// Depthwise convolution, pooling and col2im.
 Schedules scheduleWindow(const Algorithm &, const Target &, size_t limit);
+/// Two matrix products with a softmax between them.
+Schedules scheduleAttention(const Algorithm &, const Target &, size_t limit);
 /// Any kernel: elementwise ones, and reductions with what surrounds them.
 Schedules scheduleGeneral(const Algorithm &, const Target &, size_t limit);
 
@@ -33,6 +35,12 @@ void scheduleWholeStage(ScheduleBuilder &schedule, const Algorithm &algorithm,
 void scheduleInnerStage(ScheduleBuilder &schedule, const Algorithm &algorithm,
                         const Target &target, unsigned stage);
 
+/// Copies an operand of the current stage, `reader`, into panels `width` wide
+/// along its last parallel loop, at `site`. The copy becomes the current stage.
+void packAtRunTime(ScheduleBuilder &schedule, const Algorithm &algorithm,
+                   const Node &reader, unsigned read, int64_t width,
+                   int64_t lanes, const std::string &site);
+
 /// Fuses the current stage's adjacent `loops` into one called `name`, and
 /// returns what the loop is called.
 std::string fuseAll(ScheduleBuilder &schedule,
@@ -42,7 +50,7 @@ std::string fuseAll(ScheduleBuilder &schedule,
 inline constexpr int64_t kReductionVectors = 4;
 
 /// How many of `extent` iterations, which handle `vectorsEach`, make a task.
-int64_t iterationsPerTask(int64_t extent, int64_t vectorsEach);
+int64_t iterationsPerTask(Dim extent, int64_t vectorsEach);
 
 /// Joins lists of loops.
 Names operator+(Names a, const Names &b);

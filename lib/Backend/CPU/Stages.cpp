@@ -2,7 +2,6 @@
 
 #include "Schedulers.h"
 #include "Tiling.h"
-#include "mlir/Dialect/Utils/IndexingUtils.h"
 
 using namespace mlir;
 
@@ -27,10 +26,38 @@ std::string fuseAll(ScheduleBuilder &schedule, ArrayRef<std::string> loops,
   return fused;
 }
 
-int64_t iterationsPerTask(int64_t extent, int64_t vectorsEach) {
+int64_t iterationsPerTask(Dim extent, int64_t vectorsEach) {
   // Long enough to dwarf the cost of taking it.
   constexpr int64_t kTaskVectors = 1024;
-  return evenBlock(extent, kTaskVectors / std::max<int64_t>(vectorsEach, 1));
+  int64_t most =
+      std::max<int64_t>(kTaskVectors / std::max<int64_t>(vectorsEach, 1), 1);
+  return extent.isStatic() ? evenBlock(extent.getStatic(), most) : most;
+}
+
+void packAtRunTime(ScheduleBuilder &schedule, const Algorithm &algorithm,
+                   const Node &reader, unsigned read, int64_t width,
+                   int64_t lanes, const std::string &site) {
+  std::string operand = read == 0 ? "lhs" : "rhs";
+  const std::string &column = reader.loops[reader.rank() - 1];
+  schedule.pack(operand, column, width, site);
+  schedule.stage(reader.name + "_" + operand).split(column, "nv", "nl", lanes);
+
+  // A source that is contiguous along the depth is transposed in square blocks.
+  unsigned depth = reader.loops.size() - 1;
+  AffineMap map = reader.reads[read].map;
+  bool isTransposed =
+      map.getResultPosition(getAffineDimExpr(depth, map.getContext())) &&
+      llvm::any_of(accessesThrough(algorithm, reader.reads[read]),
+                   [&](const Access &access) {
+                     return algorithm.nodes[access.node].kind ==
+                                Node::Argument &&
+                            strideOf(algorithm, access, depth) == 1;
+                   });
+  if (isTransposed)
+    schedule.split(reader.loops[depth], "ko", "ki", lanes)
+        .reorder({"nv", "ko", "ki", "nl"})
+        .unroll({"ki"});
+  schedule.vectorize("nl");
 }
 
 /// The first axis from which all of a stage's accesses run on without a gap, up
@@ -39,7 +66,7 @@ static unsigned firstMergeableAxis(const Algorithm &algorithm, unsigned id,
                                    unsigned last) {
   const Node &stage = algorithm.nodes[id];
   std::vector<Access> accesses = accessesOf(algorithm, id);
-  SmallVector<SmallVector<int64_t>> strides;
+  SmallVector<Shape> strides;
   for (const Access &access : accesses) {
     const Node &source = algorithm.nodes[access.node];
     bool usesIndices = llvm::any_of(
@@ -56,14 +83,18 @@ static unsigned firstMergeableAxis(const Algorithm &algorithm, unsigned id,
     }
   }
   if (id == algorithm.root())
-    for (const auto &[argument, map] : algorithm.outputs)
-      strides.push_back(applyPermutationMap<int64_t>(inversePermutation(map),
-                                                     argument.strides));
+    for (const auto &[argument, map] : algorithm.outputs) {
+      strides.emplace_back(stage.rank());
+      for (auto [axis, stride] : llvm::enumerate(argument.strides))
+        strides.back()[map.getDimPosition(axis)] = stride;
+    }
 
+  // Only the outermost of fused axes may be dynamic.
   unsigned first = last;
-  for (int64_t run = stage.shape[last]; first > 0; run *= stage.shape[--first])
+  for (Dim run = stage.shape[last]; first > 0 && run.isStatic();
+       run = run * stage.shape[--first])
     if (stage.shape[first - 1] != 1 &&
-        llvm::any_of(strides, [&](ArrayRef<int64_t> stride) {
+        llvm::any_of(strides, [&](ArrayRef<Dim> stride) {
           return stride[first - 1] != stride[last] * run;
         }))
       break;
@@ -121,9 +152,8 @@ static void scheduleWholeReduction(ScheduleBuilder &schedule,
   if (vectorized < stage.rank())
     tasks = without(tasks, vectorized) + Names{"t"};
   // Keep the innermost ones serial where a task would be too short.
-  int64_t work =
-      computeProduct(ArrayRef(stage.extents).drop_front(stage.rank()));
-  if (tasks.size() > 1 && work < 1024)
+
+  if (tasks.size() > 1 && termsOf(stage) < 1024)
     tasks.pop_back();
   schedule.parallel(tasks);
 }
@@ -134,7 +164,7 @@ void scheduleWholeStage(ScheduleBuilder &schedule, const Algorithm &algorithm,
   schedule.stage(stage.name);
   if (stage.isReduction())
     return scheduleWholeReduction(schedule, algorithm, target, id);
-  if (computeProduct(stage.shape) == 1)
+  if (product(stage.shape) == 1)
     return;
 
   // Stores are contiguous along the last axis that is longer than one.
@@ -143,10 +173,10 @@ void scheduleWholeStage(ScheduleBuilder &schedule, const Algorithm &algorithm,
     --last;
   unsigned first = firstMergeableAxis(algorithm, id, last);
   ArrayRef<std::string> loops = stage.loops;
-  ArrayRef<int64_t> shape = stage.shape;
+  ArrayRef<Dim> shape = stage.shape;
   int64_t lanes = lanesOf(algorithm, target);
-  int64_t vectors =
-      llvm::divideCeilSigned(computeProduct(shape.drop_front(first)), lanes);
+  Dim runVectors = product(shape.drop_front(first)).ceilDiv(lanes);
+  int64_t vectors = sizeOf(runVectors);
   std::string run =
       fuseAll(schedule, loops.slice(first, last + 1 - first), "x");
 
@@ -157,12 +187,13 @@ void scheduleWholeStage(ScheduleBuilder &schedule, const Algorithm &algorithm,
   Names units = loops.drop_front(last + 1).vec();
   if (across && *across < first) {
     schedule.split(loops[*across], "yo", "yi", lanes);
+    schedule.unroll({"yi"});
     tasks[*across] = "yo";
     inner = {"v", "yi"};
   } else {
     inner = {"v"};
   }
-  int64_t chunk = iterationsPerTask(vectors, inner.size() > 1 ? lanes : 1);
+  int64_t chunk = iterationsPerTask(runVectors, inner.size() > 1 ? lanes : 1);
   if (chunk < vectors || tasks.empty()) {
     schedule.split(run, "xo", run, chunk * lanes);
     tasks.emplace_back("xo");
@@ -171,9 +202,10 @@ void scheduleWholeStage(ScheduleBuilder &schedule, const Algorithm &algorithm,
     // too.
     int64_t each = vectors;
     size_t axis = first - 1;
-    for (; axis > 0 && iterationsPerTask(shape[axis], each) == shape[axis];
+    for (; axis > 0 &&
+           iterationsPerTask(shape[axis], each) >= sizeOf(shape[axis]);
          --axis)
-      each *= shape[axis];
+      each *= sizeOf(shape[axis]);
     schedule.split(loops[axis], "yo", "yi",
                    iterationsPerTask(shape[axis], each));
     inner = Names{"yi"} + Names(tasks.begin() + axis + 1, tasks.end()) + inner;

@@ -12,7 +12,8 @@ using llvm::divideCeilSigned;
 namespace ingot::cpu {
 
 constexpr int64_t kMaxRows = 12, kMaxVectors = 8;
-/// Rows at unrelated addresses need a general register each.
+/// Rows at unrelated addresses need a general register each, and a dynamic
+/// count of rows needs a tile of each smaller height.
 constexpr int64_t kMaxScatteredRows = 8;
 /// Entering and leaving a register tile, and taking a task.
 constexpr double kTileCycles = 16, kTaskCycles = 60;
@@ -160,8 +161,12 @@ static double estimate(const Target &target, const GemmShape &shape,
 
   double cycles = overBlocks(shape.m, tiling.blockRows, [&](int64_t m) {
     return overBlocks(shape.k, tiling.blockK, [&](int64_t k) {
-      return productCycles(target, tiling.rows, tiling.vectors, m, shape.n, k,
-                           shape.lanes, shape.elementBytes);
+      return overBlocks(m, shape.isDynamic && shape.rowRun ? shape.rowRun : m,
+                        [&](int64_t run) {
+                          return productCycles(target, tiling.rows,
+                                               tiling.vectors, run, shape.n, k,
+                                               shape.lanes, shape.elementBytes);
+                        });
     });
   });
 
@@ -188,14 +193,19 @@ static double estimate(const Target &target, const GemmShape &shape,
       double(tiling.blockRows) / double(shape.m) *
       std::min(double(tiling.blockPanels * width) / double(shape.n), 1.0) /
       double(shape.batch);
-  return cycles * imbalance(shape.batch * rowBlocks * columnBlocks, largest);
+  double share = imbalance(shape.batch * rowBlocks * columnBlocks, largest);
+  // A run may bring only a few rows, and must then share out large weights.
+  if (shape.isDynamic && rhsBytes > double(target.l2Bytes) / 4)
+    share = (share + imbalance(columnBlocks, 1 / double(columnBlocks))) / 2;
+  return cycles * share;
 }
 
 std::vector<GemmTiling> rankTilings(const Target &target,
                                     const GemmShape &shape) {
   std::vector<GemmTiling> tilings;
   auto consider = [&](int64_t rows, int64_t vectors) {
-    if ((shape.rowRun % rows != 0 && rows > kMaxScatteredRows) ||
+    if (((shape.isDynamic || shape.rowRun % rows != 0) &&
+         rows > kMaxScatteredRows) ||
         (shape.hasShortLoop && !canUnroll(target, rows, vectors)) ||
         rowsConflict(target, rows, shape.rowStride * shape.elementBytes))
       return;
@@ -208,7 +218,9 @@ std::vector<GemmTiling> rankTilings(const Target &target,
             : shape.kStep * evenBlock(shape.k / shape.kStep,
                                       target.l2Bytes / 4 / stepBytes);
     // A copy of whole runs has no more halo than it must.
-    int64_t unit = shape.copiesLhs && shape.rowRun ? shape.rowRun : rows;
+    int64_t unit = (shape.copiesLhs || shape.isDynamic) && shape.rowRun
+                       ? shape.rowRun
+                       : rows;
     for (int64_t units : blockSizes(divideCeilSigned(shape.m, unit)))
       for (int64_t panels : blockSizes(divideCeilSigned(shape.n, width))) {
         GemmTiling tiling{rows, vectors, std::min(units * unit, shape.m),
@@ -241,9 +253,10 @@ static double estimate(const Target &target, const WinogradShape &shape,
 
   double cycles = overBlocks(shape.tileRows, tiling.blockRows, [&](int64_t h) {
     return overBlocks(shape.tileColumns, tiling.blockColumns, [&](int64_t w) {
-      return double(shape.batch * points) * productCycles(target, tiling.rows,
-                                                          tiling.vectors, h * w,
-                                                          o, c, lanes, kBytes);
+      int64_t runs = shape.hasDynamicColumns ? h : 1;
+      return double(shape.batch * points * runs) *
+             productCycles(target, tiling.rows, tiling.vectors, h * w / runs, o,
+                           c, lanes, kBytes);
     });
   });
   // A transform takes about `side` operations for each point.
@@ -289,6 +302,9 @@ std::vector<WinogradTiling> rankTilings(const Target &target,
     forEachTile(target, blockRows * blockColumns, shape.outputChannels,
                 target.lanes(sizeof(float)), shape.panelDivides,
                 [&](int64_t rows, int64_t vectors) {
+                  if ((shape.hasDynamicColumns || shape.hasDynamicRows) &&
+                      rows > kMaxScatteredRows)
+                    return;
                   for (bool sharesInput : {false, true}) {
                     WinogradTiling tiling{rows, vectors, blockRows,
                                           blockColumns, sharesInput};

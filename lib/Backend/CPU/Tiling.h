@@ -20,6 +20,8 @@ struct GemmShape {
   /// If not 0, the lhs's rows are evenly spaced only in runs this long, as an
   /// image's pixels are under a stride or a window.
   int64_t rowRun = 0;
+  /// Whether `m` is only typical. A register tile then ends with its run.
+  bool isDynamic = false;
   /// From one row of the lhs to the next, if it is read in place.
   int64_t rowStride = 0;
   /// If not 0, a panel's width must divide this.
@@ -55,6 +57,7 @@ struct WinogradShape {
   int64_t tile, batch, tileRows, tileColumns, inputChannels, outputChannels;
   /// If not 0, a panel's width must divide this.
   int64_t panelDivides = 0;
+  bool hasDynamicColumns = false, hasDynamicRows = false;
 };
 
 struct WinogradTiling {

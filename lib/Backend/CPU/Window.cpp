@@ -11,7 +11,6 @@
 
 #include "Schedulers.h"
 #include "Tiling.h"
-#include "mlir/Dialect/Utils/IndexingUtils.h"
 
 using namespace mlir;
 
@@ -24,8 +23,8 @@ static std::vector<std::string> write(const Algorithm &algorithm, unsigned id,
   constexpr int64_t kEnoughTasks = 24, kMinBlockVectors = 8;
   const Node &stage = algorithm.nodes[id], &out = algorithm.nodes.back();
   unsigned channel = stage.rank() - 1, pixel = channel - 1;
-  int64_t rows = computeProduct(ArrayRef(stage.shape).take_front(pixel));
-  int64_t vectors = llvm::divideCeilSigned(stage.shape[channel], lanes);
+  int64_t rows = sizeOf(ArrayRef(stage.shape).take_front(pixel));
+  int64_t vectors = llvm::divideCeilSigned(sizeOf(stage.shape[channel]), lanes);
   int64_t blocks = std::min<int64_t>(
       llvm::PowerOf2Ceil(llvm::divideCeilSigned(kEnoughTasks, rows)),
       llvm::bit_floor<uint64_t>(
@@ -50,7 +49,7 @@ static std::vector<std::string> write(const Algorithm &algorithm, unsigned id,
 
   Names rolled(stage.loops.begin() + stage.rank(), stage.loops.end());
   Names unrolled = {stage.loops[pixel]};
-  if (!rolled.empty() && stage.extents.back() <= kMaxUnrolledTaps) {
+  if (!rolled.empty() && sizeOf(stage.extents.back()) <= kMaxUnrolledTaps) {
     unrolled.push_back(rolled.back());
     rolled.pop_back();
   }
@@ -64,7 +63,8 @@ static std::vector<std::string> write(const Algorithm &algorithm, unsigned id,
 
 Schedules scheduleWindow(const Algorithm &algorithm, const Target &target,
                          size_t limit) {
-  constexpr int64_t kMaxPixels = 14;
+  // More pixels would share more loads, but stream from memory less well.
+  constexpr int64_t kMaxPixels = 8;
   std::vector<unsigned> reductions = reductionsOf(algorithm);
   if (reductions.size() != 1 || !isAlignedWithOutput(algorithm, reductions[0]))
     return {};
@@ -73,11 +73,11 @@ Schedules scheduleWindow(const Algorithm &algorithm, const Target &target,
     return {};
 
   // Beside the accumulators, a row of taps keeps its weights and its pixels.
-  int64_t taps = std::min(stage.extents.back(), kMaxUnrolledTaps);
+  int64_t taps = std::min(sizeOf(stage.extents.back()), kMaxUnrolledTaps);
   int64_t room = std::max(target.vectorRegisters - 2 * taps - 1,
                           target.vectorRegisters / 2 - 1);
   Schedules schedules;
-  int64_t width = stage.shape[stage.rank() - 2];
+  int64_t width = sizeOf(stage.shape[stage.rank() - 2]);
   for (int64_t pixels = std::min(room, kMaxPixels);
        pixels > 0 && schedules.size() < limit; --pixels) {
     pixels = evenBlock(width, pixels);

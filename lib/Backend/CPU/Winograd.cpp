@@ -39,10 +39,11 @@ static void scheduleProducts(ScheduleBuilder &schedule, const Node &matmul,
                              const WinogradTiling &tiling, int64_t lanes) {
   // The loops are p, q, the batch, a tile's row and column, o and c.
   ArrayRef<std::string> loops = matmul.loops;
-  schedule.stage(matmul.name)
-      .computeAt(site)
-      .fuse(loops[3], loops[4], "t")
-      .split("t", "mt", "mi", tiling.rows)
+  schedule.stage(matmul.name).computeAt(site);
+  // Rows of tiles whose length is dynamic are multiplied one by one.
+  ArrayRef<std::string> tiles =
+      matmul.extents[4].isStatic() ? loops.slice(3, 2) : loops.slice(4, 1);
+  schedule.split(fuseAll(schedule, tiles, "t"), "mt", "mi", tiling.rows)
       .split(loops[5], "nv", "nl", lanes)
       .reorder({"mt", loops[6], "mi", "nv", "nl"})
       .unroll({"mi", "nv"})
@@ -66,8 +67,11 @@ static void scheduleInput(ScheduleBuilder &schedule, const std::string &site,
       .vectorize("cl");
   if (tiling.sharesInput)
     schedule.parallel({"n", "th"});
+  else if (shape.hasDynamicRows)
+    schedule.peel("th");
   // Only the first and the last tile of a row meet the padding at its ends.
-  if (tiling.blockColumns == shape.tileColumns || tiling.sharesInput)
+  if (tiling.blockColumns == shape.tileColumns || tiling.sharesInput ||
+      shape.hasDynamicColumns)
     schedule.peel("tw");
 }
 
@@ -80,13 +84,15 @@ Schedules scheduleWinograd(const Algorithm &algorithm, const Target &target,
     return {};
   const Node &matmul = algorithm.nodes[*product];
   const Node &weights = algorithm.nodes[matmul.reads[1].node];
-  WinogradShape shape{.tile = matmul.extents[0] - 2,
-                      .batch = matmul.extents[2],
-                      .tileRows = matmul.extents[3],
-                      .tileColumns = matmul.extents[4],
-                      .inputChannels = matmul.extents[6],
-                      .outputChannels = matmul.extents[5],
-                      .panelDivides = packedWidth(weights)};
+  WinogradShape shape{.tile = sizeOf(matmul.extents[0]) - 2,
+                      .batch = sizeOf(matmul.extents[2]),
+                      .tileRows = sizeOf(matmul.extents[3]),
+                      .tileColumns = sizeOf(matmul.extents[4]),
+                      .inputChannels = sizeOf(matmul.extents[6]),
+                      .outputChannels = sizeOf(matmul.extents[5]),
+                      .panelDivides = packedWidth(weights),
+                      .hasDynamicColumns = !matmul.extents[4].isStatic(),
+                      .hasDynamicRows = !matmul.extents[3].isStatic()};
   int64_t lanes = target.lanes(sizeof(float));
   bool isAligned = isAlignedWithOutput(algorithm, *output);
   const Node &host = algorithm.nodes[isAligned ? algorithm.root() : *output];

@@ -16,7 +16,8 @@ Accumulators::Accumulators(Emitter &emitter, Evaluator &evaluator,
     if (!loop.isReduced)
       positions.push_back(position);
     else if (loop.kind == LoopKind::Vector && loop.maxExtent > 1)
-      reducedLanes = static_cast<int64_t>(llvm::PowerOf2Ceil(loop.maxExtent));
+      reducedLanes =
+          static_cast<int64_t>(llvm::PowerOf2Ceil(loop.maxExtent.value_or(1)));
   }
   // These loops are unrolled, so walking them generates no code.
   LoopWalker(emitter, nest)
@@ -50,7 +51,7 @@ Values Accumulators::initial() const {
 void Accumulators::accumulate(const LoopState &state, const Point &loops,
                               Values &carried) {
   Value &accumulator = carried[slotOf.at(keyOf(state))];
-  int64_t lanes = reducedLanes ? state.extents[nest.order.back()] : 0;
+  int64_t lanes = reducedLanes ? state.extents[nest.order.back()]->constant : 0;
   if (lanes == reducedLanes) {
     accumulator = evaluator.accumulate(stage, loops, accumulator);
     return;

@@ -1,6 +1,7 @@
 #include "Buffer.h"
 
 #include "ingot/Dialect/Ingot/IR/Ops.h"
+#include "ingot/Dialect/Ingot/IR/Shapes.h"
 #include "ingot/Support/Constant.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -17,11 +18,12 @@ static Type storageType(Type elementType) {
 }
 
 Buffer Buffer::ofArgument(Emitter &emitter, const Node &argument) {
-  auto type = cast<MemRefType>(argument.buffer.getType());
+  // Nothing checks the size of the view, so a dynamic one states a typical
+  // size.
+  BufferShape layout = bufferShapeOf(argument.buffer);
   int64_t span = 1;
-  for (auto [extent, stride] :
-       llvm::zip(type.getShape(), type.getStridesAndOffset().first))
-    span += std::max<int64_t>(extent - 1, 0) * stride;
+  for (auto [extent, stride] : llvm::zip(layout.shape, layout.strides))
+    span += std::max<int64_t>(extent.typical() - 1, 0) * stride.typical();
 
   Buffer buffer;
   buffer.elementType = argument.elementType;
@@ -75,26 +77,37 @@ Buffer Buffer::allocate(Emitter &emitter, const Plan &whole, unsigned id,
   buffer.strides.resize(stage.rank(), 1);
   for (const Interval &interval : box)
     buffer.origin.push_back(interval.start);
-  int64_t size = plan.panels ? plan.panels->size : 1;
-  for (unsigned axis : storageOrder(stage, plan.nest)) {
+  auto capacity = [&](unsigned axis) -> Dim {
+    std::optional<int64_t> most = emitter.space.bound(box[axis].extent);
+    return most ? *most : stage.shape[axis];
+  };
+  int64_t line = kLineBytes / bytes;
+  Dim size = plan.panels ? plan.panels->size : 1;
+  for (auto [rank, axis] : llvm::enumerate(storageOrder(stage, plan.nest))) {
     if (plan.panels && plan.panels->axis == axis)
       continue;
-    if (!plan.panels && box[axis].extent > 1 &&
-        size * bytes % kConflictingBytes == 0 &&
-        !isReadFused(whole.algorithm, id, axis))
-      size += kLineBytes / bytes;
+    if (!plan.panels && capacity(axis) != 1 &&
+        !isReadFused(whole.algorithm, id, axis)) {
+      if (size.isStatic() && size.getStatic() * bytes % kConflictingBytes == 0)
+        size = size + line;
+      else if (!size.isStatic() && rank == 1)
+        size = size.ceilDiv(2 * line) * (2 * line) + line;
+    }
     buffer.strides[axis] = size;
-    size *= box[axis].extent;
+    size = size * capacity(axis);
   }
   if (plan.panels) {
     buffer.panels->stride = size;
-    size *= llvm::divideCeilSigned(box[plan.panels->axis].extent,
-                                   plan.panels->size);
+    size = size * capacity(plan.panels->axis).ceilDiv(plan.panels->size);
   }
 
-  auto type = MemRefType::get(size, storageType(stage.elementType));
+  auto type = MemRefType::get(size.orDynamic(), storageType(stage.elementType));
   IntegerAttr alignment = emitter.builder.getI64IntegerAttr(kLineBytes);
-  if (size * bytes <= kMaxStackBytes && plan.placement == StagePlan::At)
+  if (!size.isStatic())
+    buffer.memory = emitter.create<memref::AllocOp>(
+        type, ValueRange(emitter.dim(size)), alignment);
+  else if (size.getStatic() * bytes <= kMaxStackBytes &&
+           plan.placement == StagePlan::At)
     buffer.memory = emitter.create<memref::AllocaOp>(type, alignment);
   else
     buffer.memory = emitter.create<memref::AllocOp>(type, alignment);
@@ -106,10 +119,11 @@ Index Buffer::address(IndexSpace &space, const Point &point) const {
   for (auto [axis, stride] : llvm::enumerate(strides)) {
     Index x = space.simplify(point[axis] - origin[axis]);
     if (panels && panels->axis == axis) {
-      sum = sum + space.floorDiv(x, panels->size) * panels->stride;
+      sum = sum + space.multiply(space.floorDiv(x, panels->size),
+                                 space.of(panels->stride));
       x = space.mod(x, panels->size);
     }
-    sum = sum + x * stride;
+    sum = sum + space.multiply(x, space.of(stride));
   }
   return space.simplify(sum);
 }

@@ -28,7 +28,7 @@ private:
   mlir::Value memory;
   mlir::Type elementType;
   Point origin;
-  llvm::SmallVector<int64_t> strides;
+  Shape strides;
   std::optional<Panels> panels;
 };
 

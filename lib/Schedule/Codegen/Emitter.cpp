@@ -1,5 +1,6 @@
 #include "Emitter.h"
 
+#include "ingot/Dialect/Ingot/IR/Shapes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -87,6 +88,26 @@ Value Emitter::laneOf(Value value, int64_t position) {
   return create<vector::ExtractOp>(value, position);
 }
 
+void Emitter::transpose(MutableArrayRef<Value> rows) {
+  auto width = static_cast<int64_t>(rows.size());
+  // Each round swaps the off-diagonal quarters of blocks twice the last one's
+  // size.
+  for (int64_t half = 1; half < width; half *= 2) {
+    SmallVector<int64_t> upper, lower;
+    for (int64_t lane = 0; lane < width; ++lane) {
+      upper.push_back(lane & half ? width + lane - half : lane);
+      lower.push_back(upper.back() + half);
+    }
+    for (int64_t i = 0; i < width; ++i) {
+      if (i & half)
+        continue;
+      Value a = rows[i], b = rows[i + half];
+      rows[i] = create<vector::ShuffleOp>(a, b, upper);
+      rows[i + half] = create<vector::ShuffleOp>(a, b, lower);
+    }
+  }
+}
+
 Value Emitter::perLane(int64_t width, function_ref<Value(int64_t)> scalar) {
   Values lanes;
   for (int64_t position = 0; position < width; ++position)
@@ -116,30 +137,52 @@ Index Emitter::variable(Value value, Range range) {
   return x;
 }
 
+Value Emitter::dim(Dim dim) {
+  Value &known = dims[dim];
+  if (!known) {
+    OpBuilder::InsertionGuard guard(builder);
+    builder.setInsertionPointToStart(&body);
+    known = materializeDim(builder, loc, dim);
+  }
+  return known;
+}
+
 Value Emitter::materialize(unsigned id) {
   const Atom &atom = space.atom(id);
-  if (atom.kind == Atom::Variable)
-    return variables.at(id);
-  if (atom.kind == Atom::Lane)
-    return create<vector::StepOp>(
-        VectorType::get(atom.range.max + 1, builder.getIndexType()));
-
-  int64_t width = space.width(atom.operand);
-  auto splat = [&](int64_t n) {
-    return broadcast(materialize(Index(n)), width);
+  int64_t width = std::max(space.width(atom.lhs), space.width(atom.rhs));
+  auto wide = [&](const Index &x) { return broadcast(materialize(x), width); };
+  auto binary = [&]<typename Op>(const Index &lhs) -> Value {
+    Value first = wide(lhs);
+    return create<Op>(first, wide(atom.rhs));
   };
-  if (atom.kind == Atom::Clamp)
-    return create<arith::MinSIOp>(
-        create<arith::MaxSIOp>(materialize(atom.operand), splat(0)),
-        splat(atom.divisor));
+  switch (atom.kind) {
+  case Atom::Variable:
+    return variables.at(id);
+  case Atom::Symbol:
+    return dim(atom.symbol);
+  case Atom::Lane:
+    return create<vector::StepOp>(
+        VectorType::get(atom.rhs.constant, builder.getIndexType()));
+  case Atom::Product:
+    return binary.operator()<arith::MulIOp>(atom.lhs);
+  case Atom::Min:
+    return binary.operator()<arith::MinSIOp>(atom.lhs);
+  case Atom::Max:
+    return binary.operator()<arith::MaxSIOp>(atom.lhs);
+  default:
+    break;
+  }
+
   // Unsigned division is cheaper, so lift the operand above zero.
-  int64_t lift = llvm::divideCeilSigned(
-      std::max<int64_t>(-space.range(atom.operand).min, 0), atom.divisor);
-  Value operand = materialize(atom.operand + lift * atom.divisor);
+  int64_t lift = 0;
+  if (atom.rhs.isConstant())
+    lift = llvm::divideCeilSigned(
+        std::max<int64_t>(-space.range(atom.lhs).min, 0), atom.rhs.constant);
+  Index lifted = atom.lhs + atom.rhs * lift;
   if (atom.kind == Atom::Remainder)
-    return create<arith::RemUIOp>(operand, splat(atom.divisor));
-  Value quotient = create<arith::DivUIOp>(operand, splat(atom.divisor));
-  return lift ? create<arith::SubIOp>(quotient, splat(lift)) : quotient;
+    return binary.operator()<arith::RemUIOp>(lifted);
+  Value quotient = binary.operator()<arith::DivUIOp>(lifted);
+  return lift ? create<arith::SubIOp>(quotient, wide(lift)) : quotient;
 }
 
 Value Emitter::materialize(const Index &x) {
@@ -170,9 +213,16 @@ Value Emitter::materialize(const Index &x) {
       key, create<arith::MulIOp>(wide(last), wide(coefficient), kNoWrap));
 }
 
-Value Emitter::isWithin(const Index &x, int64_t limit) {
-  return create<arith::CmpIOp>(arith::CmpIPredicate::ult, materialize(x),
-                               materialize(Index(limit)));
+Value Emitter::isWithin(const Index &x, const Index &limit) {
+  Value value = materialize(x);
+  return create<arith::CmpIOp>(arith::CmpIPredicate::ult, value,
+                               materialize(limit));
+}
+
+Value Emitter::isAtMost(const Index &a, const Index &b) {
+  Value value = materialize(a);
+  return create<arith::CmpIOp>(arith::CmpIPredicate::sle, value,
+                               materialize(b));
 }
 
 Values Emitter::branch(Value condition, function_ref<Values()> then,

@@ -30,6 +30,8 @@ public:
   /// Keeps a vector's first lanes. Any that are added hold no value.
   mlir::Value resize(mlir::Value vector, int64_t width);
   mlir::Value laneOf(mlir::Value value, int64_t position);
+  /// Transposes as many vectors as each has lanes, a power of two.
+  void transpose(llvm::MutableArrayRef<mlir::Value> rows);
   /// Calls `scalar` for each lane, and joins the results.
   mlir::Value perLane(int64_t width,
                       llvm::function_ref<mlir::Value(int64_t)> scalar);
@@ -40,7 +42,9 @@ public:
   Index variable(mlir::Value value, Range range);
   mlir::Value materialize(const Index &x);
   /// `0 <= x < limit`, for an `x` that all lanes share.
-  mlir::Value isWithin(const Index &x, int64_t limit);
+  mlir::Value isWithin(const Index &x, const Index &limit);
+  mlir::Value isAtMost(const Index &a, const Index &b);
+  mlir::Value dim(Dim dim);
 
   /// An `scf.if` whose results are those values that differ between its sides.
   Values branch(mlir::Value condition, llvm::function_ref<Values()> then,
@@ -74,6 +78,7 @@ private:
   mlir::Block &body;
   llvm::DenseMap<mlir::Attribute, mlir::Value> constants;
   llvm::DenseMap<unsigned, mlir::Value> variables;
+  std::map<Dim, mlir::Value, Dim::Less> dims;
   std::map<Key, mlir::Value> memo;
   std::vector<std::map<Key, mlir::Value>::iterator> history;
 };

@@ -1,5 +1,6 @@
 #include "Evaluator.h"
 
+#include "ingot/Dialect/Ingot/IR/Ops.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -81,13 +82,27 @@ private:
       return space.apply(stage.bodyIndices.getResult(index.getDim()), loops);
     if (auto constant = value.getDefiningOp<arith::ConstantIndexOp>())
       return constant.value();
-    auto apply = value.getDefiningOp<affine::AffineApplyOp>();
-    if (!apply)
+    if (auto dim = value.getDefiningOp<DimOp>())
+      return space.of(dim.getValue());
+    Operation *op = value.getDefiningOp();
+    if (!value.getType().isIndex() ||
+        !isa_and_nonnull<affine::AffineApplyOp, arith::AddIOp, arith::SubIOp,
+                         arith::MulIOp>(op))
       return std::nullopt;
     Point operands;
-    for (Value operand : apply.getMapOperands())
-      operands.push_back(*symbolic(operand));
-    return space.apply(apply.getAffineMap().getResult(0), operands);
+    for (Value operand : op->getOperands()) {
+      std::optional<Index> x = symbolic(operand);
+      if (!x)
+        return std::nullopt;
+      operands.push_back(*x);
+    }
+    if (auto apply = dyn_cast<affine::AffineApplyOp>(op))
+      return space.apply(apply.getAffineMap().getResult(0), operands,
+                         apply.getAffineMap().getNumDims());
+    if (isa<arith::MulIOp>(op))
+      return space.multiply(operands[0], operands[1]);
+    return isa<arith::AddIOp>(op) ? operands[0] + operands[1]
+                                  : operands[0] - operands[1];
   }
 
   Value lookUp(tensor::ExtractOp extract) {
@@ -104,7 +119,7 @@ private:
         std::optional<Index> x = symbolic(index);
         if (!x)
           x = emitter.variable(emitter.laneOf(get(index), lane),
-                               {0, extent - 1});
+                               {0, space.range(space.of(extent)).max - 1});
         point.push_back(width > 1 ? space.atLane(*x, lane) : *x);
       }
       return evaluator.element(id, point);
@@ -132,7 +147,9 @@ Value Evaluator::element(unsigned id, const Point &point) {
   Emitter::Key key{&node, point};
   if (Value known = emitter.recall(key))
     return known;
-  Value value;
+  Value value = loadTransposed(id, point);
+  if (value)
+    return value;
   if (buffers[id])
     value = buffers[id]->load(emitter, point);
   else if (node.kind == Node::Table)
@@ -144,10 +161,43 @@ Value Evaluator::element(unsigned id, const Point &point) {
   return emitter.remember(std::move(key), value);
 }
 
+/// Reads a vector that runs across an argument's contiguous axis as part of a
+/// square block, whose other vectors an unrolled loop is about to read. Returns
+/// null if the block's place along that axis is not known at compile time.
+Value Evaluator::loadTransposed(unsigned id, const Point &point) {
+  constexpr int64_t kMinWidth = 4;
+  IndexSpace &space = emitter.space;
+  const Node &node = algorithm.nodes[id];
+  int64_t width = widthOf(space, point);
+  if (node.kind != Node::Argument || node.panels || node.rank() < 2 ||
+      node.strides.back() != 1 || width < kMinWidth ||
+      !llvm::isPowerOf2_64(width) || space.width(point.back()) > 1)
+    return nullptr;
+  Index position = space.mod(point.back(), width),
+        start = point.back() - position;
+  if (!position.isConstant() ||
+      space.isAtMost(start + width, space.of(node.shape.back())) != true)
+    return nullptr;
+
+  Values rows;
+  for (int64_t lane = 0; lane < width; ++lane) {
+    Point row = atLane(space, point, lane);
+    row.back() = start + space.lane(width);
+    rows.push_back(buffers[id]->load(emitter, row));
+  }
+  emitter.transpose(rows);
+  Point neighbour = point;
+  for (auto [i, column] : llvm::enumerate(rows)) {
+    neighbour.back() = start + static_cast<int64_t>(i);
+    emitter.remember({&node, neighbour}, column);
+  }
+  return rows[position.constant];
+}
+
 Value Evaluator::tableElement(const Node &node, const Point &point) {
   Index at;
   for (auto [x, extent] : llvm::zip(point, node.shape))
-    at = at * extent + x;
+    at = at * extent.getStatic() + x;
   DenseElementsAttr table = node.table;
   return emitter.perLane(emitter.space.width(at), [&](int64_t lane) -> Value {
     Index position = emitter.space.atLane(at, lane);
@@ -162,7 +212,8 @@ Value Evaluator::tableElement(const Node &node, const Point &point) {
 }
 
 Value Evaluator::reduceInline(const Node &stage, const Point &point) {
-  ArrayRef<int64_t> extents = ArrayRef(stage.extents).drop_front(stage.rank());
+  SmallVector<int64_t> extents =
+      typical(ArrayRef(stage.extents).drop_front(stage.rank()));
   SmallVector<int64_t> strides = computeStrides(extents);
   Value accumulator;
   for (int64_t term = 0; term < computeProduct(extents); ++term) {
@@ -180,7 +231,8 @@ Value Evaluator::guarded(const Node &stage, const Point &loops, size_t first) {
   std::optional<size_t> open;
   for (size_t i = stage.guards.size(); i-- > first;) {
     auto [expr, limit] = stage.guards[i];
-    std::optional<bool> holds = space.isWithin(space.apply(expr, loops), limit);
+    std::optional<bool> holds =
+        space.isWithin(space.apply(expr, loops), space.of(limit));
     if (holds == false)
       return fill;
     if (!holds)
@@ -189,7 +241,7 @@ Value Evaluator::guarded(const Node &stage, const Point &loops, size_t first) {
   if (!open)
     return Body(*this, stage, loops).result(0);
 
-  int64_t limit = stage.guards[*open].limit;
+  Index limit = space.of(stage.guards[*open].limit);
   Index x = space.apply(stage.guards[*open].expr, loops);
   if (space.width(x) > 1) {
     auto lanes = [&] {
@@ -197,16 +249,18 @@ Value Evaluator::guarded(const Node &stage, const Point &loops, size_t first) {
         return guarded(stage, atLane(space, loops, lane), *open);
       });
     };
-    Index start = space.atLane(x, 0);
-    int64_t starts = limit - space.width(x) + 1;
-    if (!space.isContiguous(x) || starts <= 0 ||
-        space.isWithin(start, starts) == false)
+    Index first = space.atLane(x, 0), end = first + space.width(x);
+    if (!space.isContiguous(x) || space.isAtMost(0, first) == false ||
+        space.isAtMost(end, limit) == false)
       return lanes();
+    Value startsInside = emitter.isAtMost(0, first);
     // Most vectors lie wholly inside.
     return emitter.branch(
-        emitter.isWithin(start, starts),
+        emitter.create<arith::AndIOp>(startsInside,
+                                      emitter.isAtMost(end, limit)),
         [&]() -> Values {
-          IndexSpace::Assumption inside(space, x, {0, limit - 1});
+          IndexSpace::Assumptions known(space);
+          known.within(x, limit);
           return {emitter.broadcast(guarded(stage, loops, *open + 1),
                                     widthOf(space, loops))};
         },
@@ -217,7 +271,8 @@ Value Evaluator::guarded(const Node &stage, const Point &loops, size_t first) {
   return emitter.branch(
       emitter.isWithin(x, limit),
       [&]() -> Values {
-        IndexSpace::Assumption inside(space, x, {0, limit - 1});
+        IndexSpace::Assumptions known(space);
+        known.within(x, limit);
         Value value = guarded(stage, loops, *open + 1);
         width = widthOf(value);
         return {value};

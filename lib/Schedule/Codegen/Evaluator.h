@@ -34,6 +34,7 @@ private:
   class Body;
 
   mlir::Value element(unsigned id, const Point &point);
+  mlir::Value loadTransposed(unsigned id, const Point &point);
   mlir::Value tableElement(const Node &table, const Point &point);
   mlir::Value reduceInline(const Node &stage, const Point &point);
   mlir::Value guarded(const Node &stage, const Point &loops, size_t first);

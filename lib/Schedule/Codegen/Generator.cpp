@@ -22,7 +22,7 @@ public:
 
   void run() {
     for (auto [id, node] : llvm::enumerate(nodes)) {
-      boxes.push_back(wholeBox(node));
+      boxes.push_back(wholeBox(space, node));
       if (node.kind == Node::Argument)
         evaluator.buffers[id] = Buffer::ofArgument(emitter, node);
     }
@@ -72,6 +72,8 @@ private:
                       Values carried, Continuation rest);
   Values enter(Run &run, unsigned position, const LoopState &state,
                Values carried, Continuation rest);
+  Values separateEdges(Run &run, unsigned position, const LoopState &state,
+                       Values carried, Continuation rest);
   void startSite(Run &run, const Site &site, const LoopState &state);
   void prefetch(unsigned id, size_t minDepth);
 
@@ -105,7 +107,9 @@ void Generator::compute(unsigned id) {
   bool isOutput = id == plan.algorithm.root();
   if (!isOutput)
     evaluator.buffers[id] = Buffer::allocate(emitter, plan, id, run.box);
-  SmallVector<int64_t> extents = node.extents;
+  Point extents;
+  for (Dim extent : node.extents)
+    extents.push_back(space.of(extent));
   for (auto [extent, interval] : llvm::zip(extents, run.box))
     extent = interval.extent;
   if (rolledDepth(nest) == 0)
@@ -113,7 +117,10 @@ void Generator::compute(unsigned id) {
 
   auto hook = [&](unsigned position, const LoopState &state, Values carried,
                   Continuation rest) {
-    return enter(run, position, state, std::move(carried), rest);
+    return separateEdges(
+        run, position, state, std::move(carried), [&](Values passed) {
+          return enter(run, position, state, std::move(passed), rest);
+        });
   };
   auto body = [&](const LoopState &state, Values none) {
     if (node.isReduction()) {
@@ -194,16 +201,18 @@ void Generator::reduce(Run &run, const LoopState &state,
 Values Generator::skipIdentity(ArrayRef<Node::Guard> guards, const Point &loops,
                                Values carried, Continuation rest) {
   for (const Node::Guard &guard : guards)
-    if (space.isWithin(space.apply(guard.expr, loops), guard.limit) == false)
+    if (space.isWithin(space.apply(guard.expr, loops), space.of(guard.limit)) ==
+        false)
       return carried;
   for (auto [i, guard] : llvm::enumerate(guards)) {
-    Index x = space.apply(guard.expr, loops);
-    if (space.isWithin(x, guard.limit) || space.width(x) > 1 || space.isFree(x))
+    Index x = space.apply(guard.expr, loops), limit = space.of(guard.limit);
+    if (space.isWithin(x, limit) || space.width(x) > 1 || space.isFree(x))
       continue;
     return emitter.branch(
-        emitter.isWithin(x, guard.limit),
+        emitter.isWithin(x, limit),
         [&] {
-          IndexSpace::Assumption inside(space, x, {0, guard.limit - 1});
+          IndexSpace::Assumptions known(space);
+          known.within(x, limit);
           return skipIdentity(guards.drop_front(i + 1), loops, carried, rest);
         },
         [&] { return carried; });
@@ -211,11 +220,54 @@ Values Generator::skipIdentity(ArrayRef<Node::Guard> guards, const Point &loops,
   return rest(std::move(carried));
 }
 
+/// Peels a dynamic loop, which has no known last iteration: its body is
+/// generated once for the iterations that meet no padding, and once for the
+/// others.
+Values Generator::separateEdges(Run &run, unsigned position,
+                                const LoopState &state, Values carried,
+                                Continuation rest) {
+  unsigned loop = run.nest.order[position];
+  const Index &value = *state.values[loop];
+  if (!run.nest.loops[loop].isPeeled || state.extents[loop]->isConstant() ||
+      value.terms.size() != 1 ||
+      space.atom(value.terms[0].atom).kind != Atom::Variable)
+    return rest(std::move(carried));
+
+  std::vector<Box> unused = boxes;
+  Site site{.stage = run.id, .position = position};
+  std::set<std::pair<Index, Index>> ordered;
+  for (auto [x, limit] :
+       inferRegions(space, plan, site, run.loops(state), unused).guards) {
+    std::optional<Interval> read = space.sweep(x);
+    if (!read || read->start.coefficientOf(value.terms[0].atom) == 0)
+      continue;
+    ordered.insert({0, read->start});
+    ordered.insert({read->start + read->extent, space.of(limit)});
+  }
+  Value isInterior;
+  for (const auto &[a, b] : ordered) {
+    Value holds = emitter.isAtMost(a, b);
+    isInterior =
+        isInterior ? emitter.create<arith::AndIOp>(isInterior, holds) : holds;
+  }
+  if (!isInterior)
+    return rest(std::move(carried));
+  return emitter.branch(
+      isInterior,
+      [&] {
+        IndexSpace::Assumptions known(space);
+        for (const auto &[a, b] : ordered)
+          known.atMost(a, b);
+        return rest(carried);
+      },
+      [&] { return rest(carried); });
+}
+
 /// Generates what the schedule puts at the top of a loop's body, then the rest.
 Values Generator::enter(Run &run, unsigned position, const LoopState &state,
                         Values carried, Continuation rest) {
   unsigned loop = run.nest.order[position];
-  enclosing.push_back({*state.values[loop], state.extents[loop]});
+  enclosing.push_back({*state.values[loop], *state.extents[loop]});
   size_t streamCount = streams.size();
   std::optional<llvm::SaveAndRestore<std::vector<Box>>> outerBoxes;
   Site site{.stage = run.id, .position = position};
@@ -236,19 +288,21 @@ Values Generator::enter(Run &run, unsigned position, const LoopState &state,
 void Generator::startSite(Run &run, const Site &site, const LoopState &state) {
   constexpr int64_t kLineBytes = 64;
   Reach reach = inferRegions(space, plan, site, run.loops(state), boxes);
-  for (const auto &[id, loops] : reach) {
+  for (const auto &[id, loops] : reach.loops) {
     for (const StagePlan::Prefetch &request : plan.stages[id].prefetches) {
       if (!request.site.isAt(site))
         continue;
       const Node::Read &read = nodes[id].reads[request.read];
       const Buffer &buffer = *evaluator.buffers[read.node];
-      auto [start, extent] =
+      std::optional<Interval> span =
           space.sweep(buffer.address(space, space.apply(read.map, loops)));
+      if (!span)
+        continue;
       streams.push_back(
           {id,
            &buffer,
            kLineBytes / elementBytes(nodes[read.node].elementType),
-           {start + extent, extent},
+           {span->start + span->extent, span->extent},
            enclosing.size()});
     }
     if (plan.stages[id].placement == StagePlan::At &&
@@ -266,11 +320,13 @@ void Generator::prefetch(unsigned id, size_t minDepth) {
       continue;
     Index progress;
     int64_t steps = 1;
-    for (auto [value, extent] : llvm::drop_begin(enclosing, stream.depth)) {
-      progress = progress * extent + value;
+    for (const Interval &loop : llvm::drop_begin(enclosing, stream.depth)) {
+      int64_t extent = std::max<int64_t>(space.typical(loop.extent), 1);
+      progress = progress * extent + loop.start;
       steps *= extent;
     }
-    int64_t share = llvm::divideCeilSigned(stream.addresses.extent, steps);
+    int64_t share =
+        llvm::divideCeilSigned(space.typical(stream.addresses.extent), steps);
     for (int64_t ahead = 0;
          ahead < std::min(share, kMaxLines * stream.lineElements);
          ahead += stream.lineElements)

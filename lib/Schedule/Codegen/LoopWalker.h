@@ -1,8 +1,9 @@
 // Generates the loops of a nest.
 //
-// Every loop runs a fixed number of times. Where a split leaves a remainder,
-// what is inside it is generated a second time for the smaller size, so nothing
-// needs a mask or a minimum.
+// Where a split leaves a remainder, what is inside it is generated again for
+// the smaller size, so nothing needs a mask. If only the run knows that size,
+// an inner side that is unrolled or vectorized is generated for each size that
+// it may be made of, and any other just gets a computed extent.
 
 #ifndef INGOT_LIB_SCHEDULE_CODEGEN_LOOPWALKER_H
 #define INGOT_LIB_SCHEDULE_CODEGEN_LOOPWALKER_H
@@ -16,8 +17,10 @@ namespace ingot {
 struct LoopState {
   /// Counted from the start of the box that the stage computes.
   std::vector<std::optional<Index>> values;
-  /// 0 until the loops that decide it have been entered.
-  std::vector<int64_t> extents;
+  /// Absent until the loops that decide it have been entered.
+  std::vector<std::optional<Index>> extents;
+  /// For the inner loop of a split: where in the remainder its piece starts.
+  Point offsets;
 };
 
 class LoopWalker {
@@ -34,7 +37,7 @@ public:
       : emitter(emitter), nest(nest) {}
 
   /// The state outside all loops, given the extents of the stage's own.
-  LoopState start(llvm::ArrayRef<int64_t> extents) const;
+  LoopState start(const Point &extents) const;
 
   /// Generates the loops at `positions` around `body`.
   Values walk(llvm::ArrayRef<unsigned> positions, const LoopState &state,
@@ -47,10 +50,20 @@ public:
 private:
   void propagate(LoopState &state) const;
   Values settle(LoopState state, Values carried, Body inside);
+  Values settleDynamic(const LoopRelation &split, const LoopState &state,
+                       Values carried, Body inside);
+  Values pieces(const LoopRelation &split, const Index &left,
+                const LoopState &state, Values carried, Body inside);
+  Values iterate(unsigned id, const Index &value, LoopState state,
+                 Values carried, Body inside);
+  Values run(unsigned id, const Index &begin, const Index &end,
+             const LoopState &state, Values carried, Body inside);
   Values serial(unsigned id, const LoopState &state, Values carried,
                 Body inside);
   void parallel(llvm::ArrayRef<unsigned> positions, LoopState state,
                 Body inside);
+  Index counter(mlir::Value value, const Index &begin, const Index &end,
+                IndexSpace::Assumptions &known);
   Index reach(const LoopState &state, unsigned id,
               std::vector<std::optional<Index>> &known);
 
