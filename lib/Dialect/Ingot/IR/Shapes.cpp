@@ -44,6 +44,8 @@ void DimsAttr::print(AsmPrinter &printer) const {
 }
 
 ParseResult parseDims(OpAsmParser &parser, DimsAttr &dims) {
+  if (succeeded(parser.parseOptionalLParen()))
+    return failure(parser.parseAttribute(dims) || parser.parseRParen());
   if (failed(parser.parseOptionalLSquare()))
     return parser.parseAttribute(dims);
   Shape extents;
@@ -61,9 +63,14 @@ ParseResult parseDims(OpAsmParser &parser, DimsAttr &dims) {
   return success();
 }
 
-void printDims(OpAsmPrinter &printer, Operation *, DimsAttr dims) {
-  if (!isStatic(dims.getDims()))
-    return printer.printAttribute(dims);
+void printDims(OpAsmPrinter &printer, Operation *op, DimsAttr dims) {
+  if (!isStatic(dims.getDims())) {
+    // A pad's signature comes next, and would be read as the attribute's type.
+    bool encloses = isa<PadOp>(op);
+    printer << (encloses ? "(" : "") << Attribute(dims)
+            << (encloses ? ")" : "");
+    return;
+  }
   printer << '[';
   llvm::interleaveComma(getStatic(dims.getDims()), printer);
   printer << ']';

@@ -23,7 +23,7 @@ def Ingot_DimOp : Ingot_Op<"dim", [Pure]> {
   }];
   let arguments = (ins Ingot_Dim:$value);
   let results = (outs Index:$result);
-  let assemblyFormat = "custom<Dims>($value) attr-dict `:` type($result)";
+  let assemblyFormat = "custom<Index>($value) attr-dict";
   let hasFolder = 1;
 }
 

@@ -31,8 +31,8 @@ func.func @inference(%x: !image, %w: tensor<3x3x4x6xf32>, %r: !row, %m: tensor<4
   %2 = ingot.matmul %x, %m : (!image, tensor<4x5xf32>) -> tensor<?x?x9x5xf32, #ingot.dims<n~8, "image height"~7, 9, 5>>
   %3 = ingot.concat %r, %r axis 0 : (!row, !row) -> tensor<?xf32, #ingot.dims<2 * n~8>>
   %4 = ingot.reduce sum %r axes [0] : (!row) -> tensor<1xf32>
-  // CHECK: ingot.pad edge %arg2 low [1] high #ingot.dims<n~8>
-  %5 = ingot.pad edge %r low [1] high #ingot.dims<n~8> : (!row) -> tensor<?xf32, #ingot.dims<2 * n~8 + 1>>
+  // CHECK: ingot.pad edge %arg2 low [1] high (#ingot.dims<n~8>)
+  %5 = ingot.pad edge %r low [1] high (#ingot.dims<n~8>) : (!row) -> tensor<?xf32, #ingot.dims<2 * n~8 + 1>>
   // CHECK: ingot.slice %arg2 starts #ingot.dims<n~8 - 1> sizes [1] steps [1]
   %6 = ingot.slice %r starts #ingot.dims<n~8 - 1> sizes [1] steps [1] : (!row) -> tensor<1xf32>
   // CHECK: ingot.iota axis 0 : tensor<?xi64, #ingot.dims<n~8>>
