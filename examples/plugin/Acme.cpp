@@ -62,7 +62,7 @@ SmallVector<Value> DilateOp::lowerToStages(StageBuilder &stages) {
   ArrayRef<int64_t> window = getFilter().getType().getShape();
   return {stages.reduce(
       "dilate", getType().getElementType(), Combiner::Max,
-      loopsOver(getType().getShape()), {{"kh", window[0]}, {"kw", window[1]}},
+      loopsOver(shapeOf(getType())), {{"kh", window[0]}, {"kw", window[1]}},
       {{getImage(), {n, h * stride + kh, w * stride + kw, c}},
        {getFilter(), {kh, kw, c}}},
       [](ImplicitLocOpBuilder &b, ValueRange elements) -> Value {

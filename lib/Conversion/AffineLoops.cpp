@@ -14,6 +14,7 @@
 #include "mlir/Dialect/Bufferization/Transforms/Transforms.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
+#include "mlir/Dialect/MemRef/Transforms/Transforms.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
@@ -47,6 +48,38 @@ static LogicalResult unpackToStage(linalg::UnPackOp op,
   return success();
 }
 
+/// Upstream would add the amounts up for the size of the result, which the
+/// memory stage needs as an `ingot.dim`.
+static LogicalResult padToFill(tensor::PadOp op, PatternRewriter &rewriter) {
+  Value filler = op.getConstantPaddingValue();
+  if (!filler)
+    return failure();
+  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+  SmallVector<Value> dynamic;
+  if (auto extents = op->getAttrOfType<DimsAttr>(kExtentsAttr))
+    for (Dim extent : extents.getDims())
+      if (!extent.isStatic())
+        dynamic.push_back(materializeDim(b, b.getLoc(), extent));
+  Value empty = tensor::EmptyOp::create(b, op.getType(), dynamic);
+  Value filled = linalg::FillOp::create(b, filler, empty).getResult(0);
+  SmallVector<OpFoldResult> steps(op.getType().getRank(), b.getIndexAttr(1));
+  rewriter.replaceOpWithNewOp<tensor::InsertSliceOp>(
+      op, op.getSource(), filled, op.getMixedLowPad(),
+      tensor::getMixedSizes(b, b.getLoc(), op.getSource()), steps);
+  return success();
+}
+
+static LogicalResult resolveExtent(memref::DimOp op,
+                                   PatternRewriter &rewriter) {
+  auto argument = dyn_cast<BlockArgument>(op.getSource());
+  std::optional<int64_t> axis = op.getConstantIndex();
+  if (!argument || !axis)
+    return failure();
+  rewriter.replaceOp(op, materializeDim(rewriter, op.getLoc(),
+                                        bufferShapeOf(argument).shape[*axis]));
+  return success();
+}
+
 /// Lets the users of a result that a stage merely copies take the original. So
 /// the stage before `out` comes to write the kernel's output.
 static void bypassCopies(linalg::GenericOp stage) {
@@ -70,7 +103,7 @@ static LogicalResult bufferize(func::FuncOp kernel,
   kernel.walk(bypassCopies);
   RewritePatternSet patterns(kernel.getContext());
   patterns.add(unpackToStage);
-  linalg::populateDecomposePadPatterns(patterns);
+  patterns.add(padToFill);
   linalg::populateEraseUnusedOperandsAndResultsPatterns(patterns);
   IRRewriter rewriter(kernel.getContext());
   if (failed(applyPatternsGreedily(kernel, std::move(patterns))) ||
@@ -108,6 +141,8 @@ static LogicalResult cleanUp(func::FuncOp kernel) {
   MLIRContext *context = kernel.getContext();
   RewritePatternSet patterns(context);
   affine::populateAffineFoldMemRefAliasOpPatterns(patterns);
+  memref::populateFoldMemRefAliasOpPatterns(patterns);
+  patterns.add(resolveExtent);
   affine::AffineLoadOp::getCanonicalizationPatterns(patterns, context);
   affine::AffineStoreOp::getCanonicalizationPatterns(patterns, context);
   memref::AllocOp::getCanonicalizationPatterns(patterns, context);

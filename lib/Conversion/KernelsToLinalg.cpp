@@ -25,12 +25,15 @@ namespace ingot {
 using namespace mlir;
 using namespace ingot;
 
+using Constraints = SetVector<Attribute>;
+
 static bool isArithmetic(Operation &op) {
   return isa<arith::ArithDialect, math::MathDialect>(op.getDialect()) &&
          !op.hasTrait<OpTrait::ConstantLike>() && !isa<CastOpInterface>(op) &&
          !op.getResult(0).getType().isIndex();
 }
 
+/// With each symbol at its typical value.
 static double countFlops(llvm::iterator_range<Block::iterator> ops) {
   double flops = 0;
   for (Operation &op : ops) {
@@ -39,7 +42,9 @@ static double countFlops(llvm::iterator_range<Block::iterator> ops) {
       continue;
     auto count =
         static_cast<double>(llvm::count_if(*stage.getBody(), isArithmetic));
-    for (int64_t extent : stage.getStaticLoopRanges())
+    auto extents = stage->getAttrOfType<DimsAttr>(kExtentsAttr);
+    for (int64_t extent :
+         extents ? typical(extents.getDims()) : stage.getStaticLoopRanges())
       count *= static_cast<double>(extent);
     flops += count;
   }
@@ -57,19 +62,16 @@ static void hoistConstants(KernelOp kernel) {
   }
 }
 
-static bool hasStaticShapes(Operation &op) {
-  auto isStatic = [](Type type) {
-    auto shaped = dyn_cast<ShapedType>(type);
-    return !shaped || shaped.hasStaticShape();
-  };
-  return llvm::all_of(op.getOperandTypes(), isStatic) &&
-         llvm::all_of(op.getResultTypes(), isStatic);
+static bool hasKnownShapes(Operation &op) {
+  return llvm::all_of(op.getOperandTypes(), hasKnownShape) &&
+         llvm::all_of(op.getResultTypes(), hasKnownShape);
 }
 
 /// Returns the body's arithmetic.
-static FailureOr<double> lowerBody(Block &body, Location loc) {
-  if (!llvm::all_of(body, hasStaticShapes))
-    return emitError(loc, "only static shapes can be compiled");
+static FailureOr<double> lowerBody(Block &body, Location loc,
+                                   Constraints &constraints) {
+  if (!llvm::all_of(body, hasKnownShapes))
+    return emitError(loc, "expected each dynamic tensor to have #ingot.dims");
   Operation *yield = body.getTerminator();
   Permutations permutations = absorbTransposes(yield);
 
@@ -93,14 +95,15 @@ static FailureOr<double> lowerBody(Block &body, Location loc) {
   buildOutStage(stages, yield, permutations);
   func::ReturnOp::create(stages, yield->getOperands());
   yield->erase();
+  constraints.insert_range(stages.constraints());
   return flops;
 }
 
 static LogicalResult outline(KernelOp kernel, unsigned number,
-                             SymbolTable &symbols) {
+                             SymbolTable &symbols, Constraints &constraints) {
   hoistConstants(kernel);
   FailureOr<double> flops =
-      lowerBody(kernel.getBody().front(), kernel.getLoc());
+      lowerBody(kernel.getBody().front(), kernel.getLoc(), constraints);
   if (failed(flops))
     return failure();
 
@@ -128,12 +131,19 @@ struct KernelsToLinalg : ingot::impl::KernelsToLinalgPassBase<KernelsToLinalg> {
     SmallVector<KernelOp> kernels;
     getOperation().walk([&](KernelOp kernel) { kernels.push_back(kernel); });
     SymbolTable symbols(getOperation());
+    Constraints constraints;
+    if (auto known = getOperation()->getAttrOfType<ArrayAttr>(kConstraintsAttr))
+      constraints.insert_range(known);
     for (auto [number, kernel] : llvm::enumerate(kernels)) {
       if (kernel.getResults().empty())
         kernel.erase();
-      else if (failed(outline(kernel, number, symbols)))
+      else if (failed(outline(kernel, number, symbols, constraints)))
         return signalPassFailure();
     }
+    if (!constraints.empty())
+      getOperation()->setAttr(
+          kConstraintsAttr,
+          ArrayAttr::get(&getContext(), constraints.getArrayRef()));
   }
 };
 } // namespace

@@ -15,7 +15,7 @@ static SmallVector<Value> transposeChain(Value value) {
   return chain;
 }
 
-static bool reaches(Value value, ArrayRef<int64_t> shape) {
+static bool reaches(Value value, const Shape &shape) {
   return llvm::any_of(transposeChain(value),
                       [&](Value link) { return shapeOf(link) == shape; });
 }
@@ -23,7 +23,7 @@ static bool reaches(Value value, ArrayRef<int64_t> shape) {
 Permutations ingot::absorbTransposes(Operation *terminator) {
   // The kernel's verifier promises a shape that all the results reach.
   ValueRange results = terminator->getOperands();
-  ArrayRef<int64_t> shape;
+  Shape shape;
   for (Value link : transposeChain(results[0]))
     if (llvm::all_of(results, [&](Value other) {
           return reaches(other, shapeOf(link));
@@ -48,7 +48,7 @@ Permutations ingot::absorbTransposes(Operation *terminator) {
 
 void ingot::buildOutStage(StageBuilder &stages, Operation *terminator,
                           Permutations permutations) {
-  SmallVector<int64_t> shape(shapeOf(terminator->getOperand(0)));
+  Shape shape = shapeOf(terminator->getOperand(0));
   SmallVector<AffineExpr> indices = stages.loops(shape.size());
 
   // A reduction decides the order in which elements are made. Without one,

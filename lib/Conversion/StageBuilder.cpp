@@ -1,6 +1,7 @@
 #include "ingot/Conversion/StageBuilder.h"
 
 #include "ingot/Dialect/Ingot/IR/Combiner.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -24,29 +25,50 @@ static Value accumulate(ImplicitLocOpBuilder &b, Combiner combiner, Value lhs,
   return result;
 }
 
+static bool hasSymbol(AffineExpr index) {
+  bool found = false;
+  index.walk([&](AffineExpr part) { found |= isa<AffineSymbolExpr>(part); });
+  return found;
+}
+
 /// Linalg takes an index that is a bare loop to mean that the loop spans that
 /// axis. Where it covers only the start, a `mod` that changes nothing says so.
-/// Its verifier also evaluates indices in a loop nest that never runs.
+/// Its verifier also evaluates indices in a loop nest that never runs. Returns
+/// null where a map would need a dynamic extent.
 static AffineMap indexingMap(const StageAccess &access,
                              ArrayRef<StageLoop> loops) {
   MLIRContext *context = access.tensor.getContext();
   bool neverRuns = llvm::any_of(
       loops, [](const StageLoop &loop) { return loop.extent == 0; });
   SmallVector<AffineExpr> indices = access.indices;
-  for (auto [index, extent] : llvm::zip_equal(
-           indices, cast<ShapedType>(access.tensor.getType()).getShape())) {
+  for (auto [index, extent] :
+       llvm::zip_equal(indices, shapeOf(access.tensor))) {
     auto bare = dyn_cast<AffineDimExpr>(index);
     if (bare && loops[bare.getPosition()].extent == extent)
       continue;
     if (neverRuns)
       index = getAffineConstantExpr(0, context);
+    else if (hasSymbol(index) ||
+             (bare && !isStatic({extent, loops[bare.getPosition()].extent})))
+      return {};
     else if (bare)
-      index = index % extent;
+      index = index % extent.getStatic();
   }
   return AffineMap::get(loops.size(), 0, indices, context);
 }
 
+static Shape extentsOf(ArrayRef<StageLoop> loops) {
+  return llvm::map_to_vector<4>(
+      loops, [](const StageLoop &loop) { return loop.extent; });
+}
+
 SmallVector<StageLoop> ingot::loopsOver(ArrayRef<int64_t> shape) {
+  if (ShapedType::isDynamicShape(shape))
+    llvm::reportFatalUsageError("loopsOver needs the shapeOf a dynamic tensor");
+  return loopsOver(toShape(shape));
+}
+
+SmallVector<StageLoop> ingot::loopsOver(ArrayRef<Dim> shape) {
   SmallVector<StageLoop> loops;
   for (auto [axis, extent] : llvm::enumerate(shape))
     loops.push_back({shape.size() == 4 ? std::string(1, "nhwc"[axis])
@@ -59,10 +81,55 @@ SmallVector<AffineExpr> StageBuilder::loops(unsigned count) {
   return llvm::to_vector(getMultiDimIdentityMap(count).getResults());
 }
 
+AffineExpr StageBuilder::dim(Dim value) {
+  if (value.isStatic())
+    return getAffineConstantExpr(value.getStatic());
+  if (!llvm::is_contained(symbols, value))
+    symbols.push_back(value);
+  return getAffineSymbolExpr(llvm::find(symbols, value) - symbols.begin());
+}
+
+Value StageBuilder::evaluate(ImplicitLocOpBuilder &body, AffineExpr index) {
+  if (auto constant = dyn_cast<AffineConstantExpr>(index))
+    return arith::ConstantIndexOp::create(body, constant.getValue());
+  SmallVector<Value> positions, extents;
+  DenseMap<AffineExpr, AffineExpr> renumbered;
+  index.walk([&](AffineExpr part) {
+    if (renumbered.contains(part))
+      return;
+    if (auto position = dyn_cast<AffineDimExpr>(part)) {
+      renumbered[part] = getAffineDimExpr(positions.size());
+      positions.push_back(
+          linalg::IndexOp::create(body, position.getPosition()));
+    } else if (auto symbol = dyn_cast<AffineSymbolExpr>(part)) {
+      renumbered[part] = getAffineSymbolExpr(extents.size());
+      extents.push_back(
+          materializeDim(body, body.getLoc(), symbols[symbol.getPosition()]));
+    }
+  });
+  auto map = AffineMap::get(positions.size(), extents.size(),
+                            index.replace(renumbered));
+  positions.append(extents);
+  if (!isa<AffineBinaryOpExpr>(index))
+    return positions.front();
+  return affine::AffineApplyOp::create(body, map, positions);
+}
+
+void StageBuilder::require(Dim dim, StringRef message) {
+  if (!dim.isNonNegative())
+    required.push_back(
+        getDictionaryAttr({{"nonnegative", DimsAttr::get(getContext(), dim)},
+                           {"message", getStringAttr(message)}}));
+}
+
 Value StageBuilder::empty(ArrayRef<StageLoop> loops, Type elementType) {
-  auto shape = llvm::map_to_vector(
-      loops, [](const StageLoop &loop) { return loop.extent; });
-  return tensor::EmptyOp::create(*this, shape, elementType);
+  Shape shape = extentsOf(loops);
+  SmallVector<Value> dynamic;
+  for (Dim extent : shape)
+    if (!extent.isStatic())
+      dynamic.push_back(materializeDim(*this, getLoc(), extent));
+  return tensor::EmptyOp::create(*this, tensorType(shape, elementType),
+                                 dynamic);
 }
 
 void StageBuilder::label(Operation *stage, StringRef name,
@@ -79,6 +146,8 @@ void StageBuilder::label(Operation *stage, StringRef name,
                                  loops, [](const StageLoop &loop) {
                                    return StringRef(loop.name);
                                  })));
+  if (Shape extents = extentsOf(loops); !isStatic(extents))
+    stage->setAttr(kExtentsAttr, DimsAttr::get(getContext(), extents));
 }
 
 ValueRange StageBuilder::generic(StringRef name, ArrayRef<StageLoop> parallel,
@@ -98,7 +167,10 @@ ValueRange StageBuilder::generic(StringRef name, ArrayRef<StageLoop> parallel,
     operands.push_back(access.tensor);
     maps.push_back(indexingMap(access, nest));
   };
-  for (const StageAccess &input : inputs)
+  auto isMapped = [&](const StageAccess &input) {
+    return static_cast<bool>(indexingMap(input, nest));
+  };
+  for (const StageAccess &input : llvm::make_filter_range(inputs, isMapped))
     add(ins, input);
 
   SmallVector<AffineExpr> reduced(
@@ -118,7 +190,18 @@ ValueRange StageBuilder::generic(StringRef name, ArrayRef<StageLoop> parallel,
       *this, ValueRange(outs).getTypes(), ins, outs, maps, iterators,
       [&](OpBuilder &nested, Location loc, ValueRange arguments) {
         ImplicitLocOpBuilder b(loc, nested);
-        linalg::YieldOp::create(b, region(b, arguments));
+        SmallVector<Value> elements(arguments);
+        for (auto [position, input] : llvm::enumerate(inputs)) {
+          if (isMapped(input))
+            continue;
+          auto indices =
+              llvm::map_to_vector(input.indices, [&](AffineExpr index) {
+                return evaluate(b, index);
+              });
+          elements.insert(elements.begin() + position,
+                          tensor::ExtractOp::create(b, input.tensor, indices));
+        }
+        linalg::YieldOp::create(b, region(b, elements));
       });
   label(stage, name, nest);
   return stage.getResults();
@@ -192,15 +275,24 @@ Value StageBuilder::contract(StringRef name, ArrayRef<StageLoop> parallel,
 }
 
 Value StageBuilder::pad(StringRef name, Value input, ArrayRef<int64_t> low,
-                        ArrayRef<int64_t> high, TypedAttr value) {
-  auto isZero = [](int64_t amount) { return amount == 0; };
+                        ArrayRef<Dim> high, TypedAttr value) {
+  auto isZero = [](Dim amount) { return amount == 0; };
   if (llvm::all_of(low, isZero) && llvm::all_of(high, isZero))
     return input;
+  Shape shape = shapeOf(input);
+  SmallVector<OpFoldResult> after;
+  for (auto [extent, start, end] : llvm::zip_equal(shape, low, high)) {
+    extent = start + extent + end;
+    if (end.isStatic())
+      after.push_back(getIndexAttr(end.getStatic()));
+    else
+      after.push_back(materializeDim(*this, getLoc(), end));
+  }
   Value filler = arith::ConstantOp::create(*this, value);
   auto stage = tensor::PadOp::create(
-      *this, Type(), input, getAsIndexOpFoldResult(getContext(), low),
-      getAsIndexOpFoldResult(getContext(), high), filler);
-  label(stage, name, loopsOver(stage.getType().getShape()));
+      *this, tensorType(shape, value.getType()), input,
+      getAsIndexOpFoldResult(getContext(), low), after, filler);
+  label(stage, name, loopsOver(shape));
   return stage;
 }
 

@@ -1,10 +1,14 @@
 ingot_sources(
   BindEntry.cpp
+  BuildPlan.cpp
   ConvertToLLVM.cpp
+  DimEvaluator.cpp
   ExpandMath.cpp
   HoistAllocas.cpp
   LowerAsserts.cpp
+  LowerDims.cpp
   OutlineTasks.cpp
+  PassPointers.cpp
   Passes.cpp
   RuntimeCalls.cpp
   StrideEmptyBuffers.cpp)

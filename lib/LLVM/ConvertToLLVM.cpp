@@ -133,7 +133,7 @@ static void markBuffers(func::FuncOp function) {
 static void markFunction(LLVM::LLVMFuncOp function) {
   if (function.isExternal())
     return;
-  if (function.getName() != kEntrySymbol) {
+  if (function.getName() != kEntrySymbol && function.getName() != kPlanSymbol) {
     function.setLinkage(LLVM::Linkage::Internal);
     function.setNoInline(true);
   }

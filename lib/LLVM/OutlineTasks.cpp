@@ -165,9 +165,14 @@ static LogicalResult outline(scf::ParallelOp loop, size_t number,
     Value plain = runtime.toPlain(b, value);
     LLVM::StoreOp::create(b, plain, fieldOf(b, type, arguments, field));
   }
-  Value count = loop.getUpperBound().front();
-  for (Value extent : loop.getUpperBound().drop_front())
-    count = b.createOrFold<arith::MulIOp>(count, extent);
+  // The product of two negative bounds would count iterations.
+  Value count;
+  for (Value extent : loop.getUpperBound()) {
+    if (!getConstantIntValue(extent))
+      extent = arith::MaxSIOp::create(b, extent,
+                                      arith::ConstantIndexOp::create(b, 0));
+    count = count ? b.createOrFold<arith::MulIOp>(count, extent) : extent;
+  }
   Value function =
       func::ConstantOp::create(b, start.getFunctionType(), start.getName());
   runtime.call(b, "ingot_rt_parallel_for",

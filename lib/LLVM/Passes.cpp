@@ -15,8 +15,13 @@ void ingot::buildLLVMStage(OpPassManager &pm, const StageOptions &) {
   pm.addNestedPass<func::FuncOp>(createLowerAffinePass());
   // Before any buffer becomes a pointer.
   pm.addPass(createStrideEmptyBuffersPass());
-  // Before the two passes that need the context.
+  // While the entry still knows the shapes of its outputs.
+  pm.addPass(createBuildPlanPass());
+  pm.addPass(createPassPointersPass());
+  // Before the three passes that need the context.
   pm.addPass(createBindEntryPass());
+  // Before outlining, which then passes the symbols' values to the tasks.
+  pm.addPass(createLowerDimsPass());
   // Before outlining, which then passes the context to the tasks that use it.
   pm.addPass(createLowerAssertsPass());
   pm.addPass(createOutlineTasksPass());

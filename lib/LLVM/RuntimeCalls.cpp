@@ -22,18 +22,24 @@ Type RuntimeCalls::pointerType() const {
   return LLVM::LLVMPointerType::get(&converter.getContext());
 }
 
-LLVM::LLVMFuncOp RuntimeCalls::call(ImplicitLocOpBuilder &b, const Twine &name,
-                                    ValueRange operands) {
-  StringAttr symbol = b.getStringAttr(name);
+LLVM::LLVMFuncOp RuntimeCalls::declare(const Twine &name, Type result,
+                                       TypeRange parameters) {
+  OpBuilder detached(result.getContext());
+  StringAttr symbol = detached.getStringAttr(name);
   auto function = table.lookup<LLVM::LLVMFuncOp>(symbol);
   if (!function) {
-    OpBuilder detached(b.getContext());
     function = LLVM::LLVMFuncOp::create(
-        detached, b.getUnknownLoc(), symbol,
-        LLVM::LLVMFunctionType::get(b.getType<LLVM::LLVMVoidType>(),
-                                    llvm::to_vector(operands.getTypes())));
+        detached, detached.getUnknownLoc(), symbol,
+        LLVM::LLVMFunctionType::get(result, llvm::to_vector(parameters)));
     table.insert(function);
   }
+  return function;
+}
+
+LLVM::LLVMFuncOp RuntimeCalls::call(ImplicitLocOpBuilder &b, const Twine &name,
+                                    ValueRange operands) {
+  LLVM::LLVMFuncOp function =
+      declare(name, b.getType<LLVM::LLVMVoidType>(), operands.getTypes());
   LLVM::CallOp::create(b, function, operands);
   return function;
 }

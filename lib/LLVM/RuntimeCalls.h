@@ -23,7 +23,10 @@ public:
   mlir::SymbolTable &symbols() { return table; }
   mlir::Type pointerType() const;
 
-  /// Calls a function that returns nothing, and declares it the first time.
+  /// Declares a function, unless the module has it.
+  mlir::LLVM::LLVMFuncOp declare(const llvm::Twine &name, mlir::Type result,
+                                 mlir::TypeRange parameters);
+  /// Declares and calls a function that returns nothing.
   mlir::LLVM::LLVMFuncOp call(mlir::ImplicitLocOpBuilder &b,
                               const llvm::Twine &name,
                               mlir::ValueRange operands);

@@ -268,3 +268,23 @@ ArenaPlan ingot::planArena(ArrayRef<Lifetime> buffers) {
   }
   return plan;
 }
+
+/// Only neighbours count. When a buffer dies, those on its two sides stay in
+/// order through it.
+std::vector<std::vector<uint32_t>>
+ingot::findSupports(ArrayRef<Lifetime> buffers, const ArenaPlan &plan) {
+  std::vector<std::vector<uint32_t>> supports(buffers.size());
+  std::map<int64_t, uint32_t> live;
+  for (Event event : listEvents(buffers)) {
+    if (!event.isBirth) {
+      live.erase(plan.offsets[event.buffer]);
+      continue;
+    }
+    auto born = live.emplace(plan.offsets[event.buffer], event.buffer).first;
+    if (born != live.begin())
+      supports[event.buffer].push_back(std::prev(born)->second);
+    if (auto above = std::next(born); above != live.end())
+      supports[above->second].push_back(event.buffer);
+  }
+  return supports;
+}

@@ -29,6 +29,12 @@ struct ArenaPlan {
 /// likely to be in cache.
 ArenaPlan planArena(llvm::ArrayRef<Lifetime> buffers);
 
+/// For each buffer, some that `plan` has below it. Whatever their sizes, if
+/// each buffer starts above its own, none that are live together overlap. There
+/// are at most twice as many entries as buffers.
+std::vector<std::vector<uint32_t>>
+findSupports(llvm::ArrayRef<Lifetime> buffers, const ArenaPlan &plan);
+
 } // namespace ingot
 
 #endif // INGOT_LIB_MEMORY_ARENAPLANNER_H

@@ -23,16 +23,14 @@ namespace ingot {
 using namespace mlir;
 using namespace ingot;
 
-static RankedTensorType typeOf(Value value) {
-  return cast<RankedTensorType>(value.getType());
-}
-
 static MemRefType contiguous(Type tensor) {
   auto type = cast<ShapedType>(tensor);
   return MemRefType::get(type.getShape(), type.getElementType());
 }
 
-static bool isEmpty(Value value) { return typeOf(value).getNumElements() == 0; }
+static bool isEmpty(Value value) {
+  return llvm::is_contained(shapeOf(value), 0);
+}
 
 namespace {
 
@@ -75,19 +73,25 @@ public:
     for (auto [result, output] :
          llvm::zip_equal(from.getTerminator()->getOperands(), outputs)) {
       b.setLoc(result.getLoc());
-      deliver(result, Place(output, typeOf(result)));
+      deliver(result, Place(output, result.getType()));
     }
     func::ReturnOp::create(b, from.getTerminator()->getLoc());
   }
 
 private:
   Value bufferAt(const Place &place) {
-    if (auto constant = place.owner().getDefiningOp<ConstantOp>())
+    Value owner = place.owner();
+    auto constant = owner.getDefiningOp<ConstantOp>();
+    if (constant && place.type().hasStaticShape())
       return WeightOp::create(b, place.type(), constant.getValue());
-    Value &buffer = buffers[place.owner()];
-    if (!buffer)
-      buffer = memref::AllocOp::create(b, contiguous(place.owner().getType()));
-    if (buffer.getType() == place.type())
+    Value &buffer = buffers[owner];
+    if (!buffer && constant)
+      buffer =
+          WeightOp::create(b, contiguous(owner.getType()), constant.getValue());
+    else if (!buffer)
+      buffer = createAlloc(b, b.getLoc(), contiguous(owner.getType()),
+                           shapeOf(owner));
+    if (buffer.getType() == place.type() && place.offsetBytes() == 0)
       return buffer;
     return createView(b, b.getLoc(), place.type(), buffer, place.offsetBytes());
   }
@@ -101,8 +105,8 @@ private:
     auto [copy, isNew] = contiguousCopies.try_emplace(source, value);
     Value owner = copy->second;
     if (isNew)
-      writeCopy(*placement.placeOf(source), Place(owner, typeOf(source)));
-    return {owner, typeOf(value)};
+      writeCopy(*placement.placeOf(source), Place(owner, source.getType()));
+    return {owner, value.getType()};
   }
 
   /// Copies `value` to `place`, unless it was made there.
@@ -110,35 +114,40 @@ private:
     if (isEmpty(value) || placement.placeOf(value) == place)
       return;
     Value source = placement.sourceOf(value);
-    if (std::optional<Place> fitted = place.reshaped(typeOf(source).getShape()))
+    if (std::optional<Place> fitted = place.reshaped(shapeOf(source)))
       writeCopy(*placement.placeOf(source), *fitted);
     else
       writeCopy(readable(value), place);
   }
 
   void writeCopy(const Place &source, const Place &destination) {
-    MemRefType type = source.type();
     func::FuncOp kernel = createCopyKernel(
         b.getLoc(), "copy_" + std::to_string(copies++),
-        RankedTensorType::get(type.getShape(), type.getElementType()));
-    callWith(kernel, {bufferAt(source), bufferAt(destination)})
+        tensorType(source.layout().shape, source.type().getElementType()));
+    callWith(kernel, {source, destination})
         ->setAttr(kFlopsAttr, b.getF64FloatAttr(0));
   }
 
   void writeCall(func::CallOp call, func::FuncOp kernel) {
     if (llvm::all_of(call.getResults(), isEmpty))
       return;
-    SmallVector<Value> operands;
+    SmallVector<Place> places;
     for (Value input : call.getOperands())
-      operands.push_back(bufferAt(readable(input)));
+      places.push_back(readable(input));
     for (Value result : call.getResults())
-      operands.push_back(bufferAt(readable(result)));
-    callWith(kernel.clone(), operands)
+      places.push_back(readable(result));
+    callWith(kernel.clone(), places)
         ->setDiscardableAttrs(call->getDiscardableAttrDictionary());
   }
 
-  func::CallOp callWith(func::FuncOp kernel, ArrayRef<Value> operands) {
-    bufferizeSignature(kernel, operands);
+  func::CallOp callWith(func::FuncOp kernel, ArrayRef<Place> places) {
+    SmallVector<Value> operands;
+    SmallVector<BufferShape> layouts;
+    for (const Place &place : places) {
+      operands.push_back(bufferAt(place));
+      layouts.push_back(place.layout());
+    }
+    bufferizeSignature(kernel, operands, layouts);
     symbols.insert(kernel);
     return func::CallOp::create(b, kernel, operands);
   }
@@ -158,15 +167,13 @@ private:
 } // namespace
 
 static LogicalResult checkEntry(func::FuncOp entry, SymbolTable &symbols) {
-  auto isStaticTensor = [](Type type) {
-    auto tensor = dyn_cast<RankedTensorType>(type);
-    return tensor && tensor.hasStaticShape();
-  };
-  if (!llvm::all_of(entry.getArgumentTypes(), isStaticTensor))
-    return emitError(entry.getLoc(), "expected inputs that are static tensors");
+  if (!llvm::all_of(entry.getArgumentTypes(), hasKnownShape))
+    return emitError(entry.getLoc(),
+                     "expected inputs that are tensors of known shapes");
   for (Operation &op : entry.front().without_terminator()) {
-    if (!llvm::all_of(op.getResultTypes(), isStaticTensor))
-      return emitError(op.getLoc(), "expected results that are static tensors");
+    if (!llvm::all_of(op.getResultTypes(), hasKnownShape))
+      return emitError(op.getLoc(),
+                       "expected results that are tensors of known shapes");
     if (auto call = dyn_cast<func::CallOp>(op)) {
       auto kernel = symbols.lookup<func::FuncOp>(call.getCallee());
       if (!kernel->hasAttr(kKindAttr) || !kernel.getBody().hasOneBlock())
@@ -191,9 +198,16 @@ static void bufferizeEntrySignature(func::FuncOp entry, TypeRange buffers) {
     output.set(kOutputAttr, b.getUnitAttr());
     attributes.push_back(output.getDictionary(b.getContext()));
   }
+  FunctionType tensors = entry.getFunctionType();
   entry.removeResAttrsAttr();
   entry.setFunctionType(b.getFunctionType(buffers, {}));
   entry.setAllArgAttrs(attributes);
+  unsigned position = 0;
+  for (Type tensor :
+       llvm::concat<const Type>(tensors.getInputs(), tensors.getResults())) {
+    Shape shape = shapeOf(tensor);
+    describeArgument(entry, position++, {shape, contiguousStrides(shape)});
+  }
 }
 
 namespace {

@@ -1,5 +1,6 @@
 #include "KernelSignature.h"
 
+#include "Buffers.h"
 #include "ingot/Conversion/StageBuilder.h"
 #include "ingot/Dialect/Ingot/IR/Ops.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
@@ -7,8 +8,19 @@
 using namespace mlir;
 using namespace ingot;
 
-void ingot::bufferizeSignature(func::FuncOp kernel, ValueRange buffers) {
+/// Upstream's patterns would drop an encoding here and keep a stale one there.
+static void dropEncodings(ValueRange values) {
+  for (Value value : values)
+    if (auto tensor = dyn_cast<RankedTensorType>(value.getType()))
+      value.setType(tensor.dropEncoding());
+}
+
+void ingot::bufferizeSignature(func::FuncOp kernel, ValueRange buffers,
+                               ArrayRef<BufferShape> layouts) {
   Block &body = kernel.front();
+  dropEncodings(body.getArguments());
+  for (Operation &op : body)
+    dropEncodings(op.getResults());
   unsigned inputs = body.getNumArguments();
   auto b = ImplicitLocOpBuilder::atBlockBegin(kernel.getLoc(), &body);
   for (BlockArgument argument : body.getArguments()) {
@@ -31,6 +43,7 @@ void ingot::bufferizeSignature(func::FuncOp kernel, ValueRange buffers) {
   kernel.removeResAttrsAttr();
   kernel.setFunctionType(b.getFunctionType(buffers.getTypes(), {}));
   for (auto [position, buffer] : llvm::enumerate(buffers)) {
+    describeArgument(kernel, position, layouts[position]);
     if (position >= inputs)
       kernel.setArgAttr(position, kOutputAttr, b.getUnitAttr());
     else if (buffer.getDefiningOp<WeightOp>())
@@ -42,8 +55,8 @@ void ingot::bufferizeSignature(func::FuncOp kernel, ValueRange buffers) {
 static std::string describeCopy(RankedTensorType type) {
   std::string problem = "copy ";
   llvm::raw_string_ostream os(problem);
-  for (int64_t extent : type.getShape())
-    os << extent << 'x';
+  for (Dim extent : shapeOf(type))
+    os << (extent.isStatic() ? extent.str() : "?") << 'x';
   os << type.getElementType();
   return problem;
 }
@@ -61,7 +74,7 @@ func::FuncOp ingot::createCopyKernel(Location loc, StringRef name,
   stages.setInsertionPointToStart(kernel.addEntryBlock());
   StageAccess input{kernel.getArgument(0), stages.loops(type.getRank())};
   auto inOrder = llvm::to_vector(llvm::seq<int64_t>(type.getRank()));
-  func::ReturnOp::create(
-      stages, stages.out(loopsOver(type.getShape()), input, inOrder));
+  func::ReturnOp::create(stages,
+                         stages.out(loopsOver(shapeOf(type)), input, inOrder));
   return kernel;
 }

@@ -1,6 +1,7 @@
 #ifndef INGOT_LIB_MEMORY_PLACE_H
 #define INGOT_LIB_MEMORY_PLACE_H
 
+#include "ingot/Dialect/Ingot/IR/Shapes.h"
 #include "mlir/IR/BuiltinTypes.h"
 #include "mlir/IR/Value.h"
 
@@ -12,18 +13,19 @@ namespace ingot {
 /// stride of their own, so places that hold the same elements compare equal.
 class Place {
 public:
-  /// All of the buffer that belongs to `owner`, in row-major order.
-  Place(mlir::Value owner, mlir::ShapedType type);
+  /// All of the buffer that belongs to `owner`, as a row-major `tensor`.
+  Place(mlir::Value owner, mlir::Type tensor);
 
   /// The value whose buffer this is.
   mlir::Value owner() const { return buffer; }
-  int64_t offsetBytes() const;
+  Dim offsetBytes() const;
+  BufferShape layout() const { return {shape, strides}; }
   mlir::MemRefType type() const;
 
   /// The same elements under another shape, if strides can express that.
-  std::optional<Place> reshaped(llvm::ArrayRef<int64_t> newShape) const;
+  std::optional<Place> reshaped(llvm::ArrayRef<Dim> newShape) const;
   /// Positions `start` to `start + extent` along `axis`.
-  Place piece(int64_t axis, int64_t start, int64_t extent) const;
+  Place piece(int64_t axis, Dim start, Dim extent) const;
   /// This place followed along `axis` by `next`, if that is where `next` lies.
   std::optional<Place> joined(int64_t axis, const Place &next) const;
 
@@ -35,8 +37,8 @@ private:
   mlir::Value buffer;
   mlir::Type elementType;
   /// The offset and the strides count elements.
-  int64_t offset = 0;
-  llvm::SmallVector<int64_t> shape, strides;
+  Dim offset;
+  Shape shape, strides;
 };
 
 } // namespace ingot

@@ -21,56 +21,76 @@ namespace ingot {
 using namespace mlir;
 using namespace ingot;
 
-using Offsets = SmallVector<std::pair<Operation *, int64_t>>;
+namespace {
+struct Stack {
+  SmallVector<std::pair<Operation *, Dim>> offsets;
+  /// The highest of these is the room that it needs.
+  Shape tops;
+};
+} // namespace
 
-/// Stacks the buffers of `block` on `top`, and returns the highest top reached.
-static FailureOr<int64_t> stack(Block &block, int64_t top, Offsets &offsets) {
-  int64_t highest = top;
-  for (Operation &op : block) {
-    if (isa<memref::AllocOp>(op)) {
-      FailureOr<int64_t> bytes = alignedBytes(&op);
-      if (failed(bytes))
-        return failure();
-      offsets.emplace_back(&op, top);
-      top += *bytes;
-    }
-    for (Region &region : op.getRegions())
-      for (Block &nested : region) {
-        FailureOr<int64_t> reached = stack(nested, top, offsets);
-        if (failed(reached))
-          return failure();
-        highest = std::max(highest, *reached);
-      }
-  }
-  return std::max(highest, top);
+/// Keeps only those that may be the highest in some run.
+static void addTop(Shape &tops, Dim top) {
+  if (llvm::any_of(tops, [&](Dim old) { return (old - top).isNonNegative(); }))
+    return;
+  llvm::erase_if(tops, [&](Dim old) { return (top - old).isNonNegative(); });
+  tops.push_back(top);
 }
 
-static FailureOr<int64_t> placeScratch(scf::ParallelOp loop) {
-  Offsets offsets;
-  FailureOr<int64_t> bytes = stack(*loop.getBody(), 0, offsets);
-  if (failed(bytes) || offsets.empty())
-    return bytes;
+static int64_t typicalBytes(ArrayRef<Dim> tops) {
+  return tops.empty() ? 0 : *llvm::max_element(typical(tops));
+}
+
+/// Stacks the buffers of `block` on `top`.
+static LogicalResult push(Block &block, Dim top, Stack &stack) {
+  for (Operation &op : block) {
+    if (isa<memref::AllocOp>(op)) {
+      FailureOr<Dim> bytes = alignedBytes(&op);
+      if (failed(bytes))
+        return failure();
+      stack.offsets.emplace_back(&op, top);
+      top = top + *bytes;
+      addTop(stack.tops, top);
+    }
+    for (Region &region : op.getRegions())
+      for (Block &nested : region)
+        if (failed(push(nested, top, stack)))
+          return failure();
+  }
+  return success();
+}
+
+static LogicalResult placeScratch(scf::ParallelOp loop, Shape &tops) {
+  Stack stack;
+  if (failed(push(*loop.getBody(), 0, stack)))
+    return failure();
+  if (stack.offsets.empty())
+    return success();
   auto builder = OpBuilder::atBlockBegin(loop.getBody());
-  Value scratch = ScratchOp::create(builder, loop.getLoc(),
-                                    bytesType(loop.getContext(), *bytes));
-  for (auto [alloc, offset] : offsets)
+  Value scratch =
+      ScratchOp::create(builder, loop.getLoc(),
+                        bytesType(loop.getContext(), typicalBytes(stack.tops)));
+  for (auto [alloc, offset] : stack.offsets)
     replaceWithView(alloc, scratch, offset);
-  return bytes;
+  for (Dim top : stack.tops)
+    addTop(tops, top);
+  return success();
 }
 
 namespace {
 struct PlaceScratch : ingot::impl::PlaceScratchPassBase<PlaceScratch> {
   void runOnOperation() override {
-    int64_t most = 0;
-    getOperation().walk<WalkOrder::PreOrder>([&](scf::ParallelOp loop) {
-      FailureOr<int64_t> bytes = placeScratch(loop);
-      if (failed(bytes))
+    ModuleOp module = getOperation();
+    Shape tops;
+    module.walk<WalkOrder::PreOrder>([&](scf::ParallelOp loop) {
+      if (failed(placeScratch(loop, tops)))
         signalPassFailure();
-      most = std::max(most, bytes.value_or(0));
       return WalkResult::skip();
     });
-    getOperation()->setAttr(kScratchBytesAttr,
-                            Builder(&getContext()).getI64IntegerAttr(most));
+    Builder b(&getContext());
+    module->setAttr(kScratchBytesAttr, b.getI64IntegerAttr(typicalBytes(tops)));
+    if (!isStatic(tops))
+      module->setAttr(kScratchTopsAttr, b.getAttr<DimsAttr>(tops));
   }
 };
 } // namespace

@@ -43,12 +43,12 @@ struct PlaceWeights : ingot::impl::PlaceWeightsPassBase<PlaceWeights> {
     SmallVector<Attribute> values;
     int64_t end = 0;
     for (WeightOp weight : weights) {
-      FailureOr<int64_t> bytes = alignedBytes(weight);
+      FailureOr<Dim> bytes = alignedBytes(weight);
       if (failed(bytes))
         return signalPassFailure();
       if (offsets.try_emplace(storageOf(weight.getValue()), end).second) {
         values.push_back(weight.getValue());
-        end += *bytes;
+        end += bytes->getStatic();
       }
     }
 

@@ -3,13 +3,9 @@
 using namespace mlir;
 using namespace ingot;
 
-static ShapedType typeOf(Value value) {
-  return cast<ShapedType>(value.getType());
-}
-
 Placement::Placement(Block &body, ValueRange outputs) {
   auto keepOwnBuffer = [&](Value value) {
-    places.try_emplace(value, value, typeOf(value));
+    places.try_emplace(value, value, value.getType());
   };
   llvm::for_each(body.getArguments(), keepOwnBuffer);
   llvm::for_each(body.getOps<ConstantOp>(), keepOwnBuffer);
@@ -20,7 +16,7 @@ Placement::Placement(Block &body, ValueRange outputs) {
 
   for (auto [result, output] :
        llvm::zip_equal(body.getTerminator()->getOperands(), outputs))
-    request(result, Place(output, typeOf(output)));
+    request(result, Place(output, result.getType()));
 
   for (Operation &op : llvm::reverse(body.without_terminator())) {
     if (isa<ReshapeOp>(op))
@@ -44,7 +40,7 @@ std::optional<Place> Placement::placeOf(Value value) const {
   auto found = places.find(sourceOf(value));
   if (found == places.end())
     return std::nullopt;
-  return found->second.reshaped(typeOf(value).getShape());
+  return found->second.reshaped(shapeOf(value));
 }
 
 SmallVector<std::pair<Value, Place>>
@@ -52,19 +48,19 @@ Placement::piecesOf(ConcatOp concat) const {
   const Place &whole = places.at(concat);
   auto axis = static_cast<int64_t>(concat.getAxis());
   SmallVector<std::pair<Value, Place>> pieces;
-  int64_t start = 0;
+  Dim start = 0;
   for (Value input : concat.getInputs()) {
-    int64_t extent = typeOf(input).getDimSize(axis);
-    if (typeOf(input).getNumElements() > 0)
-      pieces.emplace_back(input, whole.piece(axis, start, extent));
-    start += extent;
+    Shape shape = shapeOf(input);
+    if (!llvm::is_contained(shape, 0))
+      pieces.emplace_back(input, whole.piece(axis, start, shape[axis]));
+    start = start + shape[axis];
   }
   return pieces;
 }
 
 void Placement::request(Value value, const Place &place) {
   Value source = sourceOf(value);
-  if (std::optional<Place> fitted = place.reshaped(typeOf(source).getShape()))
+  if (std::optional<Place> fitted = place.reshaped(shapeOf(source)))
     places.try_emplace(source, *fitted);
 }
 

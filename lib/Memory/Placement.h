@@ -24,7 +24,7 @@ public:
   /// Nothing for a reshape that its source's strides cannot express.
   std::optional<Place> placeOf(mlir::Value value) const;
 
-  /// Each input of `concat` that has elements, and where they belong.
+  /// Each input of `concat` that may have elements, and where they belong.
   llvm::SmallVector<std::pair<mlir::Value, Place>>
   piecesOf(ConcatOp concat) const;
 

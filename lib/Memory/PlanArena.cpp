@@ -6,12 +6,18 @@
 //   call @g(%a, %y)           ->      call @g(%a, %y)
 //   %b = memref.alloc                 %b = ingot.view %arena[0]
 //   call @f(%y, %b)                   call @f(%y, %b)
+//
+// Dynamic buffers are planned with their typical sizes. They keep that order in
+// every run, and the entry works out where that puts them.
 
 #include "ArenaPlanner.h"
 #include "Buffers.h"
 #include "ingot/Dialect/Ingot/IR/Ops.h"
 #include "ingot/Memory/Passes.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+
+#include <map>
 
 namespace ingot {
 #define GEN_PASS_DEF_PLANARENAPASS
@@ -30,42 +36,45 @@ static SmallVector<memref::AllocOp> allocsIn(func::FuncOp function) {
 
 /// Has each call allocate the temporaries of its kernel.
 static LogicalResult hoistTemporaries(ModuleOp module, func::FuncOp entry) {
-  DenseMap<StringAttr, SmallVector<MemRefType>> temporaries;
+  DenseMap<StringAttr, SmallVector<std::pair<MemRefType, Shape>>> temporaries;
   for (auto kernel : module.getOps<func::FuncOp>()) {
     if (kernel == entry)
       continue;
     for (memref::AllocOp alloc : allocsIn(kernel)) {
-      if (failed(alignedBytes(alloc)) ||
-          failed(kernel.insertArgument(kernel.getNumArguments(),
-                                       alloc.getType(), {}, alloc.getLoc())))
+      FailureOr<Shape> shape = allocatedShape(alloc);
+      unsigned position = kernel.getNumArguments();
+      if (failed(shape) || failed(kernel.insertArgument(
+                               position, alloc.getType(), {}, alloc.getLoc())))
         return failure();
-      temporaries[kernel.getSymNameAttr()].push_back(alloc.getType());
+      describeArgument(kernel, position, {*shape, contiguousStrides(*shape)});
+      temporaries[kernel.getSymNameAttr()].emplace_back(alloc.getType(),
+                                                        *shape);
       alloc.replaceAllUsesWith(kernel.getArguments().back());
-      alloc.erase();
+      eraseAlloc(alloc);
     }
   }
   entry.walk([&](func::CallOp call) {
     ImplicitLocOpBuilder b(call.getLoc(), call);
-    for (MemRefType type : temporaries.lookup(call.getCalleeAttr().getAttr()))
-      call.getOperandsMutable().append(
-          memref::AllocOp::create(b, type).getResult());
+    for (const auto &[type, shape] :
+         temporaries.lookup(call.getCalleeAttr().getAttr()))
+      call.getOperandsMutable().append(createAlloc(b, b.getLoc(), type, shape));
   });
   return success();
 }
 
 /// Time counts the ops of the entry's block, so a buffer that a loop touches
 /// lives as long as the loop.
-static FailureOr<std::vector<Lifetime>>
-findLifetimes(func::FuncOp entry, ArrayRef<memref::AllocOp> allocs) {
+static std::vector<Lifetime> findLifetimes(func::FuncOp entry,
+                                           ArrayRef<memref::AllocOp> allocs,
+                                           ArrayRef<Dim> sizes) {
   std::vector<Lifetime> lifetimes;
   // For a buffer or a view of it, the position of its lifetime.
   DenseMap<Value, size_t> owners;
-  for (memref::AllocOp alloc : allocs) {
-    FailureOr<int64_t> bytes = alignedBytes(alloc);
-    if (failed(bytes))
-      return failure();
-    owners[alloc] = lifetimes.size();
-    lifetimes.push_back({*bytes, -1, -1});
+  for (auto [alloc, size] : llvm::zip_equal(allocs, sizes)) {
+    owners[alloc->getResult(0)] = lifetimes.size();
+    // One that is typically empty needs its place in the order all the same.
+    int64_t least = size.isStatic() ? 0 : kBufferAlignment;
+    lifetimes.push_back({std::max(size.typical(), least), -1, -1});
   }
 
   for (auto [time, step] : llvm::enumerate(entry.front())) {
@@ -92,6 +101,76 @@ findLifetimes(func::FuncOp entry, ArrayRef<memref::AllocOp> allocs) {
   return lifetimes;
 }
 
+/// Builds the offset of each buffer, and last the size of the arena. These are
+/// ops and not Dims, whose nested maxima would share nothing.
+static SmallVector<Value> buildOffsets(ImplicitLocOpBuilder &b,
+                                       ArrayRef<Dim> sizes,
+                                       ArrayRef<Lifetime> lifetimes,
+                                       const ArenaPlan &plan) {
+  std::map<Dim, Value, Dim::Less> dims;
+  auto valueOf = [&](Dim dim) {
+    Value &value = dims[dim];
+    if (!value)
+      value = materializeDim(b, b.getLoc(), dim);
+    return value;
+  };
+  // Layers that are alike come to share their offsets.
+  Value zero = valueOf(0);
+  DenseMap<std::pair<Value, Value>, Value> sums, maxima;
+  auto add = [&](Value offset, Value size) {
+    Value &sum = sums[{offset, size}];
+    if (!sum)
+      sum = offset == zero ? size
+                           : arith::AddIOp::create(b, offset, size).getResult();
+    return sum;
+  };
+  auto highest = [&](const SetVector<Value> &values) {
+    Value top = values.empty() ? zero : values.front();
+    for (Value next : llvm::drop_begin(values, values.empty() ? 0 : 1)) {
+      Value &maximum = maxima[{top, next}];
+      if (!maximum)
+        maximum = arith::MaxSIOp::create(b, top, next);
+      top = maximum;
+    }
+    return top;
+  };
+
+  auto order = llvm::to_vector(llvm::seq(sizes.size()));
+  llvm::stable_sort(order, [&](size_t x, size_t y) {
+    return plan.offsets[x] < plan.offsets[y];
+  });
+  std::vector<std::vector<uint32_t>> supports = findSupports(lifetimes, plan);
+  SmallVector<Value> offsets(sizes.size(), zero), ends(sizes.size());
+  SetVector<Value> allEnds;
+  for (size_t buffer : order) {
+    if (lifetimes[buffer].bytes == 0)
+      continue;
+    SetVector<Value> below;
+    for (uint32_t support : supports[buffer])
+      below.insert(ends[support]);
+    offsets[buffer] = highest(below);
+    ends[buffer] = add(offsets[buffer], valueOf(sizes[buffer]));
+    allEnds.insert(ends[buffer]);
+  }
+  offsets.push_back(highest(allEnds));
+  return offsets;
+}
+
+static void placeDynamically(
+    func::FuncOp entry, ArrayRef<memref::AllocOp> allocs, Value arena,
+    function_ref<SmallVector<Value>(ImplicitLocOpBuilder &)> layOut) {
+  auto b = ImplicitLocOpBuilder::atBlockBegin(entry.getLoc(), &entry.front());
+  SmallVector<Value> offsets = layOut(b);
+  for (auto [alloc, offset] : llvm::zip(allocs, offsets))
+    replaceWithView(alloc, arena, offset);
+
+  b.setInsertionPointAfter(entry);
+  auto size = func::FuncOp::create(b, kArenaSizeFunction,
+                                   b.getFunctionType({}, b.getIndexType()));
+  b.setInsertionPointToStart(size.addEntryBlock());
+  func::ReturnOp::create(b, layOut(b).back());
+}
+
 namespace {
 struct PlanArena : ingot::impl::PlanArenaPassBase<PlanArena> {
   void runOnOperation() override {
@@ -100,14 +179,24 @@ struct PlanArena : ingot::impl::PlanArenaPassBase<PlanArena> {
     if (!entry || failed(hoistTemporaries(module, entry)))
       return signalPassFailure();
     SmallVector<memref::AllocOp> allocs = allocsIn(entry);
-    FailureOr<std::vector<Lifetime>> lifetimes = findLifetimes(entry, allocs);
-    if (failed(lifetimes))
-      return signalPassFailure();
+    SmallVector<Dim> sizes;
+    for (memref::AllocOp alloc : allocs) {
+      FailureOr<Dim> bytes = alignedBytes(alloc);
+      if (failed(bytes))
+        return signalPassFailure();
+      sizes.push_back(*bytes);
+    }
 
-    ArenaPlan plan = planArena(*lifetimes);
+    std::vector<Lifetime> lifetimes = findLifetimes(entry, allocs, sizes);
+    ArenaPlan plan = planArena(lifetimes);
     Value arena = appendMemory(entry, kArenaAttr, plan.bytes);
-    for (auto [alloc, offset] : llvm::zip_equal(allocs, plan.offsets))
-      replaceWithView(alloc, arena, offset);
+    if (isStatic(sizes))
+      for (auto [alloc, offset] : llvm::zip_equal(allocs, plan.offsets))
+        replaceWithView(alloc, arena, offset);
+    else
+      placeDynamically(entry, allocs, arena, [&](ImplicitLocOpBuilder &b) {
+        return buildOffsets(b, sizes, lifetimes, plan);
+      });
     Builder b(&getContext());
     module->setAttr(kArenaBytesAttr, b.getI64IntegerAttr(plan.bytes));
     module->setAttr(kPeakLiveBytesAttr, b.getI64IntegerAttr(plan.peakBytes));

@@ -9,6 +9,7 @@
 #define INGOT_CONVERSION_STAGEBUILDER_H
 
 #include "ingot/Dialect/Ingot/IR/Dialect.h"
+#include "ingot/Dialect/Ingot/IR/Shapes.h"
 #include "mlir/IR/Builders.h"
 #include "llvm/ADT/StringMap.h"
 
@@ -19,10 +20,12 @@ namespace ingot {
 struct StageLoop {
   /// An identifier that no other loop of the stage has.
   std::string name;
-  int64_t extent;
+  Dim extent;
 };
 
 /// Loops over a whole tensor: n, h, w, c at rank 4, and else d0, d1, ...
+llvm::SmallVector<StageLoop> loopsOver(llvm::ArrayRef<Dim> shape);
+/// For a shape that is static.
 llvm::SmallVector<StageLoop> loopsOver(llvm::ArrayRef<int64_t> shape);
 
 /// The element of a tensor that an iteration touches, always in bounds.
@@ -47,6 +50,16 @@ public:
   }
   /// The indices of the first `count` loops.
   llvm::SmallVector<mlir::AffineExpr> loops(unsigned count);
+  /// An extent, for use in an index. A divisor must never be 0.
+  mlir::AffineExpr dim(Dim value);
+  /// The value of an index, inside a `Body` whose builder is `body`.
+  mlir::Value evaluate(mlir::ImplicitLocOpBuilder &body,
+                       mlir::AffineExpr index);
+
+  /// Has a run refused with `message` if `dim` is negative.
+  void require(Dim dim, llvm::StringRef message);
+  /// What `require` has added for the module's `ingot.constraints`.
+  llvm::ArrayRef<mlir::Attribute> constraints() const { return required; }
 
   /// `result[loops] = body(inputs)`
   mlir::Value compute(llvm::StringRef name, mlir::Type elementType,
@@ -72,8 +85,13 @@ public:
 
   /// Surrounds `input` with `value`. Without any padding, there is no stage.
   mlir::Value pad(llvm::StringRef name, mlir::Value input,
-                  llvm::ArrayRef<int64_t> low, llvm::ArrayRef<int64_t> high,
+                  llvm::ArrayRef<int64_t> low, llvm::ArrayRef<Dim> high,
                   mlir::TypedAttr value);
+  mlir::Value pad(llvm::StringRef name, mlir::Value input,
+                  llvm::ArrayRef<int64_t> low, llvm::ArrayRef<int64_t> high,
+                  mlir::TypedAttr value) {
+    return pad(name, input, low, toShape(high), value);
+  }
 
   /// A table of coefficients for `contract`, in which a zero drops its term.
   mlir::Value table(mlir::DenseElementsAttr coefficients);
@@ -99,6 +117,9 @@ private:
              llvm::ArrayRef<StageLoop> loops);
 
   llvm::StringMap<unsigned> timesNamed;
+  /// What the symbols in indices stand for.
+  Shape symbols;
+  llvm::SmallVector<mlir::Attribute> required;
 };
 
 } // namespace ingot

@@ -14,6 +14,24 @@ def StrideEmptyBuffersPass
   let summary = "Give buffers with no elements the static strides they lack";
 }
 
+def BuildPlanPass : Pass<"ingot-build-plan", "::mlir::ModuleOp"> {
+  let summary = "Define the function that checks and sizes a dynamic run";
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::LLVM::LLVMDialect"];
+}
+
+def PassPointersPass : Pass<"ingot-pass-pointers", "::mlir::ModuleOp"> {
+  let summary = "Pass dynamic buffers as pointers, and rebuild their shapes";
+  let dependentDialects = ["::ingot::IngotDialect",
+                           "::mlir::memref::MemRefDialect"];
+}
+
+def LowerDimsPass : Pass<"ingot-lower-dims", "::mlir::ModuleOp"> {
+  let summary = "Compute each `ingot.dim` from the values of the symbols";
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::LLVM::LLVMDialect"];
+}
+
 def BindEntryPass : Pass<"ingot-bind-entry", "::mlir::ModuleOp"> {
   let summary = "Give the entry the runtime's signature, and kernels a context";
   let dependentDialects = ["::mlir::LLVM::LLVMDialect"];

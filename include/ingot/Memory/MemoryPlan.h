@@ -19,11 +19,19 @@ inline constexpr int64_t kBufferAlignment = 64;
 inline constexpr llvm::StringLiteral kArenaAttr = "ingot.arena";
 inline constexpr llvm::StringLiteral kWeightsAttr = "ingot.weights";
 
+/// Where the arena's size is dynamic: a function `() -> index` that gives it,
+/// made of `ingot.dim`, constants, `arith.addi` and `arith.maxsi`.
+inline constexpr llvm::StringLiteral kArenaSizeFunction = "ingot_arena_size";
+/// On the module, where the scratch's size is dynamic: `#ingot.dims`, of which
+/// it is the largest.
+inline constexpr llvm::StringLiteral kScratchTopsAttr = "ingot.scratch_tops";
+
 struct PlacedWeight {
   int64_t offset;
   mlir::ElementsAttr value;
 };
 
+/// Dynamic sizes are given for the symbols' typical values.
 struct MemoryPlan {
   int64_t arenaBytes = 0;
   /// The most that is live at once, with each buffer rounded up to the

@@ -11,9 +11,8 @@ using namespace mlir;
 using namespace ingot;
 
 /// Loops over `[N, spatial..., last]`.
-static SmallVector<StageLoop> imageLoops(ArrayRef<int64_t> shape,
-                                         StringRef last) {
-  ArrayRef<int64_t> spatial = shape.drop_front().drop_back();
+static SmallVector<StageLoop> imageLoops(ArrayRef<Dim> shape, StringRef last) {
+  ArrayRef<Dim> spatial = shape.drop_front().drop_back();
   SmallVector<StageLoop> loops = {{"n", shape.front()}};
   for (auto [axis, extent] : llvm::enumerate(spatial))
     loops.push_back({spatialName(axis, spatial.size()), extent});
@@ -28,13 +27,13 @@ static Value lowerIm2col(Im2colOp op, StageBuilder &stages) {
   SmallVector<int64_t> low(rank), high(rank);
   AffineExpr k = indices.back();
   // Without channels, the stage never runs.
-  int64_t place = std::max<int64_t>(shapeOf(op.getInput()).back(), 1);
-  indices.back() = k % place;
+  Dim place = Dim::max(shapeOf(op.getInput()).back(), 1);
+  indices.back() = k % stages.dim(place);
   for (size_t i : llvm::reverse(llvm::seq(rank - 2))) {
-    AffineExpr tap = k.floorDiv(place);
+    AffineExpr tap = k.floorDiv(stages.dim(place));
     if (i > 0)
       tap = tap % op.getWindow()[i];
-    place *= op.getWindow()[i];
+    place = place * op.getWindow()[i];
     indices[i + 1] =
         indices[i + 1] * op.getStrides()[i] + tap * op.getDilations()[i];
     low[i + 1] = op.getLow()[i];
@@ -77,9 +76,10 @@ static int64_t inverseOf(int64_t value, int64_t modulus) {
 
 /// Each output gathers, for each tap that is in phase with it, the position
 /// that lands on it. Where none does, it reads another that is in bounds and
-/// adds zero instead, so that the read stays affine.
+/// adds zero instead, so that the read stays affine. A `mod` keeps it in
+/// bounds on a static axis, and a margin of zeros on a dynamic one.
 static Value lowerCol2im(Col2imOp op, StageBuilder &stages) {
-  ArrayRef<int64_t> input = shapeOf(op.getInput());
+  Shape input = shapeOf(op.getInput());
   size_t rank = shapeOf(op).size(), spatial = rank - 2;
   Type element = op.getType().getElementType();
   SmallVector<StageLoop> parallel = imageLoops(shapeOf(op), "c");
@@ -91,10 +91,13 @@ static Value lowerCol2im(Col2imOp op, StageBuilder &stages) {
 
   SmallVector<StageLoop> taps;
   SmallVector<AffineExpr> indices(input.size()), misses;
+  SmallVector<int64_t> before(input.size());
+  Shape after(input.size());
   indices.front() = stages.loop(0);
   indices.back() = stages.loop(rank - 1);
   for (size_t i = 0; i < spatial; ++i) {
-    int64_t positions = input[1 + i], window = input[1 + spatial + i];
+    Dim positions = input[1 + i];
+    int64_t window = input[1 + spatial + i].getStatic();
     int64_t stride = op.getStrides()[i], dilation = op.getDilations()[i];
     int64_t common = std::gcd(stride, dilation), period = stride / common;
     int64_t visits = llvm::divideCeilSigned(window, period);
@@ -102,15 +105,24 @@ static Value lowerCol2im(Col2imOp op, StageBuilder &stages) {
     AffineExpr pixel = stages.loop(1 + i) + op.getLow()[i];
     // Whole turns, which keep what is divided from being negative.
     int64_t reach = (visits * period - 1) * dilation - op.getLow()[i];
-    AffineExpr shifted =
-        pixel + llvm::alignTo(std::max<int64_t>(reach, 0), positions * stride);
+    int64_t turn =
+        positions.isStatic() ? positions.getStatic() * stride : stride;
+    int64_t shift = llvm::alignTo(std::max<int64_t>(reach, 0), turn);
+    AffineExpr shifted = pixel + shift;
     // A tap lands where `pixel - tap * dilation` is a multiple of the stride,
     // which holds for one in each period.
     AffineExpr first = shifted.floorDiv(common) *
                        inverseOf(dilation / common, period) % period;
     AffineExpr start = dilation == 1 ? shifted : shifted - first * dilation;
-    AffineExpr position =
-        (start.floorDiv(stride) - visit * (dilation / common)) % positions;
+    AffineExpr position = start.floorDiv(stride) - visit * (dilation / common);
+    if (positions.isStatic()) {
+      position = position % positions.getStatic();
+    } else {
+      Dim reached = (parallel[1 + i].extent + op.getLow()[i]).ceilDiv(stride);
+      before[1 + i] = shift / stride;
+      after[1 + i] = Dim::max(reached - positions, 0);
+      pixel = shifted;
+    }
     AffineExpr tap = first + visit * period;
     // One that wraps around is out of phase, and so misses.
     if (visits * period > window)
@@ -120,14 +132,15 @@ static Value lowerCol2im(Col2imOp op, StageBuilder &stages) {
     misses.push_back(position * stride + tap * dilation - pixel);
     taps.push_back({"k" + parallel[1 + i].name, visits});
   }
-  return stages.reduce("col2im", element, Combiner::Sum, parallel, taps,
-                       {{op.getInput(), indices}},
-                       [&](ImplicitLocOpBuilder &b, ValueRange elements) {
-                         Value lands = areZero(b, misses, rank + spatial);
-                         Value zero = zeroOf(b, elements[0].getType());
-                         return arith::SelectOp::create(b, lands, elements[0],
-                                                        zero);
-                       });
+  Value padded = stages.pad("pad", op.getInput(), before, after,
+                            stages.getZeroAttr(element));
+  return stages.reduce(
+      "col2im", element, Combiner::Sum, parallel, taps, {{padded, indices}},
+      [&](ImplicitLocOpBuilder &b, ValueRange elements) {
+        Value lands = areZero(b, misses, rank + spatial);
+        Value zero = zeroOf(b, elements[0].getType());
+        return arith::SelectOp::create(b, lands, elements[0], zero);
+      });
 }
 
 void ingot::attachColumnLowerings(MLIRContext &context) {

@@ -6,7 +6,8 @@ using namespace mlir;
 using namespace ingot;
 
 static Value lowerMatmul(MatmulOp op, StageBuilder &stages) {
-  ArrayRef<int64_t> shape = shapeOf(op), batch = shape.drop_back(2);
+  Shape shape = shapeOf(op);
+  ArrayRef<Dim> batch = ArrayRef(shape).drop_back(2);
   SmallVector<StageLoop> parallel;
   for (auto [axis, extent] : llvm::enumerate(batch))
     parallel.push_back({"b" + std::to_string(axis), extent});
@@ -18,7 +19,8 @@ static Value lowerMatmul(MatmulOp op, StageBuilder &stages) {
   auto matrix = [&](Value operand, AffineExpr row, AffineExpr column) {
     StageAccess access{
         operand,
-        broadcastIndices(stages, shapeOf(operand).drop_back(2), batch)};
+        broadcastIndices(stages, ArrayRef<Dim>(shapeOf(operand)).drop_back(2),
+                         batch)};
     access.indices.append({row, column});
     return access;
   };
@@ -29,7 +31,7 @@ static Value lowerMatmul(MatmulOp op, StageBuilder &stages) {
 
 /// Parallel loops follow the result's axes, and reduction loops the weights'.
 static Value lowerConv(ConvOp op, StageBuilder &stages) {
-  ArrayRef<int64_t> shape = shapeOf(op), filter = shapeOf(op.getWeights());
+  Shape shape = shapeOf(op), filter = shapeOf(op.getWeights());
   size_t rank = shape.size(), spatial = rank - 2;
   bool channelsLast = op.getLayout() == Layout::Nhwc;
   // Axes of the image and the result.
@@ -38,8 +40,8 @@ static Value lowerConv(ConvOp op, StageBuilder &stages) {
   // Positions among the reduction loops.
   size_t channelLoop = channelsLast ? spatial : 0;
   size_t firstWindowLoop = channelsLast ? 0 : 1;
-  ArrayRef<int64_t> reduced =
-      channelsLast ? filter.drop_back() : filter.drop_front();
+  ArrayRef<Dim> reduced =
+      ArrayRef(filter).slice(channelsLast ? 0 : 1, rank - 1);
 
   SmallVector<StageLoop> parallel(rank), reduction(spatial + 1);
   SmallVector<AffineExpr> image(rank);
@@ -60,9 +62,11 @@ static Value lowerConv(ConvOp op, StageBuilder &stages) {
   parallel[channelAxis] = {"o", shape[channelAxis]};
   reduction[channelLoop] = {"c", reduced[channelLoop]};
   image[channelAxis] = c;
-  int64_t perGroup = shape[channelAxis] / static_cast<int64_t>(op.getGroups());
+  int64_t perGroup =
+      shape[channelAxis].getStatic() / static_cast<int64_t>(op.getGroups());
   if (op.getGroups() > 1 && perGroup > 0)
-    image[channelAxis] = o.floorDiv(perGroup) * reduced[channelLoop] + c;
+    image[channelAxis] =
+        o.floorDiv(perGroup) * stages.dim(reduced[channelLoop]) + c;
 
   SmallVector<AffineExpr> weights(
       llvm::drop_begin(stages.loops(rank + spatial + 1), rank));

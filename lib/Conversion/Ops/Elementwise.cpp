@@ -2,13 +2,14 @@
 
 #include "Families.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/IRMapping.h"
 
 using namespace mlir;
 using namespace ingot;
 
 static Value lowerMap(MapOp op, StageBuilder &stages) {
-  ArrayRef<int64_t> shape = shapeOf(op);
+  Shape shape = shapeOf(op);
   SmallVector<StageAccess> inputs;
   for (Value input : op.getInputs())
     inputs.push_back({input, broadcastIndices(stages, shapeOf(input), shape)});
@@ -31,7 +32,18 @@ static Value lowerBroadcast(BroadcastOp op, StageBuilder &stages) {
       {input, broadcastIndices(stages, shapeOf(input), shapeOf(op))});
 }
 
+static Value lowerIota(IotaOp op, StageBuilder &stages) {
+  Type element = op.getType().getElementType();
+  return stages.compute("iota", element, loopsOver(shapeOf(op)), {},
+                        [&](ImplicitLocOpBuilder &b, ValueRange) {
+                          return arith::IndexCastOp::create(
+                              b, element,
+                              stages.evaluate(b, stages.loop(op.getAxis())));
+                        });
+}
+
 void ingot::attachElementwiseLowerings(MLIRContext &context) {
   attachLowering<lowerMap>(context);
   attachLowering<lowerBroadcast>(context);
+  attachLowering<lowerIota>(context);
 }

@@ -16,10 +16,6 @@ void attachReductionLowerings(mlir::MLIRContext &context);
 void attachShapeLowerings(mlir::MLIRContext &context);
 void attachWinogradLowerings(mlir::MLIRContext &context);
 
-inline llvm::ArrayRef<int64_t> shapeOf(mlir::Value tensor) {
-  return llvm::cast<mlir::RankedTensorType>(tensor.getType()).getShape();
-}
-
 /// The name of the loop over one of `count` spatial axes.
 inline std::string spatialName(size_t axis, size_t count) {
   if (count > 3)
@@ -30,8 +26,8 @@ inline std::string spatialName(size_t axis, size_t count) {
 /// Indices that follow the first loops, which run over `to`, and stay at 0
 /// where `from` is broadcast.
 inline llvm::SmallVector<mlir::AffineExpr>
-broadcastIndices(StageBuilder &stages, llvm::ArrayRef<int64_t> from,
-                 llvm::ArrayRef<int64_t> to) {
+broadcastIndices(StageBuilder &stages, llvm::ArrayRef<Dim> from,
+                 llvm::ArrayRef<Dim> to) {
   llvm::SmallVector<mlir::AffineExpr> indices;
   for (auto [axis, extent] : llvm::enumerate(from))
     indices.push_back(extent == to[axis] ? stages.loop(axis)

@@ -20,19 +20,20 @@ static Value tableOf(StageBuilder &stages, ArrayRef<double> matrix,
 
 /// Loops over `[first, second, N, TH, TW, channels]`.
 static SmallVector<StageLoop> tileLoops(StageLoop first, StageLoop second,
-                                        ArrayRef<int64_t> tiles,
+                                        ArrayRef<Dim> tiles,
                                         StringRef channels) {
   return {std::move(first), std::move(second), {"n", tiles[2]},
           {"th", tiles[3]}, {"tw", tiles[4]},  {channels.str(), tiles[5]}};
 }
 
 static Value lowerInput(WinogradInputOp op, StageBuilder &stages) {
-  ArrayRef<int64_t> image = shapeOf(op.getInput()), tiles = shapeOf(op);
+  Shape image = shapeOf(op.getInput()), tiles = shapeOf(op);
   auto tile = static_cast<int64_t>(op.getTile());
-  int64_t points = tiles[0];
+  int64_t points = tiles[0].getStatic();
   Type element = op.getType().getElementType();
 
-  SmallVector<int64_t> low(4), high(4);
+  SmallVector<int64_t> low(4);
+  Shape high(4);
   for (int i : {0, 1}) {
     low[1 + i] = op.getLow()[i];
     high[1 + i] =
@@ -56,8 +57,8 @@ static Value lowerInput(WinogradInputOp op, StageBuilder &stages) {
 }
 
 static Value lowerOutput(WinogradOutputOp op, StageBuilder &stages) {
-  ArrayRef<int64_t> tiles = shapeOf(op.getInput()), image = shapeOf(op);
-  int64_t points = tiles[0], tile = points - kWinogradTaps + 1;
+  Shape tiles = shapeOf(op.getInput()), image = shapeOf(op);
+  int64_t points = tiles[0].getStatic(), tile = points - kWinogradTaps + 1;
   Value at = tableOf(stages, winogradMatrices(tile).output, points,
                      op.getType().getElementType());
 
