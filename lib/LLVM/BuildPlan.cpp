@@ -33,18 +33,13 @@ using namespace ingot;
 static constexpr int64_t kHugeArena = int64_t{1} << 62;
 
 /// A constraint that has overflowed says nothing, and counts as met.
-static FailureOr<Value> firstFailure(ImplicitLocOpBuilder &b, ModuleOp module,
-                                     DimEvaluator &dims) {
+static Value firstFailure(ImplicitLocOpBuilder &b, ModuleOp module,
+                          DimEvaluator &dims) {
   auto constraints = module->getAttrOfType<ArrayAttr>(kConstraintsAttr);
   SmallVector<Value> met;
   for (Attribute constraint :
        constraints ? constraints.getValue() : ArrayRef<Attribute>()) {
-    auto fields = dyn_cast<DictionaryAttr>(constraint);
-    auto dim = fields ? fields.getAs<DimsAttr>("nonnegative") : DimsAttr();
-    if (!dim || dim.getDims().size() != 1)
-      return emitError(module.getLoc())
-             << "expected a constraint with one 'nonnegative' extent, but got "
-             << constraint;
+    auto dim = cast<DictionaryAttr>(constraint).getAs<DimsAttr>("nonnegative");
     Value value = dims.evaluate(dim.getDims().front());
     Value holds = arith::CmpIOp::create(b, arith::CmpIPredicate::sge, value,
                                         dims.evaluate(0));
@@ -123,13 +118,13 @@ static LogicalResult buildPlan(ModuleOp module) {
   DimEvaluator dims(b, module, plan.getArgument(0),
                     DimEvaluator::Overflow::Track);
 
-  FailureOr<Value> first = firstFailure(b, module, dims);
+  Value first = firstFailure(b, module, dims);
   FailureOr<Value> arena = dims.evaluate(memory->arenaBytes);
   if (auto function = module.lookupSymbol<func::FuncOp>(kArenaSizeFunction)) {
     arena = arenaSize(b, function, dims);
     function.erase();
   }
-  if (failed(first) || failed(arena))
+  if (failed(arena))
     return failure();
   SmallVector<Value> sizes = {*arena, scratchSize(b, module, *memory, dims)};
   appendOutputExtents(entry, dims, sizes);
@@ -142,7 +137,7 @@ static LogicalResult buildPlan(ModuleOp module) {
         LLVM::GEPOp::create(
             b, pointer, i64, plan.getArgument(1),
             ArrayRef<LLVM::GEPArg>{static_cast<int32_t>(position)}));
-  LLVM::ReturnOp::create(b, *first);
+  LLVM::ReturnOp::create(b, first);
   return dims.finish();
 }
 

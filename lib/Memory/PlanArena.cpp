@@ -136,8 +136,8 @@ static SmallVector<Value> buildOffsets(ImplicitLocOpBuilder &b,
   };
 
   auto order = llvm::to_vector(llvm::seq(sizes.size()));
-  llvm::stable_sort(order, [&](size_t x, size_t y) {
-    return plan.offsets[x] < plan.offsets[y];
+  llvm::sort(order, [&](size_t x, size_t y) {
+    return std::pair(plan.offsets[x], x) < std::pair(plan.offsets[y], y);
   });
   std::vector<std::vector<uint32_t>> supports = findSupports(lifetimes, plan);
   SmallVector<Value> offsets(sizes.size(), zero), ends(sizes.size());

@@ -1,6 +1,7 @@
 #include "Memory/ArenaPlanner.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/Sequence.h"
 
 #include <gtest/gtest.h>
 
@@ -11,9 +12,8 @@ using namespace ingot;
 
 using Buffers = std::vector<Lifetime>;
 
-/// Checks the plan by replaying it, and returns it.
-static ArenaPlan planAndCheck(const Buffers &buffers) {
-  ArenaPlan plan = planArena(buffers);
+/// Replays the plan, and returns the most that is live at once.
+static int64_t replay(const Buffers &buffers, const ArenaPlan &plan) {
   std::multimap<int64_t, size_t> births, deaths;
   for (auto [index, buffer] : llvm::enumerate(buffers))
     if (buffer.bytes > 0)
@@ -39,7 +39,12 @@ static ArenaPlan planAndCheck(const Buffers &buffers) {
     live += buffers[index].bytes;
     peak = std::max(peak, live);
   }
-  EXPECT_EQ(plan.peakBytes, peak);
+  return peak;
+}
+
+static ArenaPlan planAndCheck(const Buffers &buffers) {
+  ArenaPlan plan = planArena(buffers);
+  EXPECT_EQ(plan.peakBytes, replay(buffers, plan));
   return plan;
 }
 
@@ -110,4 +115,32 @@ TEST(ArenaPlanner, ManyBuffersLiveTogether) {
     nested.push_back({64 * (1 + i % 7), i, 2 * count - i});
   EXPECT_EQ(waste(planAndCheck(nested)), 1);
   EXPECT_LE(waste(planAndCheck(randomNetwork(0, 16000, 8000))), 1.1);
+}
+
+TEST(ArenaPlanner, SupportsHoldForOtherSizes) {
+  for (unsigned seed = 0; seed < 20; ++seed) {
+    Buffers buffers = randomNetwork(seed, 100, 20);
+    ArenaPlan typical = planArena(buffers);
+    auto supports = findSupports(buffers, typical);
+    auto order = llvm::to_vector(llvm::seq(buffers.size()));
+    llvm::sort(order, [&](size_t a, size_t b) {
+      return typical.offsets[a] < typical.offsets[b];
+    });
+    auto stack = [&] {
+      ArenaPlan plan{std::vector<int64_t>(buffers.size())};
+      for (size_t buffer : order) {
+        int64_t &offset = plan.offsets[buffer];
+        for (uint32_t below : supports[buffer])
+          offset = std::max(offset, plan.offsets[below] + buffers[below].bytes);
+        plan.bytes = std::max(plan.bytes, offset + buffers[buffer].bytes);
+      }
+      replay(buffers, plan);
+      return plan.bytes;
+    };
+    EXPECT_LE(stack(), typical.bytes);
+    std::mt19937 random(seed);
+    for (Lifetime &buffer : buffers)
+      buffer.bytes = 64 * static_cast<int64_t>(random() % 50);
+    stack();
+  }
 }

@@ -1,5 +1,6 @@
 #include "Memory/Place.h"
 
+#include "ingot/Dialect/Ingot/IR/Dialect.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/MLIRContext.h"
 
@@ -16,7 +17,7 @@ static Integers addressesOf(const Place &place) {
   Integers addresses, rowMajor = computeSuffixProduct(type.getShape());
   for (int64_t i = 0; i < type.getNumElements(); ++i)
     addresses.push_back(
-        place.offsetBytes() +
+        place.offsetBytes().getStatic() +
         linearize(delinearize(i, rowMajor), type.getStridesAndOffset().first));
   return addresses;
 }
@@ -43,9 +44,9 @@ static bool hasStrides(const Integers &addresses, const Integers &shape) {
 
 namespace {
 struct PlaceTest : testing::Test {
-  Place whole(ArrayRef<int64_t> shape) {
-    return {Value(),
-            RankedTensorType::get(shape, IntegerType::get(&context, 8))};
+  Place whole(ArrayRef<Dim> shape) {
+    context.loadDialect<IngotDialect>();
+    return {Value(), tensorType(shape, IntegerType::get(&context, 8))};
   }
   MLIRContext context{MLIRContext::Threading::DISABLED};
 };
@@ -56,15 +57,15 @@ TEST_F(PlaceTest, ReshapesExactlyWhereStridesExist) {
     for (int64_t axis = 0; axis < 3; ++axis) {
       Integers wider = from;
       wider[axis] += 3;
-      Place piece = whole(wider).piece(axis, 2, from[axis]);
+      Place piece = whole(toShape(wider)).piece(axis, 2, from[axis]);
       Integers addresses = addressesOf(piece);
       for (const Integers &to : shapesOfRankThree(24)) {
-        std::optional<Place> reshaped = piece.reshaped(to);
+        std::optional<Place> reshaped = piece.reshaped(toShape(to));
         ASSERT_EQ(reshaped.has_value(), hasStrides(addresses, to));
         if (!reshaped)
           continue;
         EXPECT_EQ(addressesOf(*reshaped), addresses);
-        EXPECT_EQ(reshaped->reshaped(from), piece);
+        EXPECT_EQ(reshaped->reshaped(toShape(from)), piece);
       }
     }
 }
@@ -80,4 +81,18 @@ TEST_F(PlaceTest, JoinsOnlyNeighbours) {
             all.piece(1, 1, 6));
   EXPECT_FALSE(all.piece(1, 1, 2).joined(1, all.piece(1, 4, 4)));
   EXPECT_FALSE(all.piece(1, 3, 4).joined(1, all.piece(1, 1, 2)));
+}
+
+TEST_F(PlaceTest, ReshapesDynamicPiecesOnlyBetweenGaps) {
+  Dim past = Dim::symbol("past", 8), seq = Dim::symbol("seq", 1);
+  Place piece = whole({4, past + seq, 6}).piece(1, past, seq);
+  EXPECT_EQ(piece.offsetBytes(), 6 * past);
+  std::optional<Place> merged = piece.reshaped({2, 2, 6 * seq});
+  ASSERT_TRUE(merged);
+  EXPECT_EQ(merged->layout().strides,
+            Shape({12 * (past + seq), 6 * (past + seq), 1}));
+  EXPECT_FALSE(piece.reshaped({4 * seq, 6}));
+  // As a constraint that makes the two equal may allow.
+  EXPECT_FALSE(piece.reshaped({4, past, 6}));
+  EXPECT_TRUE(whole({4, seq, 6}).reshaped({4, past, 6}));
 }

@@ -81,9 +81,9 @@ func.func private @f(%a: tensor<f32>) -> tensor<f32> attributes {ingot.kind = "k
 // CHECK-LABEL: func @main
 // CHECK:         call @f(
 // CHECK:         call @copy_0(%arg0,
-// CHECK:         %[[SPLIT:.*]] = ingot.view {{.*}} to memref<2x2x2xf32, strided<[8, 2, 1]>>
 // CHECK:         %[[COPY:.*]] = memref.alloc() : memref<8xf32>
 // CHECK:         call @copy_1(
+// CHECK:         %[[SPLIT:.*]] = ingot.view {{.*}} to memref<2x2x2xf32, strided<[8, 2, 1]>>
 // CHECK:         call @g(%[[SPLIT]], %[[COPY]], %arg2)
 func.func @main(%x: tensor<2x4xf32>) -> (tensor<2x8xf32>, tensor<8xf32>) {
   %a = call @f(%x) : (tensor<2x4xf32>) -> tensor<2x4xf32>

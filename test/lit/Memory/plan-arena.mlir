@@ -49,7 +49,7 @@ func.func private @f() {
 // -----
 
 func.func @main(%n: index) {
-  // expected-error @+1 {{expected a static, contiguous buffer of scalars, but got 'memref<?xf32>'}}
+  // expected-error @+1 {{expected an 'ingot.dim' for each dynamic extent of 'memref<?xf32>'}}
   %t = memref.alloc(%n) : memref<?xf32>
   return
 }
