@@ -7,6 +7,7 @@ ingot_sources(
   Codegen/Evaluator.cpp
   Codegen/Generator.cpp
   Codegen/LoopWalker.cpp
+  Codegen/TidyUp.cpp
   Directives.cpp
   Index.cpp
   IndexRanges.cpp

@@ -144,9 +144,9 @@ static Point typicalLoops(IndexSpace &space, const LoopNest &nest, size_t count,
       isKnown[r.outer] = isKnown[r.inner] = isKnown[r.whole];
     }
   }
-  Point point;
+  Point point(count);
   for (unsigned id = 0; id < count; ++id)
-    point.push_back(valueOf(id));
+    point[id] = valueOf(id);
   return point;
 }
 

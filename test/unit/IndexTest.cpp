@@ -97,7 +97,7 @@ TEST(Index, AFactAboutARunTimeExtentDecidesTheTapsNearIt) {
 }
 
 TEST(Index, RandomExpressionsKeepTheirValuesRangesAndSweeps) {
-  std::mt19937 rng(1);
+  std::mt19937 rng(1); // NOLINT(bugprone-random-generator-seed): repeatable
   auto pick = [&](int64_t low, int64_t high) {
     return std::uniform_int_distribution<int64_t>(low, high)(rng);
   };

@@ -120,7 +120,9 @@ void ContractionScheduler::findRows() {
   bool isReindexed =
       shape.copiesLhs && stage.reads[1 - panelRead].node != broadcast.node;
   // Past the first break, a run of rows would have no compact halo.
-  for (unsigned axis = rowBegin; axis-- > 0 && isRow(axis) && !shape.rowRun;) {
+  for (unsigned axis : llvm::reverse(llvm::seq(rowBegin))) {
+    if (!isRow(axis) || shape.rowRun)
+      break;
     if (stage.shape[axis] == 1)
       continue;
     if (!rows.isStatic() || isReindexed || !node(broadcast).guards.empty() ||

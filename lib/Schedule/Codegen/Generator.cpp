@@ -1,10 +1,8 @@
 #include "Generator.h"
 
 #include "Accumulators.h"
+#include "TidyUp.h"
 #include "ingot/Support/Constant.h"
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Dialect/Vector/IR/VectorOps.h"
-#include "mlir/IR/Iterators.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
@@ -236,8 +234,8 @@ Values Generator::separateEdges(Run &run, unsigned position,
   std::vector<Box> unused = boxes;
   Site site{.stage = run.id, .position = position};
   std::set<std::pair<Index, Index>> ordered;
-  for (auto [x, limit] :
-       inferRegions(space, plan, site, run.loops(state), unused).guards) {
+  Reach reach = inferRegions(space, plan, site, run.loops(state), unused);
+  for (const auto &[x, limit] : reach.guards) {
     std::optional<Interval> read = space.sweep(x);
     if (!read || read->start.coefficientOf(value.terms[0].atom) == 0)
       continue;
@@ -335,22 +333,6 @@ void Generator::prefetch(unsigned id, size_t minDepth) {
   }
 }
 
-/// Erases buffers whose readers all took their elements from registers, and
-/// values that nothing uses.
-void eraseDeadCode(Block &body) {
-  SmallVector<memref::AllocaOp> tiles;
-  body.walk([&](memref::AllocaOp tile) { tiles.push_back(tile); });
-  for (memref::AllocaOp tile : tiles)
-    if (llvm::all_of(tile->getUsers(),
-                     llvm::IsaPred<memref::StoreOp, vector::StoreOp>))
-      for (Operation *store : llvm::make_early_inc_range(tile->getUsers()))
-        store->erase();
-  body.walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
-    if (op->getNumRegions() == 0 && isOpTriviallyDead(op))
-      op->erase();
-  });
-}
-
 } // namespace
 
 void generateKernel(func::FuncOp kernel, const Plan &plan) {
@@ -361,7 +343,7 @@ void generateKernel(func::FuncOp kernel, const Plan &plan) {
   while (body.getTerminator() != &body.front())
     body.getTerminator()->getPrevNode()->erase();
   body.getOperations().splice(body.begin(), generated.getOperations());
-  eraseDeadCode(body);
+  tidyUp(body);
 }
 
 } // namespace ingot
