@@ -242,7 +242,7 @@ void Constraints::settleTypicalValues() {
 std::string Constraints::describe(Dim symbol) const {
   const Symbol &known = symbols[positionOf(symbol)];
   return formatv("input '{0}': axis {1} ({2})", known.input, known.axis,
-                 symbol.str());
+                 *symbol.symbolName());
 }
 
 std::string Constraints::describe(const Fact &fact) const {

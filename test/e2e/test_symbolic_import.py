@@ -3,7 +3,7 @@
 import itertools
 
 import numpy as np
-import onnx
+import onnx.parser
 import pytest
 
 import ingot
@@ -241,3 +241,48 @@ def test_a_branch_is_taken_only_if_every_shape_takes_it(opt_level):
     with pytest.raises(ingot.Error, match=r"\(If\).*--dim x0_1=N"):
         ingot.compile(graph(1), opt_level=opt_level)
     check(graph(1), feeds, dims={"x0_1": 1}, opt_level=opt_level)
+
+
+def test_a_loop_that_computes_indices(opt_level):
+    """This is how the dynamo exporter spells `as_strided`, here of a transposed view."""
+    model = onnx.parser.parse_model("""
+        <ir_version: 8, opset_import: ["" : 18]>
+        g (float[n,m] x) => (float[m,n] y)
+        <int64 rank = {2}, int64 zero = {0}, int64 step = {1}, int64[1] one = {1},
+         int64[1] two = {2}, int64[1] flat = {-1}, float[1] unit = {1}, bool yes = {1}>
+        {
+          n = Shape<end = 1>(x)
+          m = Shape<start = 1>(x)
+          sizes = Concat<axis = 0>(m, n)
+          strides = Concat<axis = 0>(one, m)
+          none = SequenceEmpty()
+          indices, all = Loop(rank, yes, zero, none) <body = body (i, go, before, ones)
+              => (again, after, more) {
+            axis = Sub(one, i)
+            size = Gather(sizes, axis)
+            stride = Gather(strides, axis)
+            inner = Slice(sizes, axis, two)
+            grown = Expand(before, inner)
+            count = Squeeze(size)
+            positions = Range(zero, count, step)
+            offsets = Mul(positions, stride)
+            first = Equal(i, zero)
+            shape = If(first) <then_branch = t () => (same) { same = Identity(size) },
+              else_branch = e () => (column) {
+                rest = ConcatFromSequence<axis = 0>(ones)
+                head = Cast<to = 1>(size)
+                both = Concat<axis = 0>(head, rest)
+                column = Cast<to = 7>(both)
+              }>
+            shaped = Reshape(offsets, shape)
+            after = Add(grown, shaped)
+            more = SequenceInsert(ones, unit)
+            again = Identity(go)
+          }>
+          elements = Reshape(x, flat)
+          y = Gather(elements, indices)
+        }""")
+    compiled = ingot.compile(model, opt_level=opt_level)
+    for n, m in [(1, 1), (3, 40)]:
+        x = np.arange(n * m, dtype=np.float32).reshape(n, m)
+        compare(compiled.run({"x": x}), [x.T])
