@@ -3,10 +3,12 @@ ingot_sources(
   FindSlices.cpp
   FoldConstants.cpp
   FoldPads.cpp
+  FoldPositions.cpp
   FoldScales.cpp
   MergeConstants.cpp
   MergeMatmuls.cpp
   Passes.cpp
+  Ramp.cpp
   Scalable.cpp
   ShortenViews.cpp
   Term.cpp

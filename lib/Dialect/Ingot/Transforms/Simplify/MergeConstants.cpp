@@ -33,9 +33,20 @@ static llvm::hash_code sampleOf(StringRef bytes) {
                             bytes.take_back(kRun));
 }
 
+/// A condition that is the same everywhere then moves into the maps that read
+/// it, and no longer gives them its axes.
+static void foldUniformFlags(ConstantOp op) {
+  if (!blobOf(op) || !op.getType().getElementType().isInteger(1))
+    return;
+  StringRef flags = bytesOf(op);
+  if (!flags.empty() && llvm::all_equal(flags))
+    op.setValueAttr(DenseElementsAttr::get(op.getType(), flags.front() != 0));
+}
+
 static void mergeConstants(ModuleOp module) {
   llvm::MapVector<std::pair<Type, size_t>, SmallVector<ConstantOp>> bySize;
   module.walk([&](ConstantOp op) {
+    foldUniformFlags(op);
     if (blobOf(op))
       bySize[{op.getType().getElementType(), bytesOf(op).size()}].push_back(op);
   });

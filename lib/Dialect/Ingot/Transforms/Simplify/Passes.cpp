@@ -21,6 +21,7 @@ void ingot::buildSimplifyStage(OpPassManager &pm, const StageOptions &options) {
   // Once, since it compiles and runs code.
   pm.addPass(createFoldConstantsPass());
   pm.addNestedPass<func::FuncOp>(createFindSlicesPass());
+  pm.addNestedPass<func::FuncOp>(createFoldPositionsPass());
   // Some of the constants are splats, or equal.
   pm.addPass(createMergeConstantsPass());
   pm.addPass(createCanonicalizerPass());

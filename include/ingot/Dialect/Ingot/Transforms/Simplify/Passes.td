@@ -7,6 +7,10 @@ def FindSlicesPass : Pass<"ingot-find-slices", "::mlir::func::FuncOp"> {
   let summary = "Make slices of evenly spaced gathers, and of abutting slices";
 }
 
+def FoldPositionsPass : Pass<"ingot-fold-positions", "::mlir::func::FuncOp"> {
+  let summary = "Fold comparisons of iotas, and gathers that take rows in order";
+}
+
 def FoldConstantsPass : Pass<"ingot-fold-constants", "::mlir::ModuleOp"> {
   let summary = "Compute what depends on constants alone";
   let dependentDialects = ["::ingot::IngotDialect"];
