@@ -62,6 +62,15 @@ static LogicalResult hoistTemporaries(ModuleOp module, func::FuncOp entry) {
   return success();
 }
 
+/// Of a dynamic buffer, this only decides the order. One that is typically
+/// empty needs its place all the same, and the planner's sums must not
+/// overflow.
+static int64_t plannedBytes(Dim size) {
+  if (size.isStatic())
+    return size.getStatic();
+  return std::clamp(size.typical(), kBufferAlignment, int64_t{1} << 40);
+}
+
 /// Time counts the ops of the entry's block, so a buffer that a loop touches
 /// lives as long as the loop.
 static std::vector<Lifetime> findLifetimes(func::FuncOp entry,
@@ -72,9 +81,7 @@ static std::vector<Lifetime> findLifetimes(func::FuncOp entry,
   DenseMap<Value, size_t> owners;
   for (auto [alloc, size] : llvm::zip_equal(allocs, sizes)) {
     owners[alloc->getResult(0)] = lifetimes.size();
-    // One that is typically empty needs its place in the order all the same.
-    int64_t least = size.isStatic() ? 0 : kBufferAlignment;
-    lifetimes.push_back({std::max(size.typical(), least), -1, -1});
+    lifetimes.push_back({plannedBytes(size), -1, -1});
   }
 
   for (auto [time, step] : llvm::enumerate(entry.front())) {

@@ -50,7 +50,8 @@ public:
   }
   /// The indices of the first `count` loops.
   llvm::SmallVector<mlir::AffineExpr> loops(unsigned count);
-  /// An extent, for use in an index. A divisor must never be 0.
+  /// An extent, for use in an index. One that divides must be positive, and
+  /// what it divides must not be negative.
   mlir::AffineExpr dim(Dim value);
   /// The value of an index, inside a `Body` whose builder is `body`.
   mlir::Value evaluate(mlir::ImplicitLocOpBuilder &body,

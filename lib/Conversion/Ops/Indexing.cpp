@@ -22,16 +22,20 @@ static Value paddedIndex(ImplicitLocOpBuilder &b, StageBuilder &stages,
   if (extent == 0 || extent == 1)
     return evaluate(stages.dim(0));
 
-  AffineExpr shifted = stages.loop(axis) - stages.dim(low);
+  // Whole periods keep a dynamic dividend from being negative.
+  auto phase = [&](Dim period) {
+    Dim start = isStatic({low, period}) ? 0 - low : low * (period - 1);
+    return (stages.loop(axis) + stages.dim(start)) % stages.dim(period);
+  };
   if (op.getMode() == PadMode::Wrap)
-    return evaluate(shifted % stages.dim(Dim::max(extent, 1)));
+    return evaluate(phase(Dim::max(extent, 1)));
   if (op.getMode() == PadMode::Reflect) {
-    AffineExpr period = stages.dim(Dim::max(2 * (extent - 1), 1));
-    Value forward = evaluate(shifted % period);
+    Dim period = Dim::max(2 * (extent - 1), 1);
+    Value forward = evaluate(phase(period));
     return arith::MinSIOp::create(b, forward,
-                                  evaluate(period - shifted % period));
+                                  evaluate(stages.dim(period) - phase(period)));
   }
-  Value index = evaluate(shifted);
+  Value index = evaluate(stages.loop(axis) - stages.dim(low));
   index = arith::MaxSIOp::create(b, index, evaluate(stages.dim(0)));
   return arith::MinSIOp::create(b, index, evaluate(stages.dim(extent - 1)));
 }

@@ -19,7 +19,7 @@ func.func @main(%y: memref<?x?xf32> {ingot.output, ingot.shape = #ingot.dims<n~2
 
 // The task takes the symbols' values, and works out the extents and strides.
 // CHECK-LABEL: define internal void @f_task0(
-// CHECK-SAME:    i64 %{{.*}}, ptr noalias %
+// CHECK-SAME:    ptr noalias %0, ptr noalias %1, i64 %2,
 // CHECK-NOT:     ingot_rt_symbols
 // CHECK:         urem i64
 // CHECK-LABEL: define internal void @f(ptr %0, ptr noalias %1, ptr noalias %2)
