@@ -9,48 +9,78 @@ import onnx
 import pytest
 
 import ingot
-from harness import ROOT, Graph, compare
+from dynamic import DynamicGraph
+from harness import ROOT, compare
 from random_schedule import Scheduler, read_stages
 
 BIN = ROOT / "build" / "bin"
 
 
-def size(rng, largest):
-    return rng.choice([1, 2, largest, rng.randint(1, largest), rng.randint(1, largest)])
+class Sizes:
+    """Draws extents. In a dynamic model, those that may vary are often names."""
+
+    def __init__(self, rng, dynamic):
+        self.rng, self.dynamic, self.ranges = rng, dynamic, {}
+
+    def fixed(self, largest, least=1):
+        anywhere = [self.rng.randint(least, largest) for _ in range(2)]
+        return self.rng.choice([least, least + 1, largest, *anywhere])
+
+    def free(self, largest, least=1):
+        if not self.dynamic or self.rng.random() < 0.3:
+            return self.fixed(largest, least)
+        name = f"s{len(self.ranges)}"
+        self.ranges[name] = (largest, least)
+        return name
+
+    def runs(self):
+        """Values for the names, for each run."""
+        count = 8 if self.ranges else 1
+        return [{n: self.fixed(*r) for n, r in self.ranges.items()} for _ in range(count)]
 
 
-def matmul(g, rng):
-    b, m, n, k = size(rng, 3), size(rng, 19), size(rng, 37), size(rng, 21)
-    rhs = g.weight([k, n]) if rng.random() < 0.6 else g.input([b, k, n])
-    return g.Relu(g.Add(g.MatMul(g.input([b, m, k]), rhs), g.weight([n])))
+def matmul(g, sizes):
+    b, m = sizes.free(3), sizes.free(19)
+    if sizes.rng.random() < 0.6:
+        k, n = sizes.fixed(21), sizes.fixed(37)
+        rhs = g.weight([k, n])
+    else:
+        k, n = sizes.free(21), sizes.free(37)
+        rhs = g.input([b, k, n])
+    return g.Relu(g.Add(g.MatMul(g.input([b, m, k]), rhs), g.input([n])))
 
 
-def convolution(g, rng, window=None, stride=None):
-    c, o, k = size(rng, 6), size(rng, 19), window or rng.randint(1, 3)
-    x = g.input([size(rng, 2), c, rng.randint(3, 11), rng.randint(3, 11)])
-    strides = [stride or rng.randint(1, 2) for _ in range(2)]
-    pads = [rng.randint(0, 2) for _ in range(4)]
-    return g.Relu(g.Conv(x, g.weight([o, c, k, k]), g.weight([o]), strides=strides, pads=pads))
+def image(g, sizes, channels):
+    return g.input([sizes.free(2), channels, sizes.free(11, least=3), sizes.free(11, least=3)])
 
 
-def winograd(g, rng):
-    return convolution(g, rng, window=3, stride=1)
+def convolution(g, sizes, window=None, stride=None):
+    c, o, k = sizes.fixed(6), sizes.fixed(19), window or sizes.fixed(3)
+    strides = [stride or sizes.fixed(2) for _ in range(2)]
+    pads = [sizes.fixed(2, least=0) for _ in range(4)]
+    x, weights = image(g, sizes, c), g.weight([o, c, k, k])
+    return g.Relu(g.Conv(x, weights, g.weight([o]), strides=strides, pads=pads))
 
 
-def elementwise(g, rng):
-    a, b, c = size(rng, 5), size(rng, 9), size(rng, 21)
+def winograd(g, sizes):
+    return convolution(g, sizes, window=3, stride=1)
+
+
+def elementwise(g, sizes):
+    a, b, c = sizes.free(5), sizes.fixed(9), sizes.free(21)
     x = g.Pad(g.Transpose(g.input([c, a, b]), perm=[1, 2, 0]), [0, 1, 2, 0, 2, 1])
-    y = g.Mul(g.Add(x, g.input([a, 1, c + 3])), g.input([b + 3, 1]))
+    y = g.Mul(g.Add(x, g.input([a, 1, 1])), g.input([b + 3, 1]))
     return g.Where(g.Greater(y, x), y, g.Neg(x))
 
 
-def pool(g, rng):
-    x = g.input([1, size(rng, 19), rng.randint(3, 11), rng.randint(3, 11)])
+def pool(g, sizes):
+    x = image(g, sizes, sizes.fixed(19))
     return g.MaxPool(x, kernel_shape=[3, 2], strides=[2, 1], pads=[1, 0, 1, 1])
 
 
-def softmax(g, rng):
-    return g.Softmax(g.input([size(rng, 5), size(rng, 21), size(rng, 19)]), axis=rng.randint(0, 2))
+def softmax(g, sizes):
+    x = g.input([sizes.free(5), sizes.free(21), sizes.free(19)])
+    return g.Softmax(x, axis=sizes.fixed(2, least=0))
 
 
 FAMILIES = {
@@ -88,15 +118,16 @@ def legal_module(module, rng):
 
 
 def pytest_generate_tests(metafunc):
-    metafunc.parametrize("seed", range(40 if metafunc.config.getoption("--full") else 6))
+    metafunc.parametrize("seed", range(20 if metafunc.config.getoption("--full") else 4))
 
 
+@pytest.mark.parametrize("dynamic", [False, True], ids=["static", "dynamic"])
 @pytest.mark.parametrize("family", FAMILIES)
-def test_a_random_schedule_gives_the_reference_answer(family, seed, tmp_path):
+def test_a_random_schedule_gives_the_reference_answer(family, dynamic, seed, tmp_path):
     rng = random.Random(f"{family}{seed}")
     build, conv = FAMILIES[family]
-    g = Graph(seed)
-    g.output(build(g, rng))
+    g, sizes = DynamicGraph(seed), Sizes(rng, dynamic)
+    g.output(build(g, sizes))
     onnx.save(g.model(), tmp_path / "model.onnx")
     flags = ["--conv", conv, "--stop-after", "schedule", "--emit", "mlir", "-o", "-"]
     module = subprocess.check_output([BIN / "ingot", "compile", tmp_path / "model.onnx", *flags])
@@ -104,4 +135,7 @@ def test_a_random_schedule_gives_the_reference_answer(family, seed, tmp_path):
 
     scheduled = ingot.compile(tmp_path / "model.mlir", threads=2)
     assert not any(kernel["fallback"] for kernel in scheduled.report["kernels"])
-    compare(scheduled.run(g.feeds), ingot.compile(g.model(), opt_level=0).run(g.feeds))
+    reference = ingot.compile(g.model(), opt_level=0)
+    for extents in sizes.runs():
+        feeds = g.feeds_at(**extents)
+        compare(scheduled.run(feeds), reference.run(feeds), [str(extents)])
