@@ -44,22 +44,25 @@ Interval intervalOf(Dim dim, function_ref<Interval(Dim)> rangeOf) {
   return sum;
 }
 
-/// Whether `dim` can be shown never to fall as a symbol grows.
-static bool neverFalls(Dim dim) {
+/// Whether `dim` can be shown to move only one way as a symbol grows.
+static bool isMonotonic(Dim dim, bool rises) {
   auto anyValue = [](Dim) { return Interval(); };
   return all_of(dim.terms(), [&](const Dim::Term &term) {
-    return term.coefficient > 0 && all_of(term.factors, [&](const Factor &f) {
-             return neverFalls(f.lhs) && neverFalls(f.rhs) &&
-                    (term.factors.size() == 1 ||
-                     intervalOf(f, anyValue).least >= 0);
-           });
+    bool factorsRise = rises == (term.coefficient > 0);
+    return all_of(term.factors, [&](const Factor &f) {
+      if (f.kind == Factor::Symbol)
+        return factorsRise;
+      return isMonotonic(f.lhs, factorsRise) &&
+             isMonotonic(f.rhs, factorsRise) &&
+             (term.factors.size() == 1 || intervalOf(f, anyValue).least >= 0);
+    });
   });
 }
 
 Dim asBound(Dim margin) {
   SmallVector<Dim> symbols = margin.symbols();
-  bool rises = neverFalls(margin);
-  if (symbols.size() != 1 || (!rises && !neverFalls(margin * -1)))
+  bool rises = isMonotonic(margin, /*rises=*/true);
+  if (symbols.size() != 1 || (!rises && !isMonotonic(margin, /*rises=*/false)))
     return margin;
   // The first value at which the condition holds, or no longer does.
   int64_t first = 0;

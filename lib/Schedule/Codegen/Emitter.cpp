@@ -174,10 +174,9 @@ Value Emitter::materialize(unsigned id) {
   }
 
   // Unsigned division is cheaper, so lift the operand above zero.
-  int64_t lift = 0;
-  if (atom.rhs.isConstant())
-    lift = llvm::divideCeilSigned(
-        std::max<int64_t>(-space.range(atom.lhs).min, 0), atom.rhs.constant);
+  int64_t lift =
+      llvm::divideCeilSigned(std::max<int64_t>(-space.range(atom.lhs).min, 0),
+                             atom.rhs.isConstant() ? atom.rhs.constant : 1);
   Index lifted = atom.lhs + atom.rhs * lift;
   if (atom.kind == Atom::Remainder)
     return binary.operator()<arith::RemUIOp>(lifted);
