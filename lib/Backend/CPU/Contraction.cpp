@@ -35,6 +35,9 @@ public:
         broadcast(sourceOf(algorithm, stage.reads[1 - panelRead])),
         isAligned(isAlignedWithOutput(algorithm, id)) {
     shape.elementBytes = elementBytes(stage.elementType);
+    if (isFarApart(broadcast))
+      broadcast = {stage.reads[1 - panelRead].node,
+                   stage.reads[1 - panelRead].map};
     shape.copiesLhs = node(broadcast).kind == Node::Stage;
     shape.isRhsCold = node(panel).isConstant;
     findColumns();
@@ -50,6 +53,7 @@ private:
   const Node &node(const Access &access) const {
     return algorithm.nodes[access.node];
   }
+  bool isFarApart(const Access &operand) const;
   void findColumns();
   void findRows();
   void findReduction();
@@ -80,6 +84,18 @@ private:
   /// The sizes that cut the first reduced loop into a window's axes.
   SmallVector<int64_t> windowCuts;
 };
+
+/// Whether each step of the reduction reads another page or so, as it does of a
+/// transposed matrix. Such lines would compete for a few cache sets.
+bool ContractionScheduler::isFarApart(const Access &operand) const {
+  constexpr int64_t kFarBytes = 1024;
+  unsigned depth = stage.loops.size() - 1;
+  return node(operand).kind == Node::Argument &&
+         divisorsOf(operand.map, depth).empty() &&
+         termsOf(stage) >= kShortLoop &&
+         strideOf(algorithm, operand, depth).typical() * shape.elementBytes >=
+             kFarBytes;
+}
 
 void ContractionScheduler::findColumns() {
   shape.n = sizeOf(stage.shape[column]);
@@ -118,7 +134,8 @@ void ContractionScheduler::findRows() {
   // A computed operand has no strides: its rows follow on if it is not
   // reindexed.
   bool isReindexed =
-      shape.copiesLhs && stage.reads[1 - panelRead].node != broadcast.node;
+      shape.copiesLhs && (stage.reads[1 - panelRead].node != broadcast.node ||
+                          node(broadcast).isReindexing());
   // Past the first break, a run of rows would have no compact halo.
   for (unsigned axis : llvm::reverse(llvm::seq(rowBegin))) {
     if (!isRow(axis) || shape.rowRun)
