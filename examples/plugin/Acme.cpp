@@ -31,20 +31,20 @@ LogicalResult DilateOp::inferReturnTypes(MLIRContext *,
   auto image = dyn_cast<RankedTensorType>(op.getImage().getType());
   auto filter = dyn_cast<RankedTensorType>(op.getFilter().getType());
   if (!image || !filter || image.getRank() != 4 || filter.getRank() != 3 ||
-      image.getDimSize(3) != filter.getDimSize(2))
+      shapeOf(image)[3] != shapeOf(filter)[2])
     return emitOptionalError(
         loc, "expected an image [N, H, W, C] and a filter [KH, KW, C]");
   auto stride = static_cast<int64_t>(op.getStride());
   if (stride < 1)
     return emitOptionalError(loc, "stride must be positive, but is ", stride);
-  SmallVector<int64_t> shape(image.getShape());
+  Shape shape = shapeOf(image);
   for (unsigned axis : {1, 2}) {
-    int64_t room = shape[axis] - filter.getDimSize(axis - 1);
-    if (room < 0)
+    Dim room = shape[axis] - shapeOf(filter)[axis - 1];
+    if (room.isStatic() && room.getStatic() < 0)
       return emitOptionalError(loc, "the filter is larger than the image");
-    shape[axis] = room / stride + 1;
+    shape[axis] = room.floorDiv(stride) + 1;
   }
-  types.push_back(image.clone(shape));
+  types.push_back(tensorType(shape, image.getElementType()));
   return success();
 }
 
@@ -59,7 +59,11 @@ SmallVector<Value> DilateOp::lowerToStages(StageBuilder &stages) {
   AffineExpr n, h, w, c, kh, kw;
   bindDims(getContext(), n, h, w, c, kh, kw);
   auto stride = static_cast<int64_t>(getStride());
-  ArrayRef<int64_t> window = getFilter().getType().getShape();
+  Shape image = shapeOf(getImage()), window = shapeOf(getFilter());
+  // Only a run can tell, where the image's size is dynamic.
+  for (unsigned axis : {1, 2})
+    stages.require(image[axis] - window[axis - 1],
+                   "the filter is larger than the image");
   return {stages.reduce(
       "dilate", getType().getElementType(), Combiner::Max,
       loopsOver(shapeOf(getType())), {{"kh", window[0]}, {"kw", window[1]}},

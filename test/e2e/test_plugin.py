@@ -19,7 +19,7 @@ IMAGE = RNG.normal(size=[2, 11, 14, 19]).astype(np.float32)
 FILTER = RNG.normal(size=[3, 2, 19]).astype(np.float32)
 
 
-def dilate_model(weights=FILTER, **attributes):
+def dilate_model(weights=FILTER, shape=IMAGE.shape, **attributes):
     """Neg, com.acme::Dilate and Tanh."""
     graph = helper.make_graph(
         [
@@ -28,7 +28,7 @@ def dilate_model(weights=FILTER, **attributes):
             helper.make_node("Tanh", ["b"], ["y"], "tanh"),
         ],
         "dilate",
-        [helper.make_tensor_value_info("x", TensorProto.FLOAT, IMAGE.shape)],
+        [helper.make_tensor_value_info("x", TensorProto.FLOAT, shape)],
         [helper.make_tensor_value_info("y", TensorProto.FLOAT, None)],
         [numpy_helper.from_array(weights, "f")],
     )
@@ -76,6 +76,10 @@ def check_opt(prefix, plugin, folder):
 def check_python(prefix, plugin, folder):
     model = ingot.compile(dilate_model(), plugins=[plugin, plugin], opt_level=0)
     compare(model.run({"x": IMAGE}), expected(1))
+    model = ingot.compile(dilate_model(shape=["n", "h", "w", 19], stride=2), plugins=plugin)
+    compare(model.run({"x": IMAGE}), expected(2))
+    with pytest.raises(ingot.InputError, match="the filter is larger than the image"):
+        model.run({"x": IMAGE[:, :2].copy()})
     for wrong, reason in [
         (dilate_model(stride=0), "stride must be positive"),
         (dilate_model(stride=1.5), "stride"),
