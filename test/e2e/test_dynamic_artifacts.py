@@ -139,7 +139,7 @@ REFUSALS = [
         r"must have shape \[batch, length\], but has \[5\]; add the batch axis",
         id="rank",
     ),
-    pytest.param(bad_token(), ingot.RunError, r"gather0.*out of range", id="index"),
+    pytest.param(bad_token(), ingot.RunError, r"node 'gather0': an index is outside", id="index"),
 ]
 
 
