@@ -59,7 +59,7 @@ static IngotStatus refuseConstraint(const IngotInstance *instance,
   return INGOT_INVALID_ARGUMENT;
 }
 
-/// Whether every size in bytes fits an int64_t.
+/// A plan whose arithmetic overflows asks for an impossible arena.
 static bool arePossible(const int64_t *sizes) {
   const int64_t *shape = sizes + kFirstExtent;
   for (size_t i = 0; i < ingot_rt_model.output_count; ++i) {
@@ -68,7 +68,7 @@ static bool arePossible(const int64_t *sizes) {
       return false;
     shape += info->rank;
   }
-  return sizes[kArenaSize] >= 0 && sizes[kScratchSize] >= 0;
+  return (size_t)sizes[kArenaSize] < kTooManyBytes;
 }
 
 static IngotStatus refuseAsTooLarge(const IngotInstance *instance,

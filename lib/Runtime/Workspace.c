@@ -7,9 +7,6 @@
 /// From this size on, fewer TLB misses are worth the rounding.
 enum { kWorthHugePages = 512 << 10 };
 
-/// Past any address space, and low enough that no sum below overflows.
-static const size_t kTooManyBytes = (size_t)1 << 52;
-
 /// Returns false, with errno set, if the system refuses.
 static bool map(Workspace *workspace, size_t arenaBytes, size_t scratchBytes,
                 size_t threads) {
