@@ -151,7 +151,7 @@ TEST_F(ArtifactTest, ChoosesTheFirstTargetThatTheCpuHas) {
   EXPECT_TRUE(mentions(refusal, "--target x86-64-v2"));
 
   spec.variants.push_back(variant("x86-64-v2", "store float 2.0, ptr %y", "b"));
-  spec.variants.push_back(variant("x86-64", "store float 3.0, ptr %y", "c"));
+  spec.variants.push_back(variant("x86-64-v2", "store float 3.0, ptr %y", "c"));
   ASSERT_EQ(write(spec), "");
   EXPECT_EQ(run(load()), 2);
 }
