@@ -138,13 +138,14 @@ static IngotStatus bindBuffers(IngotInstance *instance,
     IngotStatus status = INGOT_OK;
     if (isOutput(i))
       status = ingot_rt_check_form(roleOf(i), infoOf(i), tensor, error);
-    if (status == INGOT_OK)
-      status = ingot_rt_check_data(roleOf(i), infoOf(i), tensor, error);
+    if (status != INGOT_OK)
+      return status;
+    int64_t bytes = ingot_rt_bytes(tensor->type, tensor->shape, tensor->rank);
+    status = ingot_rt_check_data(roleOf(i), infoOf(i), tensor, bytes, error);
     if (status != INGOT_OK)
       return status;
     instance->buffers[i] = tensor->data;
     uintptr_t begin = (uintptr_t)tensor->data;
-    int64_t bytes = ingot_rt_bytes(tensor->type, tensor->shape, tensor->rank);
     if (bytes > 0)
       instance->extents[extents++] = (Extent){begin, begin + bytes, i};
   }

@@ -124,8 +124,9 @@ static const char *shapeHint(const IngotTensorInfo *info,
   return "; shapes are set when compiling, with --dim or --shape";
 }
 
-IngotStatus ingot_rt_check_form(const char *role, const IngotTensorInfo *info,
-                                const IngotTensor *tensor, IngotError *error) {
+__attribute__((cold, noinline)) static IngotStatus
+refuseForm(const char *role, const IngotTensorInfo *info,
+           const IngotTensor *tensor, IngotError *error) {
   bool isInput = strcmp(role, "input") == 0;
   if (tensor->type != info->type) {
     const char *want = ingot_rt_type(info->type)->name;
@@ -142,9 +143,6 @@ IngotStatus ingot_rt_check_form(const char *role, const IngotTensorInfo *info,
   if (tensor->rank < 0 || (tensor->rank > 0 && !tensor->shape))
     return REFUSE(error, "%s '%s' has rank %d and no shape", role, info->name,
                   tensor->rank);
-  if (tensor->rank == info->rank &&
-      admitsAll(info->shape, tensor->shape, info->rank))
-    return INGOT_OK;
   REFUSE(error, "%s '%s' must have shape ", role, info->name);
   ingot_rt_append_extents(error, info);
   ingot_rt_append(error, ", but has ");
@@ -154,15 +152,22 @@ IngotStatus ingot_rt_check_form(const char *role, const IngotTensorInfo *info,
   return INGOT_INVALID_ARGUMENT;
 }
 
-IngotStatus ingot_rt_check_data(const char *role, const IngotTensorInfo *info,
+IngotStatus ingot_rt_check_form(const char *role, const IngotTensorInfo *info,
                                 const IngotTensor *tensor, IngotError *error) {
+  if (tensor->type == info->type && tensor->rank == info->rank &&
+      (tensor->shape || tensor->rank == 0) &&
+      admitsAll(info->shape, tensor->shape, info->rank))
+    return INGOT_OK;
+  return refuseForm(role, info, tensor, error);
+}
+
+IngotStatus ingot_rt_check_data(const char *role, const IngotTensorInfo *info,
+                                const IngotTensor *tensor, size_t bytes, IngotError *error) {
   if (tensor->memory != INGOT_HOST_MEMORY || tensor->flags != 0)
     return REFUSE(error,
                   "%s '%s' must be in INGOT_HOST_MEMORY with flags 0, but has "
                   "memory %d and flags %u",
                   role, info->name, tensor->memory, tensor->flags);
-  size_t bytes =
-      (size_t)ingot_rt_bytes(tensor->type, tensor->shape, tensor->rank);
   if (bytes == 0)
     return INGOT_OK;
   if (bytes == SIZE_MAX)
@@ -175,7 +180,7 @@ IngotStatus ingot_rt_check_data(const char *role, const IngotTensorInfo *info,
     return REFUSE(error, "%s '%s' needs %zu bytes, but has %zu", role,
                   info->name, bytes, tensor->bytes);
   size_t alignment = ingot_rt_type(tensor->type)->bytes;
-  if ((uintptr_t)tensor->data % alignment != 0)
+  if ((uintptr_t)tensor->data & (alignment - 1))
     return REFUSE(error, "%s '%s' must be aligned to %zu bytes, but is at %p",
                   role, info->name, alignment, tensor->data);
   return INGOT_OK;

@@ -39,9 +39,10 @@ IngotStatus ingot_rt_allocate(IngotType type, const int64_t *shape,
 IngotStatus ingot_rt_check_form(const char *role, const IngotTensorInfo *info,
                                 const IngotTensor *tensor, IngotError *error);
 
-/// Checks the memory of a tensor whose form is right.
+/// Checks the memory of a tensor whose form is right. `bytes` is what
+/// ingot_rt_bytes gives for it.
 IngotStatus ingot_rt_check_data(const char *role, const IngotTensorInfo *info,
-                                const IngotTensor *tensor, IngotError *error);
+                                const IngotTensor *tensor, size_t bytes, IngotError *error);
 
 #ifdef __cplusplus
 }
