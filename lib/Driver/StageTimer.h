@@ -2,10 +2,10 @@
 #define INGOT_LIB_DRIVER_STAGETIMER_H
 
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/raw_ostream.h"
 
 #include <chrono>
-#include <sys/resource.h>
 
 namespace ingot {
 
@@ -20,18 +20,24 @@ public:
     if (!enabled)
       return;
     Clock::time_point now = Clock::now();
-    rusage usage{};
-    getrusage(RUSAGE_SELF, &usage);
     llvm::errs() << llvm::formatv(
         "{0,-10} {1,7:F3} s   total {2,7:F3} s   peak {3,5} MiB\n", step,
         Seconds(now - last).count(), Seconds(now - start).count(),
-        usage.ru_maxrss / 1024);
+        peakKibibytes() / 1024);
     last = now;
   }
 
 private:
   using Clock = std::chrono::steady_clock;
   using Seconds = std::chrono::duration<double>;
+
+  /// getrusage would count the peak of the process that started this one.
+  static int64_t peakKibibytes() {
+    int64_t peak = 0;
+    if (auto status = llvm::MemoryBuffer::getFileAsStream("/proc/self/status"))
+      (*status)->getBuffer().split("VmHWM:").second.ltrim().consumeInteger(10, peak);
+    return peak;
+  }
 
   bool enabled;
   Clock::time_point start = Clock::now();
