@@ -35,7 +35,8 @@ private:
   static int64_t peakKibibytes() {
     int64_t peak = 0;
     if (auto status = llvm::MemoryBuffer::getFileAsStream("/proc/self/status"))
-      (*status)->getBuffer().split("VmHWM:").second.ltrim().consumeInteger(10, peak);
+      (*status)->getBuffer().split("VmHWM:").second.ltrim().consumeInteger(
+          10, peak);
     return peak;
   }
 

@@ -102,17 +102,21 @@ static void checkBoundType(const Input &input) {
          input.name, given.name(), input.element.name());
 }
 
+static bool mentions(StringRef name, StringRef word) {
+  return name.contains_insensitive(word);
+}
+
+static bool isCache(StringRef name) {
+  return mentions(name, "past") || mentions(name, "cache");
+}
+
 /// Whether an axis looks like the height or the width of an image.
 static bool isSpatial(const Declaration &input, size_t axis,
                       ElementType element) {
   constexpr int64_t kMostColours = 4;
   const std::vector<Declaration::Dimension> &shape = *input.shape;
-  std::string name = StringRef(input.name).lower();
-  auto mentions = [&](StringRef word) {
-    return StringRef(name).contains(word);
-  };
   if (!element.isFloat() || (shape.size() != 4 && shape.size() != 5) ||
-      mentions("past") || mentions("cache"))
+      isCache(input.name))
     return false;
   int64_t last = shape.back().extent;
   if (last >= 0 && last <= kMostColours)
@@ -141,6 +145,31 @@ static Shape declaredShape(const Declaration &input, ElementType element,
     }
   }
   return shape;
+}
+
+/// A decoder's mask covers the cached tokens and the new ones. Its length has a
+/// symbol of its own, and the graph may tie that to theirs by indices alone.
+static void sizeMaskForCache(MutableArrayRef<Input> inputs) {
+  Input *cache = llvm::find_if(inputs, [](const Input &input) {
+    return isCache(input.name) && input.shape.size() == 4;
+  });
+  Input *mask = llvm::find_if(inputs, [](const Input &input) {
+    return mentions(input.name, "mask") && input.shape.size() >= 2;
+  });
+  Input *tokens = llvm::find_if(inputs, [&](const Input &input) {
+    return &input != mask && !isCache(input.name) && input.shape.size() >= 2;
+  });
+  if (llvm::is_contained({cache, mask, tokens}, inputs.end()))
+    return;
+  Dim total = mask->shape.back();
+  if (total.isStatic() || llvm::any_of(inputs, [&](const Input &input) {
+        return &input != mask && llvm::is_contained(input.shape, total);
+      }))
+    return;
+  int64_t typical = (cache->shape[2] + tokens->shape[1]).typical();
+  llvm::replace(
+      mask->shape, total,
+      Dim::symbol(*total.symbolName(), std::min(typical, Dim::kMaxSymbol)));
 }
 
 void nameOpenDimensions(Graph &graph) {
@@ -210,6 +239,7 @@ std::vector<Input> resolveInputs(const Graph &graph,
     inputs.push_back(std::move(input));
   }
   refuseIfAny(std::move(problems));
+  sizeMaskForCache(inputs);
   return inputs;
 }
 

@@ -162,7 +162,8 @@ IngotStatus ingot_rt_check_form(const char *role, const IngotTensorInfo *info,
 }
 
 IngotStatus ingot_rt_check_data(const char *role, const IngotTensorInfo *info,
-                                const IngotTensor *tensor, size_t bytes, IngotError *error) {
+                                const IngotTensor *tensor, size_t bytes,
+                                IngotError *error) {
   if (tensor->memory != INGOT_HOST_MEMORY || tensor->flags != 0)
     return REFUSE(error,
                   "%s '%s' must be in INGOT_HOST_MEMORY with flags 0, but has "

@@ -42,7 +42,8 @@ IngotStatus ingot_rt_check_form(const char *role, const IngotTensorInfo *info,
 /// Checks the memory of a tensor whose form is right. `bytes` is what
 /// ingot_rt_bytes gives for it.
 IngotStatus ingot_rt_check_data(const char *role, const IngotTensorInfo *info,
-                                const IngotTensor *tensor, size_t bytes, IngotError *error);
+                                const IngotTensor *tensor, size_t bytes,
+                                IngotError *error);
 
 #ifdef __cplusplus
 }

@@ -172,6 +172,18 @@ def test_made_up_inputs_are_typical_and_valid(program, tmp_path):
     assert np.isfinite(np.load(tmp_path / f"{MODEL.graph.output[1].name}.npy")).all()
 
 
+@pytest.mark.parametrize(("flags", "total"), [([], 256), (["--dim=new=1"], 129)])
+def test_a_made_up_mask_covers_the_cache_and_the_new_tokens(tmp_path, flags, total):
+    g = Graph()
+    ids, mask = (g.input(np.ones([1, 2], np.int64)) for _ in range(2))
+    cache = g.input([1, 2, 0, 4])
+    end = g.Add(g.Gather(g.Shape(ids), 1), g.Gather(g.Shape(cache), 2))
+    g.output(g.Gather(mask, g.Range(0, end, 1), axis=1))
+    model = with_inputs(g, ids=[1, "new"], mask=[1, "total"], past_key=[1, 2, "past", 4])
+    library = compile_to(tmp_path / "m.so", model, *flags)
+    assert f"total={total}," in call(INGOT, "bench", library, "--runs=1").stdout
+
+
 def test_bench_gives_rates_only_at_the_typical_sizes(library, tmp_path):
     bench = [INGOT, "bench", library, "--runs=2", "--profile"]
     *table, sizes, summary = call(*bench).stdout.splitlines()
