@@ -232,7 +232,7 @@ def test_shapes_whose_memory_overflows_are_refused():
     g.output(g.ReduceMax(g.CumSum(cube, 0), keepdims=0))
     model = ingot.compile(with_inputs(g, a=["i", "n"], b=["j", "n"], c=["k", "n"]))
     for extent in 1 << 16, 1 << 22, (1 << 31) - 1:
-        with pytest.raises(ingot.RunError, match="cannot map|no memory"):
+        with pytest.raises(ingot.RunError, match=r"cannot map|no memory"):
             model.run(dict.fromkeys("abc", np.empty([extent, 0], np.float32)))
     assert model.run(dict.fromkeys("abc", np.ones([4, 1], np.float32))) == [12]
 
@@ -242,9 +242,9 @@ def test_schedules_are_tuned_at_typical_sizes_and_hold_at_all(tmp_path):
     g.output(g.Relu(g.MatMul(g.input([1, 4, 48]), g.weight([48, 64]))))
     model = with_inputs(g, x=["batch", "the length", 48])
     onnx.save(model, tmp_path / "m.onnx")
-    done = call(INGOT, "tune", "m.onnx", "--threads=1", "--budget=3", cwd=tmp_path)
+    done = call(INGOT, "tune", "m.onnx", "--threads=1", "--budget=60", cwd=tmp_path)
     assert "tuning at batch=1, the length=128" in done.stderr
-    assert "0 dropped" in done.stdout
+    assert re.search(r"tried [1-9].* 0 dropped", done.stdout)
     call(INGOT, "compile", "m.onnx", "--emit=schedules", "-o", "all.schedules", cwd=tmp_path)
     for name in "m.schedules", "all.schedules":
         tuned = ingot.compile(model, schedules=tmp_path / name)
