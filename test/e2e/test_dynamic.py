@@ -6,7 +6,7 @@ import pytest
 import ingot
 from dynamic import DynamicGraph, check_shapes, cycle
 from harness import compare, run_onnxruntime
-from tiny_transformers import LAYERS, POSITIONS, WORDS, bert, gpt
+from tiny_transformers import LAST, LAYERS, POSITIONS, WORDS, bert, gpt
 
 # Every remainder of a tile's rows and of a vector, and sizes around whole tiles and blocks.
 EXTENTS = [*range(1, 35), 47, 48, 49, 63, 64, 65, 97, 130, 257]
@@ -164,6 +164,47 @@ def test_moving_data(level):
         g.Shape(g.Concat(x, y, axis=0)),
     )
     check_shapes(g, cycle(rows=EXTENTS, columns=EXTENTS, more=[0, 1, 2, 17]), opt_level=level)
+
+
+@levels
+def test_idioms_on_sequences(level):
+    g = DynamicGraph()
+    x = g.input(["batch", "length", 6])
+    batch, length = g.extent(x, 0), g.extent(x, 1)
+
+    def part(start, end=LAST):
+        return g.Slice(x, [start], [end], [1])
+
+    padded = g.Pad(x, g.shape_from(0, 0, 0, 0, g.Mod(g.Sub(4, g.Mod(length, 4)), 4), 0))
+    square = g.Expand(1.0, g.shape_from(length, length))
+    g.output(
+        g.Sub(x, part(0, 1)),
+        g.Squeeze(part(-1), [1]),
+        g.Sub(part(1), part(0, -1)),
+        g.Add(x, g.Concat(part(-1), part(0, -1), axis=1)),
+        g.Concat(g.Tile(g.weight([1, 1, 6]), g.shape_from(batch, 1, 1)), x, axis=1),
+        g.MatMul(g.Trilu(square, upper=0), x),
+        g.ReduceSum(g.Reshape(padded, [0, -1, 4, 6]), [2]),
+        g.GatherElements(x, g.ArgMax(x, axis=1), axis=1),
+        g.CumSum(x, 1),
+    )
+    check_shapes(g, cycle(batch=[1, 2, 3], length=[1, 2, 3, 4, 8, 17, 33]), opt_level=level)
+
+
+@levels
+def test_idioms_on_images(level):
+    g, x = image_graph(4)
+    same = {"strides": [2, 2], "auto_pad": "SAME_UPPER"}
+    halved = g.MaxPool(x, kernel_shape=[3, 3], **same)
+    groups = g.InstanceNormalization(g.Reshape(x, [0, 2, -1]), *g.random([2, 2]), epsilon=0.1)
+    g.output(
+        conv(g, x, [5, 4, 3, 3], **same),
+        g.Add(x, g.Resize(halved, None, None, g.Shape(x), mode="linear")),
+        g.Resize(x, None, [1.0, 1.0, 2.0, 2.0]),
+        g.Reshape(groups, g.Shape(x)),
+        g.DepthToSpace(x, blocksize=2),
+    )
+    check_shapes(g, images(), opt_level=level)
 
 
 EXPORTS = [("torchscript", 0), ("torchscript", 2), ("dynamo", 2), ("opset14", 2)]
