@@ -45,7 +45,7 @@ def test_only_right_answers_are_timed(tmp_path):
     )
     assert list(times) == ["Ingot", "ONNX Runtime"]
     assert all(0 < seconds < 1 for seconds in times.values())
-    with pytest.raises(Failure, match="Ingot differs from ONNX Runtime"):
+    with pytest.raises(Failure, match="ONNX Runtime differs from Ingot"):
         speed.medians(files | {"ONNX Runtime": tmp_path / "other.onnx"}, feeds, 1, ONE_SHORT_TURN)
 
 

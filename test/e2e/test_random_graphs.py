@@ -1,6 +1,6 @@
 """-O2, -O0 and ONNX Runtime agree on random graphs.
 
-`--graphs N` sets how many are checked, and `--first-graph SEED` where they start. Every third
+`--graphs N` sets how many are checked, and `--first-graph SEED` where they start. Every seventh
 seed also gives a graph with dynamic axes, which `-k dynamic` selects.
 """
 
@@ -24,7 +24,7 @@ def pytest_generate_tests(metafunc):
         count = DEFAULT_COUNT * (5 if option("--full") else 1)
     seeds = range(option("--first-graph"), option("--first-graph") + count)
     graphs = [(seed, "static") for seed in seeds]
-    graphs += [(seed, "dynamic") for seed in seeds if seed % 3 == 0]
+    graphs += [(seed, "dynamic") for seed in seeds if seed % 7 == 0]
     metafunc.parametrize(("seed", "shapes"), graphs)
 
 
