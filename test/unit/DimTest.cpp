@@ -132,6 +132,7 @@ static Sample combine(const Sample &x, const Sample &y, int64_t k, size_t op) {
 }
 
 TEST_F(DimTest, AgreesWithArithmetic) {
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): a failure must repeat.
   std::mt19937 random(1);
   constexpr int64_t n = Sample::kValues;
   for (int round = 0; round < 200; ++round) {

@@ -42,6 +42,7 @@ TEST(ShortenViews, KeepsEveryElementInItsPlace) {
   MLIRContext context(MLIRContext::Threading::DISABLED);
   context.loadDialect<IngotDialect, func::FuncDialect>();
   ImplicitLocOpBuilder builder(UnknownLoc::get(&context), &context);
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): a failure must repeat.
   std::mt19937 random(1);
   OwningOpRef<func::FuncOp> original =
       func::FuncOp::create(builder, "f", builder.getFunctionType({}, {}));

@@ -30,7 +30,7 @@ Attribute DimsAttr::parse(AsmParser &parser, Type) {
   }
   if (valid)
     return get(parser.getContext(), dims);
-  parser.emitError(SMLoc::getFromPointer(text.data()),
+  parser.emitError(SMLoc::getFromPointer(text.begin()),
                    "expected extents such as <batch~1, 2 * (seq~128 / 4), 3>");
   return {};
 }
