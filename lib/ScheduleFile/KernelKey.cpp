@@ -46,6 +46,8 @@ KernelKey KernelKey::of(func::FuncOp kernel) {
   else if (words.empty() || words[0] != key.kind)
     words.insert(words.begin(), key.kind);
   key.op = llvm::join(words, " ");
+  // In a symbol's name, it would start a comment of the file.
+  llvm::replace(key.op, '#', '_');
   return key;
 }
 

@@ -240,10 +240,10 @@ def test_shapes_whose_memory_overflows_are_refused():
 def test_schedules_are_tuned_at_typical_sizes_and_hold_at_all(tmp_path):
     g = Graph()
     g.output(g.Relu(g.MatMul(g.input([1, 4, 48]), g.weight([48, 64]))))
-    model = with_inputs(g, x=["batch", "the length", 48])
+    model = with_inputs(g, x=["batch", "length #2", 48])
     onnx.save(model, tmp_path / "m.onnx")
     done = call(INGOT, "tune", "m.onnx", "--threads=1", "--budget=60", cwd=tmp_path)
-    assert "tuning at batch=1, the length=128" in done.stderr
+    assert "tuning at batch=1, length #2=128" in done.stderr
     assert re.search(r"tried [1-9].* 0 dropped", done.stdout)
     call(INGOT, "compile", "m.onnx", "--emit=schedules", "-o", "all.schedules", cwd=tmp_path)
     for name in "m.schedules", "all.schedules":
