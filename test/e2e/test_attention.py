@@ -101,6 +101,12 @@ def assert_fused(report, layers=1, masks=0):
     assert (report["transposes"], report["copies"]) == (0, 0), kernels
 
 
+def assert_one_mask_of_one_row(report):
+    assert_fused(report, layers=2, masks=1)
+    (mask,) = (kernel for kernel in report["kernels"] if kernel["algorithm"] == "elementwise")
+    assert sum(extent != "1" for extent in mask["problem"].split("x")[:-1]) == 2
+
+
 def layer(g, x, spelling, mask):
     q, v = split_heads(g, linear(g, x)), split_heads(g, linear(g, x))
     k = split_heads(g, linear(g, x), KEYS_LAST)
@@ -135,10 +141,28 @@ def test_layers_share_a_mask_that_has_one_row(dynamic):
         mask = g.Expand(padding(g, batch, length), rows)
         g.output(layer(g, layer(g, x, sdpa, mask), sdpa, mask))
 
-    report = run(build, dynamic, ["bs", "bs"])
-    assert_fused(report, layers=2, masks=1)
-    (mask,) = (kernel for kernel in report["kernels"] if kernel["algorithm"] == "elementwise")
-    assert sum(extent != "1" for extent in mask["problem"].split("x")[:-1]) == 2
+    assert_one_mask_of_one_row(run(build, dynamic, ["bs", "bs"]))
+
+
+@both_ways
+@pytest.mark.parametrize("op", ["Gather", "GatherND"])
+def test_mask_as_the_exporters_look_it_up(op, dynamic):
+    def build(g, batch, length):
+        x = g.input([batch, length, WIDTH])
+        flags = g.Squeeze(padding(g, batch, length), [1, 2])
+        sequences = g.Unsqueeze(g.Range(0, length_of(g, x, 0), 1), [1, 2, 3])
+        positions = g.Range(0, length_of(g, x, 1), 1)
+        keys = g.Unsqueeze(positions, [0, 1, 2])
+        flat = g.Add(g.Mul(sequences, length_of(g, x, 1)), keys)
+        if op == "Gather":
+            mask = g.Gather(g.Reshape(flags, [-1]), flat)
+        else:
+            pair = (g.Unsqueeze(g.Expand(i, g.Shape(flat)), [4]) for i in (sequences, keys))
+            mask = g.GatherND(flags, g.Concat(*pair, axis=4))
+        mask = g.And(g.GreaterOrEqual(g.Unsqueeze(positions, [0, 1, 3]), 0), mask)
+        g.output(layer(g, layer(g, x, sdpa, mask), sdpa, mask))
+
+    assert_one_mask_of_one_row(run(build, dynamic, ["bs", "bs"], [(2, 90), (1, 1), (3, 7)]))
 
 
 @both_ways

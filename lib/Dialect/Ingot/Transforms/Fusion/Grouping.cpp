@@ -282,7 +282,7 @@ void Planner::defer(Operation *op) {
 }
 
 void Planner::startGroup(Operation *op, std::optional<Nest> nest) {
-  add(op, groups.emplace_back(Group{{}, nest, nextPosition++}));
+  add(op, groups.emplace_back(Group{{}, std::move(nest), nextPosition++}));
 }
 
 void Planner::add(Operation *op, Group &group) {
