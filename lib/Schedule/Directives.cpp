@@ -9,6 +9,22 @@ using llvm::Error;
 using llvm::Expected;
 
 namespace ingot {
+
+/// The most iterations of a stage's own loop that one of `loop` stands for.
+/// Limiting it keeps the coefficients of indices from overflowing.
+static int64_t stepOf(const LoopNest &nest, unsigned loop) {
+  std::vector<int64_t> steps(nest.loops.size(), 1);
+  for (const LoopRelation &r : nest.relations) {
+    if (r.isSplit()) {
+      steps[r.outer] = steps[r.whole] * r.factor;
+      steps[r.inner] = steps[r.whole];
+    } else {
+      steps[r.whole] = std::max(steps[r.outer], steps[r.inner]);
+    }
+  }
+  return steps[loop];
+}
+
 namespace {
 
 /// Applies one directive to one stage. The first refusal is kept, and lookups
@@ -117,6 +133,10 @@ private:
       return false;
     if (argument(1) == argument(2))
       return refuse("the two loops of a split need different names");
+    if (stepOf(nest(), nest().order[*position]) * *factor > Dim::kMaxSymbol)
+      return refuse("with the splits before it, one iteration of '" +
+                    argument(1) + "' would cover more than " +
+                    Twine(Dim::kMaxSymbol) + " of the stage's own");
     nest().split(*position, argument(1), argument(2), *factor, directive.line);
     return stage().hasLoopDirective = true;
   }

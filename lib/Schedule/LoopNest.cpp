@@ -1,5 +1,6 @@
 #include "LoopNest.h"
 
+#include "llvm/Support/CheckedArithmetic.h"
 #include "llvm/Support/MathExtras.h"
 
 using namespace llvm;
@@ -41,7 +42,6 @@ void LoopNest::fuse(unsigned position, StringRef name, size_t line) {
   unsigned id = loops.size();
   loops.push_back({.name = name.str(),
                    .isReduced = at(position).isReduced,
-
                    .line = line});
   relations.push_back({id, order[position], order[position + 1], 0});
   order[position] = id;
@@ -63,7 +63,8 @@ void LoopNest::deriveExtents() {
       whole.isDynamic = outer.isDynamic || inner.isDynamic;
       whole.maxExtent.reset();
       if (outer.maxExtent && inner.maxExtent)
-        whole.maxExtent = *outer.maxExtent * *inner.maxExtent;
+        whole.maxExtent = checkedMul(*outer.maxExtent, *inner.maxExtent)
+                              .value_or(std::numeric_limits<int64_t>::max());
       continue;
     }
     outer.isDynamic = whole.isDynamic;
