@@ -140,7 +140,8 @@ FailureOr<Manifest> describeEntry(ModuleOp module) {
         manifest.kernels.emplace_back(describeKernel(kernel));
     described.nodes = nodeNames(call.getLoc());
     if (auto flops = call->getAttrOfType<FloatAttr>(kFlopsAttr))
-      described.flops = std::llround(flops.getValueAsDouble());
+      described.flops =
+          std::llround(std::clamp(flops.getValueAsDouble(), 0.0, 0x1p62));
   });
   return manifest;
 }

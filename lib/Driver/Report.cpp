@@ -18,7 +18,7 @@ static FailureOr<llvm::json::Value> describeLevel(ModuleOp module) {
 
   int64_t flops = 0, transposes = 0, copies = 0, fallbacks = 0;
   for (const KernelCall &call : manifest->kernels) {
-    flops += call.flops;
+    flops += std::min(call.flops, INT64_MAX - flops);
     transposes += call.work == kTransposeWork;
     copies += call.work == kCopyWork;
     fallbacks += call.fallback;

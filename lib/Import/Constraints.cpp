@@ -224,14 +224,41 @@ bool Constraints::equate(Dim a, Dim b, StringRef node) {
   return true;
 }
 
+size_t Constraints::countFailures(Dim symbol, int64_t value) const {
+  auto valueOf = [&](Dim s) { return s == symbol ? value : s.typical(); };
+  return llvm::count_if(facts, [&](const Fact &fact) {
+    return llvm::any_of(fact.margins(), [&](Dim margin) {
+      return margin.substitute(valueOf).getStatic() < 0;
+    });
+  });
+}
+
+/// The nearest value within the bounds at which fewer facts fail, if any.
+int64_t Constraints::betterTypical(const Symbol &symbol) const {
+  constexpr int64_t kFarthest = 4096;
+  auto confine = [&](int64_t value) {
+    return static_cast<int64_t>(std::clamp<long double>(
+        value, symbol.range.least,
+        std::max(symbol.range.least, symbol.range.most)));
+  };
+  int64_t now = symbol.value.typical();
+  if (confine(now) != now)
+    return confine(now);
+  size_t failures = countFailures(symbol.value, now);
+  for (int64_t distance = 1; failures > 0 && distance <= kFarthest; ++distance)
+    for (int64_t value : {now + distance, now - distance})
+      if (value > 0 && confine(value) == value &&
+          countFailures(symbol.value, value) < failures)
+        return value;
+  return now;
+}
+
 void Constraints::settleTypicalValues() {
   for (const Symbol &symbol : symbols) {
     if (symbol.value.symbolName() != symbol.declared.symbolName())
       continue;
-    auto typical = static_cast<int64_t>(std::clamp<long double>(
-        symbol.value.typical(), symbol.range.least,
-        std::max(symbol.range.least, symbol.range.most)));
-    if (typical != symbol.value.typical()) {
+    if (int64_t typical = betterTypical(symbol);
+        typical != symbol.value.typical()) {
       replace(symbol.value, Dim::symbol(*symbol.value.symbolName(), typical),
               std::string(symbol.node));
       throw ImportAgain();

@@ -39,7 +39,8 @@ public:
   bool requireMultiple(Dim value, int64_t factor, llvm::StringRef node);
   bool equate(Dim a, Dim b, llvm::StringRef node);
 
-  /// Imports again if a symbol's typical value is out of its bounds.
+  /// Imports again if a symbol's typical value is out of its bounds, or can
+  /// move so that fewer of the other facts fail.
   void settleTypicalValues();
   void writeTo(mlir::ModuleOp module) const;
 
@@ -68,6 +69,9 @@ private:
   void replace(Dim symbol, Dim value, llvm::StringRef node);
   bool solveForSymbol(Dim difference, llvm::StringRef node);
   bool decideExtremes(Dim a, Dim b, llvm::StringRef node);
+  /// How many facts fail at the typical values, if `symbol`'s is `value`.
+  size_t countFailures(Dim symbol, int64_t value) const;
+  int64_t betterTypical(const Symbol &symbol) const;
   std::string describe(Dim symbol) const;
   std::string describe(const Fact &fact) const;
 

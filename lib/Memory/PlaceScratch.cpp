@@ -37,8 +37,12 @@ static void addTop(Shape &tops, Dim top) {
   tops.push_back(top);
 }
 
+/// Dynamic ones are negative where the typical values break a constraint.
 static int64_t typicalBytes(ArrayRef<Dim> tops) {
-  return tops.empty() ? 0 : *llvm::max_element(typical(tops));
+  int64_t most = 0;
+  for (Dim top : tops)
+    most = std::max(most, top.typical());
+  return most;
 }
 
 /// Stacks the buffers of `block` on `top`.

@@ -40,9 +40,8 @@ void LoopNest::split(unsigned position, StringRef outer, StringRef inner,
 
 void LoopNest::fuse(unsigned position, StringRef name, size_t line) {
   unsigned id = loops.size();
-  loops.push_back({.name = name.str(),
-                   .isReduced = at(position).isReduced,
-                   .line = line});
+  loops.push_back(
+      {.name = name.str(), .isReduced = at(position).isReduced, .line = line});
   relations.push_back({id, order[position], order[position + 1], 0});
   order[position] = id;
   order.erase(order.begin() + position + 1);

@@ -265,3 +265,67 @@ def test_constraint_names_the_input(build, good, bad):
     compiled = check_shapes(g, [{"width": good}])
     with pytest.raises(ingot.InputError, match="'x0'"):
         compiled.run(g.feeds_at(width=bad))
+
+
+def test_slice_from_a_bound_that_is_typically_negative():
+    g = DynamicGraph()
+    x = g.input(["batch", "length"])
+    starts = g.shape_from(g.Sub(g.extent(x, 0), 2), g.Sub(g.extent(x, 1), 200))
+    g.output(g.Slice(x, starts, [10**6, 10**6]))
+    check_shapes(g, cycle(batch=[2, 37], length=[200, 333]))
+
+
+def typical_sizes(compiled):
+    return {symbol["name"]: symbol["typical"] for symbol in compiled.report["symbols"]}
+
+
+def cropped_softmax(g, x, amount):
+    y = g.Pad(x, g.shape_from(0, g.Neg(amount), 0, 0))
+    return g.Softmax(g.Tanh(y), axis=-1)
+
+
+def test_typical_sizes_meet_the_constraints():
+    g = DynamicGraph()
+    x, y = g.input([30, "n"]), g.input([1, "m"])
+    g.output(cropped_softmax(g, x, g.Mul(g.extent(y, 1), 2)))
+    g.output(g.Reshape(g.input([1, "k"]), [-1, 7]))
+    compiled = check_shapes(g, cycle(n=[9, 40], m=[1, 4], k=[7, 21]))
+    feeds = g.feeds_at(**typical_sizes(compiled))
+    compare(compiled.run(feeds), run_onnxruntime(g.model(), feeds))
+
+
+def test_typical_sizes_that_stay_invalid_do_no_harm():
+    g = DynamicGraph()
+    x, y, z = g.input([30, "n"]), g.input([1, "m"]), g.input([1, "k"])
+    g.output(cropped_softmax(g, x, g.Mul(g.Add(g.extent(y, 1), g.extent(z, 1)), 100)))
+    compiled = check_shapes(g, cycle(n=[301, 450], m=[0, 1], k=[1, 2]))
+    assert min(compiled.report[key] for key in ("flops", "arena_bytes", "scratch_bytes")) >= 0
+
+
+def test_typical_size_that_overflows():
+    g = DynamicGraph()
+    g.output(g.Tanh(g.input([2, *"abcdefghij"])))
+    assert check_shapes(g, [dict.fromkeys("abcdefghij", 2)]).report["flops"] > 0
+
+
+def test_channels_last_input_is_refused_by_its_own_axes():
+    g, x = image_graph(3)
+    g.output(conv(g, x, [4, 3, 3, 2]))
+    compiled = ingot.compile(g.model(), io_layout="nhwc", opt_level=0)
+    for shape, axis in ([1, 2, 9, 3], r"1 \(height"), ([1, 9, 1, 3], r"2 \(width"):
+        with pytest.raises(ingot.InputError, match=f"axis {axis}"):
+            compiled.run({"x0": g.random(shape)})
+    feeds = g.feeds_at(batch=2, height=5, width=9)
+    (got,) = compiled.run({"x0": feeds["x0"].transpose(0, 2, 3, 1).copy()})
+    compare([got.transpose(0, 3, 1, 2)], run_onnxruntime(g.model(), feeds))
+
+
+@pytest.mark.parametrize("folded", [False, True], ids=["transposed", "written twice"])
+def test_tied_table_is_stored_once_for_each_layout(folded):
+    g = DynamicGraph()
+    values = g.random([2000, 64])
+    table = g.constant(values)
+    x = g.Gather(table, g.input(["batch", "length"], lambda shape: np.ones(shape, np.int64)))
+    g.output(g.MatMul(x, values.T.copy() if folded else g.Transpose(table, perm=[1, 0])))
+    compiled = check_shapes(g, [{"batch": 2, "length": 3}])
+    assert compiled.report["weight_bytes"] < 2.1 * values.nbytes

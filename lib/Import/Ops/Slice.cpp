@@ -12,8 +12,11 @@ namespace ingot::importer {
 static Dim fromFront(TensorBuilder &b, Dim at, Dim extent) {
   if (isHuge(at))
     return at.getStatic() > 0 ? extent : -1;
-  // Where the sign cannot be shown, the typical one becomes a constraint.
-  bool isNegative = at.typical() < 0 ? b.require(-1 - at) : !b.require(at);
+  // Where the sign cannot be shown, the likely one becomes a constraint. That
+  // is the typical one, but `n - 200` is not meant for small extents alone.
+  bool grows = (at - at.constant()).isNonNegative();
+  bool isNegative =
+      at.typical() < 0 && !grows ? b.require(-1 - at) : !b.require(at);
   return isNegative ? at + extent : at;
 }
 

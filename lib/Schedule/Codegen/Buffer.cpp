@@ -21,9 +21,10 @@ Buffer Buffer::ofArgument(Emitter &emitter, const Node &argument) {
   // Nothing checks the size of the view, so a dynamic one states a typical
   // size.
   BufferShape layout = bufferShapeOf(argument.buffer);
-  int64_t span = 1;
+  Dim last = 0;
   for (auto [extent, stride] : llvm::zip(layout.shape, layout.strides))
-    span += std::max<int64_t>(extent.typical() - 1, 0) * stride.typical();
+    last = last + Dim::max(extent.typical() - 1, 0) * stride.typical();
+  int64_t span = std::clamp<int64_t>(last.getStatic(), 0, int64_t{1} << 48) + 1;
 
   Buffer buffer;
   buffer.elementType = argument.elementType;

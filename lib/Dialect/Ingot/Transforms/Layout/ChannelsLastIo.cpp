@@ -4,9 +4,11 @@
 
 #include "Orders.h"
 #include "ingot/Dialect/Ingot/IR/Ops.h"
+#include "ingot/Dialect/Ingot/IR/Shapes.h"
 #include "ingot/Dialect/Ingot/Transforms/Layout/Passes.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "llvm/Support/FormatVariadic.h"
 
 namespace ingot {
 #define GEN_PASS_DEF_CHANNELSLASTIOPASS
@@ -21,19 +23,46 @@ static bool isImage(Value value) {
   return type && type.getRank() == 4;
 }
 
+/// Has the constraints' messages count the axes of `input` as the caller will.
+static void renumberAxes(ModuleOp module, StringRef input, ArrayRef<Dim> shape,
+                         ArrayRef<int64_t> order) {
+  auto constraints = module->getAttrOfType<ArrayAttr>(kConstraintsAttr);
+  if (!constraints)
+    return;
+  Builder b(module);
+  SmallVector<Attribute> restated;
+  for (NamedAttrList fields : constraints.getAsRange<DictionaryAttr>()) {
+    std::string message = cast<StringAttr>(fields.get("message")).str();
+    for (auto [to, from] : llvm::enumerate(order)) {
+      auto phrase = [&](size_t axis) -> std::string {
+        return llvm::formatv("input '{0}': axis {1} ({2})", input, axis,
+                             shape[from].symbolName().value_or(""));
+      };
+      if (size_t at = message.find(phrase(from)); at != std::string::npos)
+        message.replace(at, phrase(from).size(), phrase(to));
+    }
+    fields.set("message", b.getStringAttr(message));
+    restated.push_back(fields.getDictionary(b.getContext()));
+  }
+  module->setAttr(kConstraintsAttr, b.getArrayAttr(restated));
+}
+
 namespace {
 
 struct ChannelsLastIoPass
     : ingot::impl::ChannelsLastIoPassBase<ChannelsLastIoPass> {
   void runOnOperation() override {
-    func::FuncOp function = getOperation();
-    if (function.getName() != kEntryName || function.isExternal())
+    auto function = getOperation().lookupSymbol<func::FuncOp>(kEntryName);
+    if (!function || function.isExternal())
       return;
     const AxisOrder toNhwc = {0, 2, 3, 1};
     auto builder = OpBuilder::atBlockBegin(&function.front());
     for (BlockArgument input : function.getArguments()) {
       if (!isImage(input))
         continue;
+      if (auto name = function.getArgAttrOfType<StringAttr>(
+              input.getArgNumber(), kNameAttr))
+        renumberAxes(getOperation(), name, shapeOf(input), toNhwc);
       input.setType(layout::permuteType(input.getType(), toNhwc));
       auto image = TransposeOp::create(builder, input.getLoc(), input,
                                        invertPermutationVector(toNhwc));

@@ -8,7 +8,7 @@ using namespace mlir;
 void ingot::buildLayoutStage(OpPassManager &pm, const StageOptions &options) {
   // First, so that its transposes can cancel like any others.
   if (options.ioLayout == "nhwc")
-    pm.addNestedPass<func::FuncOp>(createChannelsLastIoPass());
+    pm.addPass(createChannelsLastIoPass());
   if (options.optLevel == 0)
     return;
   if (options.layout != "nchw")

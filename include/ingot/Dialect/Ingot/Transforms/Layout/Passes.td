@@ -3,8 +3,7 @@
 
 include "mlir/Pass/PassBase.td"
 
-def ChannelsLastIoPass
-    : Pass<"ingot-channels-last-io", "::mlir::func::FuncOp"> {
+def ChannelsLastIoPass : Pass<"ingot-channels-last-io", "::mlir::ModuleOp"> {
   let summary = "Make the entry's rank-4 inputs and outputs NHWC";
   let dependentDialects = ["::ingot::IngotDialect"];
 }
