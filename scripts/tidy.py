@@ -80,14 +80,16 @@ def read_dependencies(rule: str) -> list[Path]:
 
 
 def check(plugin: Path, source: Path, flags: list[str], entry: Path) -> bool:
-    with tempfile.NamedTemporaryFile("r") as rule:
+    # A folder, since the preprocessor removes its file when an include is missing.
+    with tempfile.TemporaryDirectory() as folder:
+        rule = Path(folder, "rule")
         command = [TIDY, "--quiet", f"--load={plugin}", str(source), "--", *flags]
-        command.append(f"-Wp,-MD,{rule.name}")
+        command.append(f"-Wp,-MD,{rule}")
         result = subprocess.run(command, cwd=BUILD, capture_output=True, text=True)
         if result.returncode != 0:
             print(result.stdout or result.stderr, flush=True)
             return False
-        headers = read_dependencies(Path(rule.name).read_text())
+        headers = read_dependencies(rule.read_text())
     # The rule also names what the precompiled header was made from, beside that header.
     precompiled = {Path(flag).with_suffix(".h") for flag in flags if flag.endswith(".pch")}
     entry.write_text(json.dumps({portable(h): digest(h) for h in headers if h not in precompiled}))

@@ -155,6 +155,7 @@ std::vector<LoopNest> typicalNests(const Plan &plan) {
   const std::vector<Node> &nodes = plan.algorithm.nodes;
   std::vector<LoopNest> nests(nodes.size());
   std::vector<Box> whole;
+  whole.reserve(nodes.size());
   for (const Node &node : nodes)
     whole.push_back(wholeBox(space, node));
   std::vector<Box> typical = whole;
