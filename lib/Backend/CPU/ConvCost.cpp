@@ -33,10 +33,13 @@ static double productCycles(const Target &target, const ConvShape &conv,
   if (algorithm == ConvAlgorithm::Pointwise)
     return rankTilings(target, gemm)[0].cycles;
   if (algorithm == ConvAlgorithm::Im2col) {
-    // The column matrix is written, and read back, in a kernel of its own.
+    // The column matrix is written a tap at a time, and read back, in a kernel
+    // of its own, for which the threads meet once more.
+    constexpr double kTapCycles = 2, kKernelCycles = 1000;
     auto bytes = double(gemm.m * gemm.k * gemm.elementBytes);
     return rankTilings(target, gemm)[0].cycles * 1.1 +
-           2 * bytes / target.l3BytesPerCycle;
+           2 * bytes / target.l3BytesPerCycle +
+           double(gemm.m * taps) * kTapCycles + kKernelCycles;
   }
   gemm.rowRun = conv.output.back();
   gemm.kStep = gemm.k / conv.window[0];
