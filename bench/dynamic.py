@@ -100,11 +100,7 @@ def new_table() -> Table:
 
 def run(files: list[tuple[Model, Path]], plan: Plan) -> bool:
     """Prints the table, and returns whether every model ran and was right."""
-    table, passed = new_table(), True
-    for model, path in files:
-        try:
-            add_rows(table, model, path, CASES[model.name], plan)
-        except Failure as failure:
-            table.failed(model.label(path), failure)
-            passed = False
-    return passed
+    table = new_table()
+    return table.fill(
+        files, lambda model, path: add_rows(table, model, path, CASES[model.name], plan)
+    )

@@ -108,11 +108,5 @@ def run(files: list[tuple[Model, Path]], plan: Plan) -> bool:
     print(describe_setup(), end="\n\n")
     engines = [f"{name}, ms" for name in ENGINES]
     rates = ["weights, MB", "Ingot, GB/s", "memory, GB/s"]
-    table, passed = Table("model", "threads", "same tokens", *engines, *rates), True
-    for model, path in files:
-        try:
-            add_rows(table, model, path, plan)
-        except Failure as failure:
-            table.failed(model.label(path), failure)
-            passed = False
-    return passed
+    table = Table("model", "threads", "same tokens", *engines, *rates)
+    return table.fill(files, lambda model, path: add_rows(table, model, path, plan))

@@ -103,11 +103,4 @@ def run(files: list[tuple[Model, Path]], plan: Plan) -> bool:
     print(describe_setup(), end="\n\n")
     engines = [f"{name}, ms" for name in ENGINES]
     table = Table("model", "threads", *engines, "speed-up", "target", "met", "compile, s")
-    passed = True
-    for model, path in files:
-        try:
-            add_rows(table, model, path, plan)
-        except Failure as failure:
-            table.failed(model.label(path), failure)
-            passed = False
-    return passed
+    return table.fill(files, lambda model, path: add_rows(table, model, path, plan))

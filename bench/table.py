@@ -1,8 +1,11 @@
 """A Markdown table that prints each row as soon as it is known."""
 
 import sys
+from collections.abc import Callable
+from pathlib import Path
 
 from bench import Failure
+from bench.models import Model
 
 
 class Table:
@@ -20,3 +23,14 @@ class Table:
     def failed(self, name: str, failure: Failure) -> None:
         print(f"error: {name}: {failure}", file=sys.stderr)
         self.row(name, "failed", *[""] * (len(self._widths) - 2))
+
+    def fill(self, files: list[tuple[Model, Path]], add: Callable[[Model, Path], None]) -> bool:
+        """Adds each file's rows, or one that says it failed. Returns whether none did."""
+        passed = True
+        for model, path in files:
+            try:
+                add(model, path)
+            except Failure as failure:
+                self.failed(model.label(path), failure)
+                passed = False
+        return passed
