@@ -73,6 +73,8 @@ struct Node {
   /// Of a reduction: the op that joins two values, and its identity.
   mlir::Operation *combiner = nullptr;
   mlir::TypedAttr identity;
+  /// Of a contraction: whether its f32 factors may be rounded to tf32.
+  bool allowsTf32 = false;
 
   unsigned rank() const { return shape.size(); }
   bool isReduction() const { return combiner != nullptr; }

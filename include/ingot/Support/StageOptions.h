@@ -11,6 +11,8 @@ namespace ingot {
 struct StageOptions {
   /// 0 rewrites nothing and lowers every kernel to affine loops.
   int optLevel = 2;
+  /// f32, tf32, f16 or bf16.
+  std::string precision = "f32";
   /// auto, nchw or nhwc.
   std::string layout = "auto";
   /// nchw or nhwc.

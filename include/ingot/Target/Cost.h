@@ -26,6 +26,7 @@ struct ConvShape {
   int64_t inputChannels;
   int64_t outputChannels;
   int64_t groups;
+  /// Of the operands.
   int64_t elementBytes;
   /// An entry for each spatial axis.
   llvm::SmallVector<int64_t, 3> input, output, window;

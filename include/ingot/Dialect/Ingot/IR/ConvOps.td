@@ -12,7 +12,16 @@ def Ingot_ConvOp : Ingot_InferredOp<"conv"> {
   }];
   let arguments = !con((ins Ingot_Tensor:$input, Ingot_Tensor:$weights,
                             Ingot_Layout:$layout),
-                       Ingot_Window.args, (ins I64Attr:$groups));
+                       Ingot_Window.args, (ins I64Attr:$groups),
+                       Ingot_Products.args);
+  defvar Ints = "::llvm::ArrayRef<int64_t>";
+  let builders = [
+    OpBuilder<(ins "::mlir::Value":$input, "::mlir::Value":$weights,
+                   "Layout":$layout, Ints:$strides, Ints:$dilations, Ints:$low,
+                   Ints:$high, "uint64_t":$groups), [{
+      build($_builder, $_state, input, weights, layout, strides, dilations, low,
+            high, groups, ::mlir::TypeAttr(), false);
+    }]>];
   let assemblyFormat = !strconcat(
       "$layout $input `,` $weights",
       Ingot_Window.format,

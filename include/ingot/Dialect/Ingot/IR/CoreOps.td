@@ -105,7 +105,12 @@ def Ingot_MatmulOp : Ingot_InferredOp<"matmul"> {
     `[..., M, K] x [..., K, N] -> [..., M, N]`. `rhs` is a matrix that all
     batches share, or it has the rank of `lhs` and batch extents of 1 broadcast.
   }];
-  let arguments = (ins Ingot_Tensor:$lhs, Ingot_Tensor:$rhs);
+  let arguments = !con((ins Ingot_Tensor:$lhs, Ingot_Tensor:$rhs),
+                       Ingot_Products.args);
+  let builders = [
+    OpBuilder<(ins "::mlir::Value":$lhs, "::mlir::Value":$rhs), [{
+      build($_builder, $_state, lhs, rhs, ::mlir::TypeAttr(), false);
+    }]>];
   let assemblyFormat = !strconcat("$lhs `,` $rhs", Ingot_Signature.format);
 }
 

@@ -48,6 +48,8 @@ inline constexpr llvm::StringLiteral kFallbackAttr = "ingot.fallback";
 
 /// On a stage: the names of its loops.
 inline constexpr llvm::StringLiteral kLoopsAttr = "ingot.loops";
+/// On a stage whose products may round their f32 factors to tf32.
+inline constexpr llvm::StringLiteral kTf32Attr = "ingot.tf32";
 
 } // namespace ingot
 

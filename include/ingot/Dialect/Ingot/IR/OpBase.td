@@ -49,6 +49,13 @@ def Ingot_Window {
                      `low` $low `high` $high }];
 }
 
+// How a sum of products is computed. With an `accumulator`, each operand is
+// widened to that type, which the result has. `tf32` allows f32 operands to be
+// rounded to ten bits of mantissa.
+def Ingot_Products {
+  dag args = (ins OptionalAttr<TypeAttr>:$accumulator, UnitAttr:$tf32);
+}
+
 def Ingot_Signature {
   string format = " attr-dict `:` functional-type(operands, results)";
 }
