@@ -1,5 +1,6 @@
 ingot_sources(
   Algorithm.cpp
+  Analysis.cpp
   ApplySchedules.cpp
   Codegen/Accumulators.cpp
   Codegen/Buffer.cpp

@@ -79,9 +79,76 @@ static std::vector<std::string> featuresOfX86(StringRef cpu) {
   return features;
 }
 
+static Expected<Target> describe(StringRef name);
+
+/// The chips are a T4, an A100, an A10, an L4 and an H100.
+static std::optional<Gpu> describeGpu(StringRef architecture) {
+  Gpu gpu{.computeCapability = 75,
+          .maxSharedBytes = 64 << 10,
+          .f16Depth = 8,
+          .multiprocessors = 40,
+          .l2BytesPerCycle = 1024,
+          .memoryBytesPerCycle = 200};
+  if (architecture == "sm_75")
+    return gpu;
+  // An A100 has more shared memory, but its code also runs on those that
+  // follow.
+  gpu = {.computeCapability = 80,
+         .maxSharedBytes = 99 << 10,
+         .hasAsyncCopy = true,
+         .f16Depth = 16,
+         .bf16Depth = 16,
+         .tf32Depth = 8,
+         .multiprocessors = 108,
+         .residentThreads = 2048,
+         .residentSharedBytes = 164 << 10,
+         .tensorFmaPerCycle = 1024,
+         .l2BytesPerCycle = 4096,
+         .memoryBytesPerCycle = 1100};
+  if (architecture == "sm_80")
+    return gpu;
+  gpu.fmaPerCycle = 128;
+  if (architecture == "sm_90") {
+    gpu.computeCapability = 90;
+    gpu.multiprocessors = 132;
+    gpu.residentSharedBytes = 228 << 10;
+    gpu.memoryBytesPerCycle = 1800;
+    return gpu;
+  }
+  if (architecture != "sm_86" && architecture != "sm_89")
+    return std::nullopt;
+  gpu.computeCapability = architecture == "sm_86" ? 86 : 89;
+  gpu.multiprocessors = architecture == "sm_86" ? 72 : 58;
+  gpu.residentThreads = 1536;
+  gpu.residentSharedBytes = 100 << 10;
+  gpu.tensorFmaPerCycle = 512;
+  gpu.l2BytesPerCycle = 1536;
+  gpu.memoryBytesPerCycle = architecture == "sm_86" ? 350 : 150;
+  return gpu;
+}
+
+static Expected<Target> describeCuda(StringRef name) {
+  StringRef architecture = name.split(':').second;
+  std::optional<Gpu> gpu = describeGpu(architecture);
+  if (!gpu)
+    return createStringError(
+        "unknown target '" + name +
+        "': expected cuda:sm_75, cuda:sm_80, cuda:sm_86, cuda:sm_89 or "
+        "cuda:sm_90; each also runs on all later GPUs");
+  // The host only launches kernels, so the oldest of its kind will do.
+  Target target = cantFail(describe(
+      Triple(sys::getProcessTriple()).isAArch64() ? "aarch64" : "x86-64-v2"));
+  target.backend = "cuda";
+  target.instructionSet = architecture.str();
+  target.gpu = gpu;
+  return target;
+}
+
 static Expected<Target> describe(StringRef name) {
   if (name == "host")
     return describeHost();
+  if (name == "cuda" || name.starts_with("cuda:"))
+    return describeCuda(name);
   Target target;
   if (X86::parseArchX86(name) != X86::CK_None) {
     target.cpu = name.str();
@@ -106,8 +173,9 @@ static Expected<Target> describe(StringRef name) {
   }
   return createStringError(
       "unknown target '" + name +
-      "': expected host, x86-64-v2, x86-64-v3, x86-64-v4, aarch64, or LLVM's "
-      "name for an x86-64 or AArch64 CPU, such as znver4 or neoverse-n1");
+      "': expected host, x86-64-v2, x86-64-v3, x86-64-v4, aarch64, cuda:sm_80, "
+      "or LLVM's name for an x86-64 or AArch64 CPU, such as znver4 or "
+      "neoverse-n1");
 }
 
 Expected<const Target &> Target::lookup(StringRef name) {

@@ -8,6 +8,7 @@
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/Support/Error.h"
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -57,6 +58,22 @@ struct KernelSpec {
   double flops = 0;
 };
 
+/// An `.entry` of the PTX. `ingot_rt_launch` takes its position in the list.
+struct DeviceFunction {
+  std::string name;
+  int64_t threads;
+  /// All of a block's shared memory, which is dynamic.
+  int64_t sharedBytes;
+};
+
+/// What runs on a GPU.
+struct DeviceCode {
+  std::string ptx;
+  std::vector<DeviceFunction> functions;
+  /// A thread fails the run with message `i` by storing `i + 1` in the status.
+  std::vector<std::string> failures;
+};
+
 /// The model's code for one instruction set.
 struct CodeVariant {
   const Target *target;
@@ -68,6 +85,8 @@ struct CodeVariant {
   int64_t scratchBytes;
   /// Defined by the objects too, if the model has symbols.
   std::string planSymbol;
+  /// Present if the target is a GPU.
+  std::optional<DeviceCode> device;
 };
 
 struct WeightSpec {

@@ -42,6 +42,21 @@ public:
     return add("rfactor", {loop, part, std::to_string(size)});
   }
 
+  /// `level` is "block", "warp" or "thread".
+  ScheduleBuilder &bind(Name level, Names loops) {
+    loops.insert(loops.begin(), level);
+    return loops.size() < 2 ? *this : add("bind", std::move(loops));
+  }
+  ScheduleBuilder &threads(int64_t count) {
+    return add("threads", {std::to_string(count)});
+  }
+  ScheduleBuilder &pipeline(Name loop, int64_t depth) {
+    return add("pipeline", {loop, std::to_string(depth)});
+  }
+  ScheduleBuilder &tensorize(Name rows, Name columns, Name terms) {
+    return add("tensorize", {rows, columns, terms});
+  }
+
   /// A site is "STAGE.LOOP", or "root".
   ScheduleBuilder &computeAt(Name site) {
     return site == "root" ? add("compute_root", {}) : add("compute_at", {site});
@@ -71,6 +86,27 @@ private:
   std::string current;
   std::vector<Directive> directives;
 };
+
+using Names = ScheduleBuilder::Names;
+
+/// Joins lists of loops.
+inline Names operator+(Names a, const Names &b) {
+  a.insert(a.end(), b.begin(), b.end());
+  return a;
+}
+
+/// Fuses the current stage's adjacent `loops` into one called `name`, and
+/// returns what the loop is called.
+inline std::string fuseAll(ScheduleBuilder &schedule,
+                           llvm::ArrayRef<std::string> loops,
+                           const std::string &name) {
+  std::string fused = loops.back();
+  for (const std::string &outer : llvm::reverse(loops.drop_back())) {
+    schedule.fuse(outer, fused, name);
+    fused = name;
+  }
+  return fused;
+}
 
 } // namespace ingot
 

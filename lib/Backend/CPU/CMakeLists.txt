@@ -1,5 +1,4 @@
 ingot_sources(
-  Analysis.cpp
   Attention.cpp
   Contraction.cpp
   ConvCost.cpp

@@ -5,12 +5,10 @@
 #ifndef INGOT_LIB_BACKEND_CPU_SCHEDULERS_H
 #define INGOT_LIB_BACKEND_CPU_SCHEDULERS_H
 
-#include "Analysis.h"
+#include "ingot/Schedule/Analysis.h"
 #include "ingot/Schedule/ScheduleBuilder.h"
 
 namespace ingot::cpu {
-
-using Names = ScheduleBuilder::Names;
 
 /// Up to `limit` schedules, the cost model's choice first. Empty if the kernel
 /// is not of the scheduler's family.
@@ -41,19 +39,11 @@ void packAtRunTime(ScheduleBuilder &schedule, const Algorithm &algorithm,
                    const Node &reader, unsigned read, int64_t width,
                    int64_t lanes, const std::string &site);
 
-/// Fuses the current stage's adjacent `loops` into one called `name`, and
-/// returns what the loop is called.
-std::string fuseAll(ScheduleBuilder &schedule,
-                    llvm::ArrayRef<std::string> loops, const std::string &name);
-
 /// How many vectors of results a reduction across rows keeps in registers.
 inline constexpr int64_t kReductionVectors = 4;
 
 /// How many of `extent` iterations, which handle `vectorsEach`, make a task.
 int64_t iterationsPerTask(Dim extent, int64_t vectorsEach);
-
-/// Joins lists of loops.
-Names operator+(Names a, const Names &b);
 
 /// The width that a panel must divide if `operand` was packed already, as it is
 /// for all but the first of an artifact's targets, and otherwise 0.

@@ -7,23 +7,8 @@ using namespace mlir;
 
 namespace ingot::cpu {
 
-Names operator+(Names a, const Names &b) {
-  a.insert(a.end(), b.begin(), b.end());
-  return a;
-}
-
 int64_t packedWidth(const Node &operand) {
   return operand.panels ? operand.panels->size : 0;
-}
-
-std::string fuseAll(ScheduleBuilder &schedule, ArrayRef<std::string> loops,
-                    const std::string &name) {
-  std::string fused = loops.back();
-  for (const std::string &outer : llvm::reverse(loops.drop_back())) {
-    schedule.fuse(outer, fused, name);
-    fused = name;
-  }
-  return fused;
 }
 
 int64_t iterationsPerTask(Dim extent, int64_t vectorsEach) {

@@ -1,12 +1,12 @@
-// Questions that the schedulers ask of a kernel's algorithm.
+// Questions that the back ends' schedulers ask of a kernel's algorithm.
 
-#ifndef INGOT_LIB_BACKEND_CPU_ANALYSIS_H
-#define INGOT_LIB_BACKEND_CPU_ANALYSIS_H
+#ifndef INGOT_SCHEDULE_ANALYSIS_H
+#define INGOT_SCHEDULE_ANALYSIS_H
 
 #include "ingot/Schedule/Algorithm.h"
 #include "ingot/Target/Target.h"
 
-namespace ingot::cpu {
+namespace ingot {
 
 /// A tensor, and the element of it that some stage's loops read.
 struct Access {
@@ -57,6 +57,6 @@ int64_t lanesOf(const Algorithm &algorithm, const Target &target);
 /// store.
 std::vector<unsigned> worthStoring(const Algorithm &algorithm);
 
-} // namespace ingot::cpu
+} // namespace ingot
 
-#endif // INGOT_LIB_BACKEND_CPU_ANALYSIS_H
+#endif // INGOT_SCHEDULE_ANALYSIS_H

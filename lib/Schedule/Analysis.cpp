@@ -1,4 +1,4 @@
-#include "Analysis.h"
+#include "ingot/Schedule/Analysis.h"
 
 #include "ingot/Support/Constant.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -6,7 +6,7 @@
 
 using namespace mlir;
 
-namespace ingot::cpu {
+namespace ingot {
 
 Access sourceOf(const Algorithm &algorithm, const Node::Read &read) {
   Access access{read.node, read.map};
@@ -180,4 +180,4 @@ std::vector<unsigned> worthStoring(const Algorithm &algorithm) {
   return stored;
 }
 
-} // namespace ingot::cpu
+} // namespace ingot
