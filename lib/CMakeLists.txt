@@ -1,4 +1,5 @@
 add_subdirectory(Backend/CPU)
+add_subdirectory(Backend/CUDA)
 add_subdirectory(Conversion)
 add_subdirectory(Dialect/Ingot/IR)
 add_subdirectory(Dialect/Ingot/Transforms/Conv)

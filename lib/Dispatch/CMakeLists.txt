@@ -1,2 +1,2 @@
 ingot_sources(ChooseSchedule.cpp Decision.cpp KernelRegistry.cpp Keys.cpp
-              ReadSchedules.cpp SelectEntries.cpp)
+              ReadSchedules.cpp Scheduler.cpp SelectEntries.cpp)

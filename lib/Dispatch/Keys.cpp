@@ -9,7 +9,6 @@ using namespace mlir;
 
 namespace ingot {
 
-static constexpr StringLiteral kCpuKey = "cpu";
 static constexpr StringLiteral kContiguousKey = "contiguous";
 static constexpr StringLiteral kStridedKey = "strided";
 
@@ -20,8 +19,10 @@ KeyTable::KeyTable() {
     add(type, KeyKind::ElementType);
   add(kContiguousKey, KeyKind::Layout);
   add(kStridedKey, KeyKind::Layout);
-  add(kCpuKey, KeyKind::Backend);
-  for (StringRef instructionSet : {"neon", "sse4.2", "avx2", "avx512"})
+  for (StringRef backend : {"cpu", "cuda"})
+    add(backend, KeyKind::Backend);
+  for (StringRef instructionSet : {"neon", "sse4.2", "avx2", "avx512", "sm_75",
+                                   "sm_80", "sm_86", "sm_89", "sm_90"})
     add(instructionSet, KeyKind::InstructionSet);
   // Tracing goes outside, so that profiles do not time it.
   add(kProfileKey, KeyKind::Wrapper);
@@ -102,7 +103,7 @@ static bool isStrided(func::FuncOp kernel, unsigned argument) {
 }
 
 KeySet KeyTable::keysOf(func::FuncOp kernel, const Target &target) const {
-  KeySet set = {kReferenceKey.str(), kCpuKey.str(), target.instructionSet};
+  KeySet set = {kReferenceKey.str(), target.backend, target.instructionSet};
   bool strided =
       llvm::any_of(llvm::seq(kernel.getNumArguments()), [&](unsigned argument) {
         return isStrided(kernel, argument);

@@ -31,6 +31,16 @@ struct SelectEntries : impl::SelectEntriesPassBase<SelectEntries> {
     }
 
     const Target &target = Target::of(module);
+    for (const std::string &key : includeKeys)
+      if (registry().keys().kindOf(key) == KeyKind::Backend &&
+          key != target.backend) {
+        emitError(module.getLoc())
+            << "dispatch key '" << key << "' cannot be included: the target '"
+            << target.name << "' runs only the schedules of '" << target.backend
+            << "'";
+        return signalPassFailure();
+      }
+
     DenseMap<StringAttr, ArrayAttr> wrappersByKernel;
     for (auto kernel : module.getOps<func::FuncOp>())
       if (auto kind = kernel->getAttrOfType<StringAttr>(kKindAttr))

@@ -2,6 +2,7 @@
 
 #include "Evaluator.h"
 #include "ingot/Backend/CPU/Backend.h"
+#include "ingot/Backend/CUDA/Backend.h"
 #include "ingot/Conversion/Passes.h"
 #include "ingot/Dialect/Ingot/IR/Dialect.h"
 #include "ingot/Dialect/Ingot/Transforms/Conv/Passes.h"
@@ -57,11 +58,15 @@ void ingot::registerDialects(DialectRegistry &registry) {
   registerPluginDialects(registry);
 }
 
+void ingot::registerKernels() {
+  registerCpuKernels(KernelRegistry::global());
+  registerCudaKernels(KernelRegistry::global());
+}
+
 void ingot::registerPasses() {
   // Upstream's canonicalize, cse and the like.
   registerTransformsPasses();
   registerSchedulePasses();
-  registerCpuKernels(KernelRegistry::global());
   registerSimplifyPasses();
   registerConvPasses();
   registerConversionPasses();

@@ -132,6 +132,73 @@ std::vector<unsigned> reductionsOf(const Algorithm &algorithm) {
   return stages;
 }
 
+std::optional<SmallVector<unsigned>> keptAxes(const Algorithm &algorithm,
+                                              ArrayRef<unsigned> reductions) {
+  const Node &out = algorithm.nodes.back();
+  ArrayRef<Dim> shape = algorithm.nodes[reductions[0]].shape;
+  for (unsigned id : reductions)
+    if (ArrayRef(algorithm.nodes[id].shape) != shape ||
+        shape.size() != out.rank())
+      return std::nullopt;
+  SmallVector<unsigned> kept;
+  for (auto [axis, extent] : llvm::enumerate(shape)) {
+    if (extent != 1 && extent != out.shape[axis])
+      return std::nullopt;
+    if (extent != 1)
+      kept.push_back(axis);
+  }
+  for (auto [node, map] : accessesOf(algorithm, algorithm.root()))
+    for (unsigned axis : kept)
+      if (algorithm.nodes[node].isReduction() &&
+          map.getResult(axis) != getAffineDimExpr(axis, map.getContext()))
+        return std::nullopt;
+  return kept;
+}
+
+unsigned firstMergeableAxis(const Algorithm &algorithm, unsigned id,
+                            unsigned last) {
+  const Node &stage = algorithm.nodes[id];
+  std::vector<Access> accesses = accessesOf(algorithm, id);
+  SmallVector<Shape> strides;
+  for (const Access &access : accesses) {
+    const Node &source = algorithm.nodes[access.node];
+    bool usesIndices = llvm::any_of(
+        source.reads, [](const Node::Read &read) { return !read.map; });
+    if (!source.guards.empty() || usesIndices)
+      return last;
+    if (source.kind != Node::Argument)
+      continue;
+    strides.emplace_back();
+    for (unsigned axis = 0; axis <= last; ++axis) {
+      if (!divisorsOf(access.map, axis).empty())
+        return last;
+      strides.back().push_back(strideOf(algorithm, access, axis));
+    }
+  }
+  if (id == algorithm.root())
+    for (const auto &[argument, map] : algorithm.outputs) {
+      strides.emplace_back(stage.rank());
+      for (auto [axis, stride] : llvm::enumerate(argument.strides))
+        strides.back()[map.getDimPosition(axis)] = stride;
+    }
+
+  // Only the outermost of fused axes may be dynamic.
+  unsigned first = last;
+  for (Dim run = stage.shape[last]; first > 0 && run.isStatic();
+       run = run * stage.shape[--first])
+    if (stage.shape[first - 1] != 1 &&
+        llvm::any_of(strides, [&](ArrayRef<Dim> stride) {
+          return stride[first - 1] != stride[last] * run;
+        }))
+      break;
+  return first;
+}
+
+int64_t evenBlock(int64_t extent, int64_t limit) {
+  return llvm::divideCeilSigned(
+      extent, llvm::divideCeilSigned(extent, std::max<int64_t>(limit, 1)));
+}
+
 int64_t lanesOf(const Algorithm &algorithm, const Target &target) {
   // Narrower types are computed on in 32 bits.
   int64_t widest = 4;

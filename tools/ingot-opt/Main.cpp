@@ -32,6 +32,7 @@ int main(int argc, char **argv) {
   static cl::list<std::string> plugins(
       kPluginFlag, cl::desc("Load an Ingot plugin"), cl::value_desc("library"));
   ingot::registerPasses();
+  ingot::registerKernels();
   if (Error error = loadPlugins(ArrayRef(argv, argc).drop_front())) {
     errs() << "error: " << toString(std::move(error)) << "\n";
     return EXIT_FAILURE;

@@ -43,6 +43,7 @@ static ExitStatus runCommandLine(ArrayRef<StringRef> words) {
   }
 
   registerPasses();
+  registerKernels();
   Expected<Options> options = parseArguments(*command, words);
   if (!options)
     return wrongUsage(toString(options.takeError()), "ingot " + name);

@@ -1,6 +1,6 @@
 // What the `ingot` program does. A command takes options that `checkOptions`
 // accepts, prints its results on standard output, and has said why on standard
-// error when it fails. Call `registerPasses` first.
+// error when it fails. Call `registerPasses` and `registerKernels` first.
 
 #ifndef INGOT_DRIVER_COMMANDS_H
 #define INGOT_DRIVER_COMMANDS_H

@@ -30,7 +30,7 @@ struct Plugin {
 };
 
 /// Loads and initializes a plugin for the rest of the process, unless it is
-/// loaded already. Call it after `registerPasses` and before
+/// loaded already. Call it after `registerKernels` and before
 /// `registerDialects`, while no other thread compiles.
 llvm::Error loadPlugin(llvm::StringRef path);
 

@@ -8,6 +8,9 @@ namespace ingot {
 /// Every dialect that a stage uses, with its interfaces and services.
 void registerDialects(mlir::DialectRegistry &registry);
 
+/// Every back end's entries in the kernel registry.
+void registerKernels();
+
 /// Every pass and stage pipeline, by the name that `ingot-opt` knows it by.
 void registerPasses();
 

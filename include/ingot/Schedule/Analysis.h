@@ -50,6 +50,19 @@ int64_t termsOf(const Node &stage);
 
 std::vector<unsigned> reductionsOf(const Algorithm &algorithm);
 
+/// The axes of `out` that index every reduction in place, if the others index
+/// none of them.
+std::optional<llvm::SmallVector<unsigned>>
+keptAxes(const Algorithm &algorithm, llvm::ArrayRef<unsigned> reductions);
+
+/// The first axis from which all of a stage's accesses run on without a gap, up
+/// to and including `last`.
+unsigned firstMergeableAxis(const Algorithm &algorithm, unsigned id,
+                            unsigned last);
+
+/// The size of the fewest equal blocks of at most `limit` that cover `extent`.
+int64_t evenBlock(int64_t extent, int64_t limit);
+
 /// The lanes of a vector of the widest elements that the kernel handles.
 int64_t lanesOf(const Algorithm &algorithm, const Target &target);
 

@@ -95,6 +95,12 @@ inline Names operator+(Names a, const Names &b) {
   return a;
 }
 
+inline Names without(llvm::ArrayRef<std::string> loops, unsigned dropped) {
+  Names names = loops.vec();
+  names.erase(names.begin() + dropped);
+  return names;
+}
+
 /// Fuses the current stage's adjacent `loops` into one called `name`, and
 /// returns what the loop is called.
 inline std::string fuseAll(ScheduleBuilder &schedule,

@@ -18,31 +18,6 @@ using namespace mlir;
 
 namespace ingot::cpu {
 
-/// The axes of `out` that index every reduction in place, if the others index
-/// none of them.
-static std::optional<SmallVector<unsigned>>
-keptAxes(const Algorithm &algorithm, ArrayRef<unsigned> reductions) {
-  const Node &out = algorithm.nodes.back();
-  ArrayRef<Dim> shape = algorithm.nodes[reductions[0]].shape;
-  for (unsigned id : reductions)
-    if (ArrayRef(algorithm.nodes[id].shape) != shape ||
-        shape.size() != out.rank())
-      return std::nullopt;
-  SmallVector<unsigned> kept;
-  for (auto [axis, extent] : llvm::enumerate(shape)) {
-    if (extent != 1 && extent != out.shape[axis])
-      return std::nullopt;
-    if (extent != 1)
-      kept.push_back(axis);
-  }
-  for (auto [node, map] : accessesOf(algorithm, algorithm.root()))
-    for (unsigned axis : kept)
-      if (algorithm.nodes[node].isReduction() &&
-          map.getResult(axis) != getAffineDimExpr(axis, map.getContext()))
-        return std::nullopt;
-  return kept;
-}
-
 static void scheduleRows(ScheduleBuilder &schedule, const Algorithm &algorithm,
                          const Target &target, ArrayRef<unsigned> reductions,
                          ArrayRef<unsigned> kept) {

@@ -7,26 +7,6 @@ using namespace mlir;
 
 namespace ingot {
 
-using Scheduler = cpu::Schedules (*)(const Algorithm &, const Target &, size_t);
-
-static KernelEntry entryOf(StringRef name, Scheduler scheduler) {
-  auto candidates = [=](func::FuncOp kernel, const Target &target,
-                        size_t limit) {
-    std::optional<Algorithm> algorithm =
-        llvm::expectedToOptional(Algorithm::read(kernel));
-    return algorithm ? scheduler(*algorithm, target, limit) : cpu::Schedules();
-  };
-  auto schedule =
-      [=](func::FuncOp kernel,
-          const Target &target) -> FailureOr<std::vector<std::string>> {
-    cpu::Schedules schedules = candidates(kernel, target, 1);
-    if (schedules.empty())
-      return failure();
-    return std::move(schedules.back());
-  };
-  return {name.str(), schedule, candidates};
-}
-
 void registerCpuKernels(KernelRegistry &registry) {
   for (StringRef op : {"matmul", "conv"})
     registry.registerExact(

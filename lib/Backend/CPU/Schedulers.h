@@ -5,14 +5,11 @@
 #ifndef INGOT_LIB_BACKEND_CPU_SCHEDULERS_H
 #define INGOT_LIB_BACKEND_CPU_SCHEDULERS_H
 
+#include "ingot/Dispatch/Scheduler.h"
 #include "ingot/Schedule/Analysis.h"
 #include "ingot/Schedule/ScheduleBuilder.h"
 
 namespace ingot::cpu {
-
-/// Up to `limit` schedules, the cost model's choice first. Empty if the kernel
-/// is not of the scheduler's family.
-using Schedules = std::vector<std::vector<std::string>>;
 
 /// Matrix products, implicit GEMM and direct convolution.
 Schedules scheduleContraction(const Algorithm &, const Target &, size_t limit);

@@ -45,47 +45,6 @@ void packAtRunTime(ScheduleBuilder &schedule, const Algorithm &algorithm,
   schedule.vectorize("nl");
 }
 
-/// The first axis from which all of a stage's accesses run on without a gap, up
-/// to and including `last`.
-static unsigned firstMergeableAxis(const Algorithm &algorithm, unsigned id,
-                                   unsigned last) {
-  const Node &stage = algorithm.nodes[id];
-  std::vector<Access> accesses = accessesOf(algorithm, id);
-  SmallVector<Shape> strides;
-  for (const Access &access : accesses) {
-    const Node &source = algorithm.nodes[access.node];
-    bool usesIndices = llvm::any_of(
-        source.reads, [](const Node::Read &read) { return !read.map; });
-    if (!source.guards.empty() || usesIndices)
-      return last;
-    if (source.kind != Node::Argument)
-      continue;
-    strides.emplace_back();
-    for (unsigned axis = 0; axis <= last; ++axis) {
-      if (!divisorsOf(access.map, axis).empty())
-        return last;
-      strides.back().push_back(strideOf(algorithm, access, axis));
-    }
-  }
-  if (id == algorithm.root())
-    for (const auto &[argument, map] : algorithm.outputs) {
-      strides.emplace_back(stage.rank());
-      for (auto [axis, stride] : llvm::enumerate(argument.strides))
-        strides.back()[map.getDimPosition(axis)] = stride;
-    }
-
-  // Only the outermost of fused axes may be dynamic.
-  unsigned first = last;
-  for (Dim run = stage.shape[last]; first > 0 && run.isStatic();
-       run = run * stage.shape[--first])
-    if (stage.shape[first - 1] != 1 &&
-        llvm::any_of(strides, [&](ArrayRef<Dim> stride) {
-          return stride[first - 1] != stride[last] * run;
-        }))
-      break;
-  return first;
-}
-
 /// Vectorizes the current stage along `loop`, inside all of `others`.
 static void vectorizeInnermost(ScheduleBuilder &schedule,
                                const std::string &loop, const Names &others,
@@ -93,12 +52,6 @@ static void vectorizeInnermost(ScheduleBuilder &schedule,
   schedule.split(loop, "v", "l", lanes)
       .reorder(others + Names{"v", "l"})
       .vectorize("l");
-}
-
-static Names without(ArrayRef<std::string> loops, unsigned dropped) {
-  Names names = loops.vec();
-  names.erase(names.begin() + dropped);
-  return names;
 }
 
 void scheduleInnerStage(ScheduleBuilder &schedule, const Algorithm &algorithm,

@@ -1,5 +1,6 @@
 #include "Tiling.h"
 
+#include "ingot/Schedule/Analysis.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/MathExtras.h"
 
@@ -19,11 +20,6 @@ constexpr int64_t kMaxScatteredRows = 8;
 constexpr double kTileCycles = 16, kTaskCycles = 60;
 /// The share of a transfer from beyond L2 that arithmetic does not hide.
 constexpr double kExposed = 0.4;
-
-int64_t evenBlock(int64_t extent, int64_t limit) {
-  return divideCeilSigned(
-      extent, divideCeilSigned(extent, std::max<int64_t>(limit, 1)));
-}
 
 double imbalance(int64_t tasks, double largest) {
   constexpr std::pair<int64_t, double> kThreadCounts[] = {

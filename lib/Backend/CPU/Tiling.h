@@ -96,9 +96,6 @@ bool canUnroll(const Target &target, int64_t rows, int64_t vectors);
 /// so this is a mean over usual ones.
 double imbalance(int64_t tasks, double largest);
 
-/// The size of the fewest equal blocks of at most `limit` that cover `extent`.
-int64_t evenBlock(int64_t extent, int64_t limit);
-
 } // namespace ingot::cpu
 
 #endif // INGOT_LIB_BACKEND_CPU_TILING_H

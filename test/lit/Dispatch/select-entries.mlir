@@ -4,7 +4,7 @@
 // RUN: ingot-opt %s --ingot-dispatch='opt-level=0 include-key=profile' | FileCheck %s --check-prefix=O0
 // RUN: not ingot-opt %s --ingot-select-entries=exclude-key=gpu 2>&1 | FileCheck %s --check-prefix=UNKNOWN
 
-// UNKNOWN: error: unknown dispatch key 'gpu': expected one of trace, profile, avx512
+// UNKNOWN: error: unknown dispatch key 'gpu': expected one of trace, profile, sm_90
 
 module attributes {ingot.target = "x86-64-v3"} {
 

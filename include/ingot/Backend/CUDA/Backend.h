@@ -1,0 +1,14 @@
+// The back end for NVIDIA GPUs: a default schedule for each kind of kernel.
+
+#ifndef INGOT_BACKEND_CUDA_BACKEND_H
+#define INGOT_BACKEND_CUDA_BACKEND_H
+
+#include "ingot/Dispatch/KernelRegistry.h"
+
+namespace ingot {
+
+void registerCudaKernels(KernelRegistry &registry);
+
+} // namespace ingot
+
+#endif // INGOT_BACKEND_CUDA_BACKEND_H

@@ -1,0 +1,2 @@
+ingot_sources(
+  Kernels.cpp)

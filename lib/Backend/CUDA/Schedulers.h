@@ -1,0 +1,24 @@
+// A scheduler for each family of kernels on a GPU.
+
+#ifndef INGOT_LIB_BACKEND_CUDA_SCHEDULERS_H
+#define INGOT_LIB_BACKEND_CUDA_SCHEDULERS_H
+
+#include "ingot/Dispatch/Scheduler.h"
+#include "ingot/Schedule/Analysis.h"
+#include "ingot/Schedule/ScheduleBuilder.h"
+
+namespace ingot::cuda {
+
+/// Depthwise convolution, pooling and col2im.
+Schedules scheduleWindow(const Algorithm &, const Target &, size_t limit);
+/// Any kernel: elementwise ones, and reductions with what surrounds them.
+Schedules scheduleGeneral(const Algorithm &, const Target &, size_t limit);
+
+/// Makes a stage that is computed at the root a launch of its own. Whatever it
+/// reads is inline, or computed whole before it.
+void scheduleWholeStage(ScheduleBuilder &schedule, const Algorithm &algorithm,
+                        const Target &target, unsigned stage);
+
+} // namespace ingot::cuda
+
+#endif // INGOT_LIB_BACKEND_CUDA_SCHEDULERS_H
