@@ -14,3 +14,5 @@ endif()
 include(IngotPlugin)
 add_subdirectory(${PROJECT_SOURCE_DIR}/examples/plugin plugin EXCLUDE_FROM_ALL)
 target_link_libraries(acme PRIVATE IngotBuildFlags)
+
+add_subdirectory(simulator)

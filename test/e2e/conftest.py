@@ -2,6 +2,8 @@ import os
 
 import pytest
 
+from gpu import Gpu, has_real_device
+
 # ONNX Runtime would otherwise report its use over the network.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
@@ -14,9 +16,32 @@ def pytest_addoption(parser):
     parser.addoption(
         "--first-graph", type=int, default=0, metavar="SEED", help="the first random graph's seed"
     )
+    parser.addoption("--gpu-full-size", action="store_true", help="run whole models at full size")
+    parser.addoption(
+        "--gpu-simulator", action="store_true", help="use the simulator even if there is a GPU"
+    )
 
 
 @pytest.fixture(scope="session")
 def full(request):
     """Whether the long suites run whole."""
     return request.config.getoption("--full")
+
+
+@pytest.fixture(scope="session")
+def gpu_full_size(request):
+    """Whether whole models run on the GPU at full size."""
+    return request.config.getoption("--gpu-full-size")
+
+
+@pytest.fixture(scope="session")
+def gpu(request):
+    """The GPU, whose driver is then the one that artifacts in this process find."""
+    return Gpu(simulated=request.config.getoption("--gpu-simulator") or not has_real_device())
+
+
+@pytest.fixture(autouse=True)
+def isolate_gpu_faults(request):
+    """A fault lasts as long as its context, which a failed test's traceback keeps alive."""
+    if "gpu" in request.fixturenames and (gpu := request.getfixturevalue("gpu")).simulated:
+        gpu.driver.ingot_simulator_forget_failures()
