@@ -35,6 +35,7 @@ void ingot::buildLinalgStage(OpPassManager &pm, const StageOptions &) {
 }
 
 void ingot::buildLoopsStage(OpPassManager &pm, const StageOptions &) {
+  pm.addPass(createMarkAlignmentPass());
   pm.addNestedPass<func::FuncOp>(createApplySchedulesPass());
   // Last, since it takes whatever no schedule did.
   pm.addPass(createAffineLoopsPass());

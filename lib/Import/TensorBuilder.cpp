@@ -284,7 +284,8 @@ Tensor TensorBuilder::matmul(Tensor lhs, Tensor rhs) {
   Shape right(ArrayRef(left).take_back(rhs.rank() - 2));
   left.append({rows, depth});
   right.append({depth, columns});
-  return create<MatmulOp>(align(lhs, left), align(rhs, right).value);
+  return create<MatmulOp>(align(lhs, left), align(rhs, right).value,
+                          TypeAttr());
 }
 
 Tensor TensorBuilder::gather(Tensor x, Tensor indices, int64_t axis) {

@@ -2,19 +2,24 @@ ingot_sources(
   Algorithm.cpp
   Analysis.cpp
   ApplySchedules.cpp
+  Bindings.cpp
   Codegen/Accumulators.cpp
+  Codegen/BoundLoops.cpp
   Codegen/Buffer.cpp
   Codegen/Emitter.cpp
   Codegen/Evaluator.cpp
   Codegen/Generator.cpp
   Codegen/LoopWalker.cpp
+  Codegen/ThreadBlock.cpp
   Codegen/TidyUp.cpp
   Directives.cpp
   Index.cpp
   IndexRanges.cpp
   Legality.cpp
   LoopNest.cpp
+  MarkAlignment.cpp
   PackConstants.cpp
   Plan.cpp
+  Product/Product.cpp
   Regions.cpp
   Syntax.cpp)

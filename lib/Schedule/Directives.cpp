@@ -3,6 +3,7 @@
 #include "Plan.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSwitch.h"
 
 using namespace mlir;
 using llvm::Error;
@@ -37,10 +38,12 @@ public:
   Error run();
 
 private:
+  enum Hardware : uint8_t { Any, CpuOnly, GpuOnly };
   struct Form {
     llvm::StringLiteral name, arguments;
     size_t min, max;
     bool (Applier::*apply)();
+    Hardware hardware = Any;
   };
 
   Node &node() { return plan.algorithm.nodes[id]; }
@@ -66,11 +69,15 @@ private:
   /// A loop that no directive has marked yet.
   std::optional<unsigned> plainLoop(unsigned i) {
     std::optional<unsigned> position = loop(i);
-    if (!position || (nest().at(*position).kind == LoopKind::Serial &&
-                      !nest().at(*position).isPeeled))
+    if (!position ||
+        (nest().at(*position).kind == LoopKind::Serial &&
+         !nest().at(*position).isPeeled && nest().at(*position).depth == 0))
       return position;
     refuse("loop '" + argument(i) +
-           "' is already unrolled, vectorized, parallel or peeled");
+           (plan.target->gpu
+                ? "' is already unrolled, vectorized, bound, peeled, pipelined "
+                  "or tensorized"
+                : "' is already unrolled, vectorized, parallel or peeled"));
     return std::nullopt;
   }
 
@@ -186,13 +193,14 @@ private:
     return stage().hasLoopDirective = true;
   }
 
-  bool mark(LoopKind kind, bool isPeeled = false) {
-    for (unsigned i = 0; i < directive.arguments.size(); ++i) {
+  /// Marks the loops that the arguments name, from the one at `first`.
+  bool mark(LoopKind kind, bool isPeeled = false, unsigned first = 0) {
+    for (unsigned i = first; i < directive.arguments.size(); ++i) {
       std::optional<unsigned> position = plainLoop(i);
       if (!position)
         return false;
       Loop &marked = nest().at(*position);
-      if (kind == LoopKind::Parallel && marked.isReduced)
+      if (isSharedOut(kind) && kind != LoopKind::Thread && marked.isReduced)
         return refuse("loop '" + marked.name +
                       "' is reduced, so threads would race on the result; "
                       "use rfactor and run its parts in parallel");
@@ -207,6 +215,47 @@ private:
   bool vectorize() { return mark(LoopKind::Vector); }
   bool parallel() { return mark(LoopKind::Parallel); }
   bool peel() { return mark(LoopKind::Serial, /*isPeeled=*/true); }
+
+  bool tensorize() { return mark(LoopKind::Tensor); }
+
+  bool bind() {
+    auto kind = llvm::StringSwitch<std::optional<LoopKind>>(argument(0))
+                    .Case("block", LoopKind::Block)
+                    .Case("warp", LoopKind::Warp)
+                    .Case("thread", LoopKind::Thread)
+                    .Default(std::nullopt);
+    if (!kind)
+      return refuse("expected block, warp or thread, found '" + argument(0) +
+                    "'");
+    return mark(*kind, /*isPeeled=*/false, /*first=*/1);
+  }
+
+  bool threads() {
+    const Gpu &gpu = *plan.target->gpu;
+    std::optional<int64_t> count = size(0);
+    if (!count)
+      return false;
+    if (*count % gpu.warpThreads != 0 || *count > gpu.maxBlockThreads)
+      return refuse("a block has a multiple of " + Twine(gpu.warpThreads) +
+                    " threads, and at most " + Twine(gpu.maxBlockThreads));
+    stage().threads = count;
+    return true;
+  }
+
+  bool pipeline() {
+    std::optional<unsigned> position = plainLoop(0);
+    std::optional<int64_t> depth = size(1);
+    if (!position || !depth)
+      return false;
+    if (!node().isContraction() || !nest().at(*position).isReduced)
+      return refuse("only a reduced loop of a sum of products can be "
+                    "pipelined");
+    if (nest().isProduct())
+      return refuse("stage '" + node().name + "' has a pipelined loop already");
+    nest().at(*position).depth = *depth;
+    nest().at(*position).line = directive.line;
+    return stage().hasLoopDirective = true;
+  }
 
   bool place(StagePlan::Placement placement, Site at = {}) {
     if (id == plan.algorithm.root())
@@ -327,7 +376,7 @@ Error Applier::run() {
       {"reorder", "LOOP, ...", 1, kAny, &Applier::reorder},
       {"unroll", "LOOP, ...", 1, kAny, &Applier::unroll},
       {"vectorize", "LOOP", 1, 1, &Applier::vectorize},
-      {"parallel", "LOOP, ...", 1, kAny, &Applier::parallel},
+      {"parallel", "LOOP, ...", 1, kAny, &Applier::parallel, CpuOnly},
       {"peel", "LOOP, ...", 1, kAny, &Applier::peel},
       {"rfactor", "LOOP, PART, SIZE", 3, 3, &Applier::rfactor},
       {"compute_at", "STAGE.LOOP", 1, 1, &Applier::computeAt},
@@ -335,7 +384,11 @@ Error Applier::run() {
       {"inline", "", 0, 0, &Applier::makeInline},
       {"cache", "OPERAND, STAGE.LOOP", 2, 2, &Applier::cache},
       {"pack", "OPERAND, LOOP, SIZE[, STAGE.LOOP]", 3, 4, &Applier::pack},
-      {"prefetch", "OPERAND, STAGE.LOOP", 2, 2, &Applier::prefetch},
+      {"prefetch", "OPERAND, STAGE.LOOP", 2, 2, &Applier::prefetch, CpuOnly},
+      {"bind", "LEVEL, LOOP, ...", 2, kAny, &Applier::bind, GpuOnly},
+      {"threads", "COUNT", 1, 1, &Applier::threads, GpuOnly},
+      {"pipeline", "LOOP, DEPTH", 2, 2, &Applier::pipeline, GpuOnly},
+      {"tensorize", "M, N, K", 3, 3, &Applier::tensorize, GpuOnly},
   };
   const Form *form = llvm::find_if(
       forms, [&](const Form &known) { return known.name == directive.name; });
@@ -345,6 +398,10 @@ Error Applier::run() {
            llvm::join(llvm::map_range(
                           forms, [](const Form &f) { return f.name.str(); }),
                       ", "));
+  else if (form->hardware == (plan.target->gpu ? CpuOnly : GpuOnly))
+    refuse("'" + form->name + "' is for " +
+           (plan.target->gpu ? "CPUs" : "GPUs") + ", and the target is " +
+           plan.target->name);
   else if (directive.arguments.size() < form->min ||
            directive.arguments.size() > form->max)
     refuse("expected " + form->name + "(" + form->arguments + ")");

@@ -119,6 +119,8 @@ public:
   std::optional<bool> isWithin(const Index &x, const Index &limit) const;
   /// The value when each symbol has its typical one, and each variable is 0.
   int64_t typical(const Index &x) const;
+  /// The largest constant that is known to divide `x`, or 0 if `x` is.
+  int64_t divisorOf(const Index &x) const;
   bool isFree(const Index &x) const;
   /// Covers the values that `x` takes as its free atoms vary, if that is known.
   std::optional<Interval> sweep(const Index &x);

@@ -5,6 +5,7 @@
 #include "llvm/Support/MathExtras.h"
 
 #include <algorithm>
+#include <numeric>
 
 using llvm::divideFloorSigned;
 
@@ -152,6 +153,19 @@ int64_t IndexSpace::typical(const Index &x) const {
     sum += coefficient * value;
   }
   return sum;
+}
+
+int64_t IndexSpace::divisorOf(const Index &x) const {
+  int64_t common = std::abs(x.constant);
+  for (auto [id, coefficient] : x.terms) {
+    const Atom &atom = atoms[id];
+    int64_t own = 1;
+    if (atom.kind == Atom::Min || atom.kind == Atom::Max ||
+        atom.kind == Atom::Remainder)
+      own = std::gcd(divisorOf(atom.lhs), divisorOf(atom.rhs));
+    common = std::gcd(common, coefficient * own);
+  }
+  return common;
 }
 
 bool IndexSpace::isFree(const Index &x) const {

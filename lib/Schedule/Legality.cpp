@@ -1,5 +1,6 @@
 // The rules that hold for a schedule as a whole.
 
+#include "Product/Product.h"
 #include "Regions.h"
 
 #include "llvm/Support/MathExtras.h"
@@ -22,17 +23,18 @@ static Error checkNest(const LoopNest &nest) {
   std::set<unsigned> outside;
   // Parallel loops start together, so none of them is outside another.
   std::vector<unsigned> starting;
-  bool hasParallel = false;
+  std::set<LoopKind> started;
   for (auto [position, id] : llvm::enumerate(nest.order)) {
     const Loop &loop = nest.loops[id];
-    if (loop.kind != LoopKind::Parallel) {
+    if (!starting.empty() && loop.kind != nest.loops[starting[0]].kind) {
       outside.insert(starting.begin(), starting.end());
       starting.clear();
-    } else if (std::exchange(hasParallel, true) && starting.empty()) {
-      return refuse(loop.line,
-                    "parallel loop '" + loop.name +
-                        "' must be next to the other parallel loops");
     }
+    if (isSharedOut(loop.kind) && !started.insert(loop.kind).second &&
+        starting.empty())
+      return refuse(loop.line, nameOf(loop.kind) + " loop '" + loop.name +
+                                   "' must be next to the other " +
+                                   nameOf(loop.kind) + " loops");
     for (unsigned source : nest.extentSources(id)) {
       const Loop &outer = nest.loops[source];
       size_t line = std::max(loop.line, outer.line);
@@ -40,9 +42,12 @@ static Error checkNest(const LoopNest &nest) {
         return refuse(line, "loop '" + loop.name +
                                 "' fuses the two sides of one split");
       if (llvm::is_contained(starting, source))
-        return refuse(line, "loops '" + outer.name + "' and '" + loop.name +
-                                "' come from one split, so only one can be "
-                                "parallel");
+        return refuse(line,
+                      "loops '" + outer.name + "' and '" + loop.name +
+                          "' come from one split, so only one can be " +
+                          (loop.kind == LoopKind::Parallel
+                               ? "parallel"
+                               : "a " + nameOf(loop.kind).str() + " loop"));
       if (!outside.contains(source))
         return refuse(line, "loop '" + loop.name + "' must stay inside '" +
                                 outer.name + "', which decides its extent");
@@ -53,7 +58,8 @@ static Error checkNest(const LoopNest &nest) {
                     "loop '" + loop.name +
                         "' has an extent that is known only at run time; split "
                         "it, and unroll or vectorize all of the inner side");
-    if (loop.isDynamic && loop.isReduced && position < nest.accumulatorStart())
+    if (loop.isDynamic && loop.isReduced && !nest.isProduct() &&
+        position < nest.accumulatorStart())
       return refuse(
           loop.line,
           "loop '" + loop.name +
@@ -67,7 +73,7 @@ static Error checkNest(const LoopNest &nest) {
                                    Twine(loop.maxExtent.value_or(0)) +
                                    " iterations, and a vector has at most " +
                                    Twine(kMaxLanes) + "; split it");
-    if (loop.kind == LoopKind::Parallel)
+    if (isSharedOut(loop.kind))
       starting.push_back(id);
     else
       outside.insert(id);
@@ -94,9 +100,12 @@ static Error bind(const Plan &plan, Site &site) {
   site.position = *position;
   // Parallel loops share one body.
   while (site.position + 1 < nest.order.size() &&
-         nest.at(site.position).kind == LoopKind::Parallel &&
-         nest.at(site.position + 1).kind == LoopKind::Parallel)
+         isSharedOut(nest.at(site.position).kind) &&
+         nest.at(site.position + 1).kind == nest.at(site.position).kind)
     ++site.position;
+  if (nest.isProduct() && site.position >= nest.blockDepth())
+    return refuse(site.line, "nothing can run inside the loop '" +
+                                 site.loopName + "' of a pipelined stage");
   return Error::success();
 }
 
@@ -104,7 +113,7 @@ static Error bindSites(Plan &plan, unsigned id) {
   StagePlan &stage = plan.stages[id];
   const std::string &name = plan.algorithm.nodes[id].name;
   if (stage.placement == StagePlan::Inline &&
-      (stage.hasLoopDirective || !stage.prefetches.empty()))
+      (stage.hasLoopDirective || stage.threads || !stage.prefetches.empty()))
     return refuse(stage.line, "stage '" + name +
                                   "' is inline, and has no loops; place it "
                                   "with compute_at or compute_root");
@@ -209,10 +218,14 @@ static Error checkStage(const Plan &plan, ArrayRef<LoopNest> nests,
     return checkInlineReduction(plan, id);
   if (Error error = checkNest(nests[id]))
     return error;
-
   if (Error error = checkPrefetches(plan, id))
     return error;
-  return checkEnclosingLoops(plan, nests, id);
+  if (Error error = checkEnclosingLoops(plan, nests, id))
+    return error;
+  if (Error error = checkBindings(plan, nests, id))
+    return error;
+  return nests[id].isProduct() ? checkProduct(plan, nests[id], id)
+                               : Error::success();
 }
 
 Error finishPlan(Plan &plan) {

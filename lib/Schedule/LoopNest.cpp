@@ -7,6 +7,19 @@ using namespace llvm;
 
 namespace ingot {
 
+StringRef nameOf(LoopKind kind) {
+  switch (kind) {
+  case LoopKind::Block:
+    return "block";
+  case LoopKind::Warp:
+    return "warp";
+  case LoopKind::Thread:
+    return "thread";
+  default:
+    return "parallel";
+  }
+}
+
 LoopNest::LoopNest(const Node &stage) {
   for (auto [id, name] : enumerate(stage.loops)) {
     Dim extent = stage.extents[id];
@@ -54,6 +67,47 @@ bool LoopNest::isFixed(const LoopRelation &split) const {
   });
 }
 
+bool LoopNest::sharesRemainder(const LoopRelation &split) const {
+  return !isFixed(split) && any_of(sources(split.outer), [&](unsigned id) {
+    return loops[id].kind == LoopKind::Block;
+  });
+}
+
+bool LoopNest::isProduct() const {
+  return any_of(order, [&](unsigned id) { return loops[id].depth > 0; });
+}
+
+unsigned LoopNest::blockDepth() const {
+  unsigned depth = 0;
+  while (depth < order.size() && at(depth).kind == LoopKind::Block)
+    ++depth;
+  return depth;
+}
+
+Dim LoopNest::countBlocks(ArrayRef<Dim> extents) const {
+  Shape all(extents);
+  all.resize(loops.size());
+  for (const LoopRelation &r : relations) {
+    if (r.isSplit()) {
+      all[r.outer] = all[r.whole].ceilDiv(r.factor);
+      all[r.inner] = r.factor;
+    } else {
+      all[r.whole] = all[r.outer] * all[r.inner];
+    }
+  }
+  Dim count = 1;
+  for (unsigned id : ArrayRef(order).take_front(blockDepth()))
+    count = count * all[id];
+  return count;
+}
+
+bool LoopNest::isDistributed() const {
+  return any_of(order, [&](unsigned id) {
+    return !loops[id].isReduced && (loops[id].kind == LoopKind::Warp ||
+                                    loops[id].kind == LoopKind::Thread);
+  });
+}
+
 void LoopNest::deriveExtents() {
   for (const LoopRelation &r : relations) {
     Loop &whole = loops[r.whole], &outer = loops[r.outer],
@@ -67,7 +121,10 @@ void LoopNest::deriveExtents() {
       continue;
     }
     outer.isDynamic = whole.isDynamic;
-    inner.isDynamic = whole.isDynamic && !isFixed(r);
+    bool isRagged =
+        whole.maxExtent > r.factor && *whole.maxExtent % r.factor != 0;
+    inner.isDynamic =
+        whole.isDynamic ? !isFixed(r) : isRagged && sharesRemainder(r);
     outer.maxExtent.reset();
     if (whole.maxExtent)
       outer.maxExtent = divideCeilSigned(*whole.maxExtent, r.factor);

@@ -9,7 +9,28 @@
 
 namespace ingot {
 
-enum class LoopKind : uint8_t { Serial, Unrolled, Vector, Parallel };
+enum class LoopKind : uint8_t {
+  Serial,
+  Unrolled,
+  Vector,
+  Parallel,
+  /// Shared out among a GPU's blocks, a block's warps, or a team's threads.
+  Block,
+  Warp,
+  Thread,
+  /// One of the three that run on tensor cores.
+  Tensor,
+};
+
+/// Whether iterations run side by side. Adjacent loops of such a kind start
+/// together, and have one body.
+inline bool isSharedOut(LoopKind kind) {
+  return kind == LoopKind::Parallel || kind == LoopKind::Block ||
+         kind == LoopKind::Warp || kind == LoopKind::Thread;
+}
+
+/// Of such a kind: "parallel", "block", "warp" or "thread".
+llvm::StringRef nameOf(LoopKind kind);
 
 struct Loop {
   std::string name;
@@ -22,6 +43,8 @@ struct Loop {
   LoopKind kind = LoopKind::Serial;
   /// Whether the first and the last iteration get code of their own.
   bool isPeeled = false;
+  /// If it is pipelined: how many iterations' operands shared memory holds.
+  int64_t depth = 0;
   /// The line that last changed the loop, to blame it.
   size_t line = 0;
 };
@@ -57,6 +80,19 @@ struct LoopNest {
   /// Whether the inner side of a split is all unrolled or vectorized, so that
   /// it needs an extent that is known at compile time.
   bool isFixed(const LoopRelation &split) const;
+
+  /// Whether the remainder of a split shares the code of its other iterations,
+  /// even where its size is known at compile time.
+  bool sharesRemainder(const LoopRelation &split) const;
+
+  /// Whether a loop is pipelined, which makes the stage a block's product.
+  bool isProduct() const;
+  /// How many loops, from the outermost, are bound to blocks.
+  unsigned blockDepth() const;
+  /// Their iterations together, given the extents of the stage's own loops.
+  Dim countBlocks(llvm::ArrayRef<Dim> extents) const;
+  /// Whether warps or threads compute different elements of the result.
+  bool isDistributed() const;
 
   /// Sets the other loops' extents from those of the stage's own.
   void deriveExtents();

@@ -17,8 +17,7 @@ Expected<Plan> Plan::resolve(func::FuncOp kernel, ArrayRef<std::string> lines) {
   if (!algorithm)
     return algorithm.takeError();
 
-  Plan plan;
-  plan.algorithm = std::move(*algorithm);
+  Plan plan{.target = &Target::of(kernel), .algorithm = std::move(*algorithm)};
   for (const Node &node : plan.algorithm.nodes)
     plan.stages.push_back(
         {.placement = node.isReduction() ? StagePlan::Root : StagePlan::Inline,
@@ -99,6 +98,13 @@ bool Plan::isUsed(const Site &site) const {
              return p.site.isAt(site);
            });
   });
+}
+
+int64_t Plan::threadsOf(unsigned stage) const {
+  constexpr int64_t kDefaultThreads = 256;
+  while (stages[stage].placement == StagePlan::At)
+    stage = stages[stage].site.stage;
+  return stages[stage].threads.value_or(kDefaultThreads);
 }
 
 //===----------------------------------------------------------------------===//

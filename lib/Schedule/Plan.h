@@ -6,6 +6,7 @@
 
 #include "LoopNest.h"
 #include "ingot/Schedule/Schedule.h"
+#include "ingot/Target/Target.h"
 
 namespace ingot {
 
@@ -40,6 +41,9 @@ struct StagePlan {
   /// How the stage's buffer is cut, if it is a packed copy.
   std::optional<Panels> panels;
 
+  /// Of a stage at the root, on a GPU: the size of its blocks, if it was given.
+  std::optional<int64_t> threads;
+
   struct Prefetch {
     unsigned read;
     Site site;
@@ -54,6 +58,7 @@ struct ConstantPack {
 };
 
 struct Plan {
+  const Target *target;
   Algorithm algorithm;
   /// One for each node.
   std::vector<StagePlan> stages;
@@ -68,6 +73,9 @@ struct Plan {
   bool isInside(unsigned node, const Site &site) const;
   /// Whether a stage is computed at `site`, or a prefetch starts there.
   bool isUsed(const Site &site) const;
+
+  /// The size of the blocks that compute a stage on a GPU.
+  int64_t threadsOf(unsigned stage) const;
 
   // These rewrite the algorithm without changing what it computes.
 
@@ -90,6 +98,10 @@ llvm::Error applyDirective(Plan &plan, const Directive &directive);
 
 /// Binds the sites, and checks what only the whole schedule decides.
 llvm::Error finishPlan(Plan &plan);
+
+/// Checks the loops that a stage binds to a GPU's blocks, warps and threads.
+llvm::Error checkBindings(const Plan &plan, llvm::ArrayRef<LoopNest> nests,
+                          unsigned stage);
 
 /// Finds a stage or a running loop, or says which ones there are.
 llvm::Expected<unsigned> lookupStage(const Plan &plan, llvm::StringRef name,

@@ -10,6 +10,10 @@ def PackConstantsPass : Pass<"ingot-pack-constants", "::mlir::ModuleOp"> {
                            "::mlir::tensor::TensorDialect"];
 }
 
+def MarkAlignmentPass : Pass<"ingot-mark-alignment", "::mlir::ModuleOp"> {
+  let summary = "Mark the arguments of GPU kernels that may be poorly aligned";
+}
+
 def ApplySchedulesPass : Pass<"ingot-apply-schedules", "::mlir::func::FuncOp"> {
   let summary = "Generate a kernel's loops from its schedule";
   let description = [{
@@ -17,7 +21,10 @@ def ApplySchedulesPass : Pass<"ingot-apply-schedules", "::mlir::func::FuncOp"> {
     of `vector` code.
   }];
   let dependentDialects = ["::ingot::IngotDialect",
+                           "::mlir::gpu::GPUDialect",
                            "::mlir::memref::MemRefDialect",
+                           "::mlir::nvgpu::NVGPUDialect",
+                           "::mlir::NVVM::NVVMDialect",
                            "::mlir::scf::SCFDialect",
                            "::mlir::vector::VectorDialect"];
 }

@@ -63,7 +63,7 @@ static Tensor buildConv(const Node &node, TensorBuilder &b) {
   return addBias(node, b,
                  b.create<ConvOp>(x, weights.value, Layout::Nchw,
                                   window.strides, window.dilations, window.low,
-                                  window.high, groups));
+                                  window.high, groups, TypeAttr()));
 }
 
 /// Sets how much of the full result is cropped at each end.
@@ -105,12 +105,12 @@ static Tensor multiplyGroups(TensorBuilder &b, Tensor x, Tensor weights,
   Dim depth = weights.dim(0).floorDiv(groups), width = weights.shape().back();
   Dim taps = checkedSize(weights.shape().drop_front().drop_back());
   if (groups == 1)
-    return b.create<MatmulOp>(x,
-                              b.reshape(weights, {depth, taps * width}).value);
+    return b.create<MatmulOp>(
+        x, b.reshape(weights, {depth, taps * width}).value, TypeAttr());
   Dim pixels = checkedSize(x.shape().drop_back());
   Tensor product = b.create<MatmulOp>(
       b.transpose(b.reshape(x, {pixels, groups, depth}), {1, 0, 2}),
-      b.reshape(weights, {groups, depth, taps * width}).value);
+      b.reshape(weights, {groups, depth, taps * width}).value, TypeAttr());
   return b.transpose(b.reshape(product, {groups, pixels, taps, width}),
                      {1, 2, 0, 3});
 }

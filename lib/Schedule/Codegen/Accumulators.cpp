@@ -15,6 +15,8 @@ Accumulators::Accumulators(Emitter &emitter, Evaluator &evaluator,
     const Loop &loop = nest.at(position);
     if (!loop.isReduced)
       positions.push_back(position);
+    else if (loop.kind == LoopKind::Thread)
+      isAcrossThreads = true;
     else if (loop.kind == LoopKind::Vector && loop.maxExtent > 1)
       reducedLanes =
           static_cast<int64_t>(llvm::PowerOf2Ceil(loop.maxExtent.value_or(1)));
@@ -81,13 +83,18 @@ Value Accumulators::reduceLanes(Value vector) {
   return evaluator.combine(stage, first, emitter.laneOf(vector, 1));
 }
 
-std::vector<std::pair<Point, Value>>
-Accumulators::finish(const Values &carried) {
+std::vector<std::pair<Point, Value>> Accumulators::finish(const Values &carried,
+                                                          ThreadBlock *block) {
   std::vector<std::pair<Point, Value>> results;
-  for (auto [slot, value] : llvm::zip_equal(slots, carried))
-    results.emplace_back(slot.point, reducedLanes
-                                         ? reduceLanes(value)
-                                         : emitter.resize(value, slot.width));
+  for (auto [slot, accumulator] : llvm::zip_equal(slots, carried)) {
+    Value value = reducedLanes ? reduceLanes(accumulator)
+                               : emitter.resize(accumulator, slot.width);
+    if (isAcrossThreads)
+      value = block->allReduce(value, [&](Value a, Value b) {
+        return evaluator.combine(stage, a, b);
+      });
+    results.emplace_back(slot.point, value);
+  }
   return results;
 }
 

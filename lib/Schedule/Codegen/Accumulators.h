@@ -19,8 +19,10 @@ public:
   Values initial() const;
   /// Combines the term at `loops` into the accumulator of `state`.
   void accumulate(const LoopState &state, const Point &loops, Values &carried);
-  /// Each result's position within the box, and its value.
-  std::vector<std::pair<Point, mlir::Value>> finish(const Values &carried);
+  /// Each result's position within the box, and its value. If threads of
+  /// `block` shared the terms, this combines their parts.
+  std::vector<std::pair<Point, mlir::Value>> finish(const Values &carried,
+                                                    ThreadBlock *block);
 
 private:
   std::vector<Index> keyOf(const LoopState &state) const;
@@ -34,6 +36,7 @@ private:
   llvm::SmallVector<unsigned> positions;
   /// If the vectorized loop is reduced, its lanes accumulate side by side.
   int64_t reducedLanes = 0;
+  bool isAcrossThreads = false;
   /// Of every accumulator. One for a remainder has idle lanes, so that it can
   /// share its neighbours' broadcasts.
   int64_t width = 1;

@@ -2,10 +2,13 @@
 
 #include "ingot/Dialect/Ingot/IR/Ops.h"
 #include "ingot/Dialect/Ingot/IR/Shapes.h"
+#include "ingot/Schedule/Alignment.h"
 #include "ingot/Support/Constant.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+#include <numeric>
 
 using namespace mlir;
 
@@ -17,7 +20,8 @@ static Type storageType(Type elementType) {
              : elementType;
 }
 
-Buffer Buffer::ofArgument(Emitter &emitter, const Node &argument) {
+Buffer Buffer::ofArgument(Emitter &emitter, const Target &target,
+                          const Node &argument) {
   // Nothing checks the size of the view, so a dynamic one states a typical
   // size.
   BufferShape layout = bufferShapeOf(argument.buffer);
@@ -31,6 +35,8 @@ Buffer Buffer::ofArgument(Emitter &emitter, const Node &argument) {
   buffer.origin.resize(argument.rank());
   buffer.strides = argument.strides;
   buffer.panels = argument.panels;
+  if (target.gpu)
+    buffer.alignment = alignmentOf(argument.buffer);
   buffer.memory = emitter.create<ViewOp>(
       MemRefType::get(span, storageType(argument.elementType)), argument.buffer,
       emitter.materialize(Index(0)));
@@ -64,12 +70,13 @@ static bool isReadFused(const Algorithm &algorithm, unsigned id,
 }
 
 Buffer Buffer::allocate(Emitter &emitter, const Plan &whole, unsigned id,
-                        const Box &box) {
+                        const Box &box, ThreadBlock *block) {
   const Node &stage = whole.algorithm.nodes[id];
   const StagePlan &plan = whole.stages[id];
-  // Rows this far apart share too few of a cache's sets, so a line is added.
-  constexpr int64_t kConflictingBytes = 512, kLineBytes = 64;
-  constexpr int64_t kMaxStackBytes = 4096;
+  // Rows this far apart share too few of a cache's sets, or of the banks of
+  // shared memory, so a gap is added.
+  int64_t conflictingBytes = block ? 64 : 512;
+  int64_t gapBytes = block ? kWidestAccess : whole.target->lineBytes;
   int64_t bytes = elementBytes(stage.elementType);
 
   Buffer buffer;
@@ -82,14 +89,14 @@ Buffer Buffer::allocate(Emitter &emitter, const Plan &whole, unsigned id,
     std::optional<int64_t> most = emitter.space.bound(box[axis].extent);
     return most ? *most : stage.shape[axis];
   };
-  int64_t line = kLineBytes / bytes;
+  int64_t line = gapBytes / bytes;
   Dim size = plan.panels ? plan.panels->size : 1;
   for (auto [rank, axis] : llvm::enumerate(storageOrder(stage, plan.nest))) {
     if (plan.panels && plan.panels->axis == axis)
       continue;
     if (!plan.panels && capacity(axis) != 1 &&
         !isReadFused(whole.algorithm, id, axis)) {
-      if (size.isStatic() && size.getStatic() * bytes % kConflictingBytes == 0)
+      if (size.isStatic() && size.getStatic() * bytes % conflictingBytes == 0)
         size = size + line;
       else if (!size.isStatic() && rank == 1)
         size = size.ceilDiv(2 * line) * (2 * line) + line;
@@ -102,21 +109,69 @@ Buffer Buffer::allocate(Emitter &emitter, const Plan &whole, unsigned id,
     size = size * capacity(plan.panels->axis).ceilDiv(plan.panels->size);
   }
 
-  auto type = MemRefType::get(size.orDynamic(), storageType(stage.elementType));
-  IntegerAttr alignment = emitter.builder.getI64IntegerAttr(kLineBytes);
-  if (!size.isStatic())
-    buffer.memory = emitter.create<memref::AllocOp>(
-        type, ValueRange(emitter.dim(size)), alignment);
-  else if (size.getStatic() * bytes <= kMaxStackBytes &&
-           plan.placement == StagePlan::At)
-    buffer.memory = emitter.create<memref::AllocaOp>(type, alignment);
-  else
-    buffer.memory = emitter.create<memref::AllocOp>(type, alignment);
+  if (whole.target->gpu)
+    buffer.alignment = kWidestAccess;
+  buffer.place(emitter, plan, size, block);
   return buffer;
 }
 
+/// Chooses the memory that holds `size` elements.
+void Buffer::place(Emitter &emitter, const StagePlan &plan, Dim size,
+                   ThreadBlock *block) {
+  constexpr int64_t kMaxStackBytes = 4096;
+  // What a reduction across the block may still need.
+  constexpr int64_t kSpareSharedBytes = 256;
+  Type type = storageType(elementType);
+  int64_t bytes = elementBytes(elementType);
+  bool isShared = block && block->team.size > 1 && plan.nest.isDistributed();
+  if (size.isStatic() && size.getStatic() * bytes <= kMaxStackBytes &&
+      plan.placement == StagePlan::At && !isShared) {
+    memory = emitter.create<memref::AllocaOp>(
+        MemRefType::get(size.getStatic(), type),
+        emitter.builder.getI64IntegerAttr(kBufferAlignment));
+    return;
+  }
+  if (!block) {
+    memory = emitter.allocate(type, size);
+    return;
+  }
+
+  IndexSpace &space = emitter.space;
+  int64_t teams = block->threads / block->team.size;
+  Index team = space.floorDiv(block->thread, block->team.size);
+  size = size.ceilDiv(kWidestAccess / bytes) * (kWidestAccess / bytes);
+  if (size.isStatic() && size.getStatic() * teams * bytes <=
+                             block->freeSharedBytes() - kSpareSharedBytes) {
+    memory = block->allocateShared(type, size.getStatic() * teams);
+  } else {
+    memory = block->allocateGlobal(type, size * teams);
+    team = team + block->block * teams;
+  }
+  start = space.multiply(team, space.of(size));
+}
+
+bool Buffer::isPrivate() const {
+  return memory.getDefiningOp<memref::AllocaOp>();
+}
+
+int64_t Buffer::alignmentAt(const IndexSpace &space,
+                            const Index &address) const {
+  return std::gcd(alignment.value_or(elementBytes(elementType)),
+                  space.divisorOf(address) * elementBytes(elementType));
+}
+
+llvm::MaybeAlign Buffer::vectorAlignment(IndexSpace &space,
+                                         const Index &address) const {
+  if (!alignment)
+    return std::nullopt;
+  // With more than its size has, LLVM would widen the access.
+  return llvm::Align(
+      std::gcd(alignmentAt(space, space.atLane(address, 0)),
+               space.width(address) * elementBytes(elementType)));
+}
+
 Index Buffer::address(IndexSpace &space, const Point &point) const {
-  Index sum;
+  Index sum = start;
   for (auto [axis, stride] : llvm::enumerate(strides)) {
     Index x = space.simplify(point[axis] - origin[axis]);
     if (panels && panels->axis == axis) {
@@ -139,7 +194,8 @@ Value Buffer::load(Emitter &emitter, const Point &point) const {
   Value value;
   if (space.isContiguous(at))
     value = emitter.create<vector::LoadOp>(
-        VectorType::get(width, storageType(elementType)), memory, position(0));
+        VectorType::get(width, storageType(elementType)), memory, position(0),
+        /*nontemporal=*/false, vectorAlignment(space, at));
   else
     value = emitter.perLane(width, [&](int64_t lane) {
       return emitter.create<memref::LoadOp>(memory, position(lane));
@@ -162,7 +218,8 @@ void Buffer::store(Emitter &emitter, const Point &point, Value value) const {
         withWidth(storageType(elementType), widthOf(value)), value);
   if (space.isContiguous(at)) {
     emitter.create<vector::StoreOp>(emitter.broadcast(value, width), memory,
-                                    position(0));
+                                    position(0), /*nontemporal=*/false,
+                                    vectorAlignment(space, at));
     return;
   }
   for (int64_t lane = 0; lane < width; ++lane)

@@ -4,16 +4,25 @@
 #define INGOT_LIB_SCHEDULE_CODEGEN_BUFFER_H
 
 #include "../Regions.h"
-#include "Emitter.h"
+#include "ThreadBlock.h"
 
 namespace ingot {
 
 class Buffer {
 public:
-  static Buffer ofArgument(Emitter &emitter, const Node &argument);
+  static Buffer ofArgument(Emitter &emitter, const Target &target,
+                           const Node &argument);
   /// Makes room for `box` of a stage's result, laid out for the stage's loops.
+  /// Inside a GPU's `block`, each of its current teams gets its own.
   static Buffer allocate(Emitter &emitter, const Plan &whole, unsigned id,
-                         const Box &box);
+                         const Box &box, ThreadBlock *block);
+
+  mlir::Value flat() const { return memory; }
+  /// Whether each thread has a copy of its own.
+  bool isPrivate() const;
+  /// On a GPU: the power of two, up to 16, that an element's address in bytes
+  /// is known to be a multiple of.
+  int64_t alignmentAt(const IndexSpace &space, const Index &address) const;
 
   /// The distance of an element from the buffer's start, in elements.
   Index address(IndexSpace &space, const Point &point) const;
@@ -24,9 +33,18 @@ public:
   void prefetch(Emitter &emitter, const Index &address) const;
 
 private:
+  void place(Emitter &emitter, const StagePlan &plan, Dim size,
+             ThreadBlock *block);
+  llvm::MaybeAlign vectorAlignment(IndexSpace &space,
+                                   const Index &address) const;
+
   /// Flat. It holds a byte for each `i1`, since a vector of them is packed.
   mlir::Value memory;
   mlir::Type elementType;
+  /// Of `memory`, in bytes, where accesses must state theirs.
+  std::optional<int64_t> alignment;
+  /// Where in `memory` the element at `origin` is.
+  Index start;
   Point origin;
   Shape strides;
   std::optional<Panels> panels;

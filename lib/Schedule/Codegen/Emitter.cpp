@@ -2,6 +2,7 @@
 
 #include "ingot/Dialect/Ingot/IR/Shapes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Matchers.h"
@@ -222,6 +223,15 @@ Value Emitter::isAtMost(const Index &a, const Index &b) {
   Value value = materialize(a);
   return create<arith::CmpIOp>(arith::CmpIPredicate::sle, value,
                                materialize(b));
+}
+
+Value Emitter::allocate(Type elementType, Dim count) {
+  Values sizes;
+  if (!count.isStatic())
+    sizes.push_back(dim(count));
+  return create<memref::AllocOp>(
+      MemRefType::get(count.orDynamic(), elementType), sizes,
+      builder.getI64IntegerAttr(kBufferAlignment));
 }
 
 Values Emitter::branch(Value condition, function_ref<Values()> then,

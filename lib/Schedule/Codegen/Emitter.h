@@ -14,6 +14,9 @@ using Values = llvm::SmallVector<mlir::Value>;
 int64_t widthOf(mlir::Value value);
 mlir::Type withWidth(mlir::Type elementType, int64_t width);
 
+/// Of every temporary, in bytes.
+inline constexpr int64_t kBufferAlignment = 64;
+
 class Emitter {
 public:
   /// Appends to `body`, and keeps constants at its start.
@@ -45,6 +48,9 @@ public:
   mlir::Value isWithin(const Index &x, const Index &limit);
   mlir::Value isAtMost(const Index &a, const Index &b);
   mlir::Value dim(Dim dim);
+
+  /// A flat temporary, which the memory stage places.
+  mlir::Value allocate(mlir::Type elementType, Dim count);
 
   /// An `scf.if` whose results are those values that differ between its sides.
   Values branch(mlir::Value condition, llvm::function_ref<Values()> then,

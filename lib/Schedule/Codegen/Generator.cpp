@@ -1,5 +1,6 @@
 #include "Generator.h"
 
+#include "../Product/Product.h"
 #include "Accumulators.h"
 #include "TidyUp.h"
 #include "ingot/Support/Constant.h"
@@ -22,13 +23,14 @@ public:
     for (auto [id, node] : llvm::enumerate(nodes)) {
       boxes.push_back(wholeBox(space, node));
       if (node.kind == Node::Argument)
-        evaluator.buffers[id] = Buffer::ofArgument(emitter, node);
+        evaluator.buffers[id] = Buffer::ofArgument(emitter, *plan.target, node);
     }
     for (const Algorithm::Output &output : plan.algorithm.outputs)
-      outputs.push_back(Buffer::ofArgument(emitter, output.argument));
+      outputs.push_back(
+          Buffer::ofArgument(emitter, *plan.target, output.argument));
     for (auto [id, stage] : llvm::enumerate(plan.stages))
       if (stage.placement == StagePlan::Root)
-        compute(id);
+        computeRoot(id);
   }
 
 private:
@@ -64,7 +66,13 @@ private:
     size_t depth;
   };
 
+  void computeRoot(unsigned id);
+  void computeInside(unsigned id);
+  const Buffer &allocate(unsigned id);
   void compute(unsigned id);
+  void storeOnce(const Buffer &buffer, function_ref<void()> store);
+  void storeElement(unsigned id, const Point &point);
+  void multiply(Run &run, const LoopState &state);
   void reduce(Run &run, const LoopState &state, LoopWalker::Hook hook);
   Values skipIdentity(ArrayRef<Node::Guard> guards, const Point &loops,
                       Values carried, Continuation rest);
@@ -72,7 +80,7 @@ private:
                Values carried, Continuation rest);
   Values separateEdges(Run &run, unsigned position, const LoopState &state,
                        Values carried, Continuation rest);
-  void startSite(Run &run, const Site &site, const LoopState &state);
+  bool startSite(Run &run, const Site &site, const LoopState &state);
   void prefetch(unsigned id, size_t minDepth);
 
   const Plan &plan;
@@ -83,6 +91,7 @@ private:
   std::vector<Buffer> outputs;
 
   // What holds at the place where code is being generated.
+  ThreadBlock *block = nullptr;
   std::vector<Box> boxes;
   std::vector<Stream> streams;
   /// The value and the extent of each loop around it, across stages.
@@ -98,13 +107,53 @@ unsigned rolledDepth(const LoopNest &nest) {
   return depth;
 }
 
+const Buffer &Generator::allocate(unsigned id) {
+  return evaluator.buffers[id].emplace(
+      Buffer::allocate(emitter, plan, id, boxes[id], block));
+}
+
+/// On a GPU, this is one launch.
+void Generator::computeRoot(unsigned id) {
+  if (id != plan.algorithm.root())
+    allocate(id);
+  std::optional<ThreadBlock> launch;
+  if (plan.target->gpu)
+    launch.emplace(emitter, *plan.target->gpu,
+                   plan.stages[id].nest.countBlocks(nodes[id].extents),
+                   plan.threadsOf(id));
+  llvm::SaveAndRestore outside(block, launch ? &*launch : nullptr);
+  compute(id);
+}
+
+void Generator::computeInside(unsigned id) {
+  if (plan.stages[id].nest.isProduct()) {
+    generateProduct(emitter, evaluator, *block, plan, id, boxes[id],
+                    [&]() -> const Buffer & { return allocate(id); });
+  } else {
+    allocate(id);
+    compute(id);
+  }
+  if (block && !evaluator.buffers[id]->isPrivate())
+    block->synchronize();
+}
+
+/// Where a team has computed the same values, one of its members stores them.
+void Generator::storeOnce(const Buffer &buffer, function_ref<void()> store) {
+  if (!block || block->team.size == 1 || buffer.isPrivate())
+    return store();
+  emitter.branch(
+      emitter.isWithin(block->team.member, 1),
+      [&] {
+        store();
+        return Values();
+      },
+      [] { return Values(); });
+}
+
 void Generator::compute(unsigned id) {
   const Node &node = nodes[id];
   const LoopNest &nest = plan.stages[id].nest;
-  Run run{id, node, nest, boxes[id], LoopWalker(emitter, nest)};
-  bool isOutput = id == plan.algorithm.root();
-  if (!isOutput)
-    evaluator.buffers[id] = Buffer::allocate(emitter, plan, id, run.box);
+  Run run{id, node, nest, boxes[id], LoopWalker(emitter, nest, block)};
   Point extents;
   for (Dim extent : node.extents)
     extents.push_back(space.of(extent));
@@ -121,24 +170,43 @@ void Generator::compute(unsigned id) {
         });
   };
   auto body = [&](const LoopState &state, Values none) {
-    if (node.isReduction()) {
+    if (nest.isProduct())
+      multiply(run, state);
+    else if (node.isReduction())
       reduce(run, state, hook);
-      return none;
-    }
-    Point point = run.loops(state);
-    Values values = evaluator.evaluate(node, point);
-    if (!isOutput) {
-      evaluator.buffers[id]->store(emitter, point, values[0]);
-      evaluator.offer(node, point, values[0]);
-      return none;
-    }
+    else
+      storeElement(id, run.loops(state));
+    return none;
+  };
+  unsigned depth =
+      nest.isProduct() ? nest.blockDepth() : nest.accumulatorStart();
+  run.walker.walk(run.positions(0, depth), run.walker.start(extents), {}, hook,
+                  body);
+}
+
+void Generator::storeElement(unsigned id, const Point &point) {
+  Values values = evaluator.evaluate(nodes[id], point);
+  if (id != plan.algorithm.root()) {
+    const Buffer &buffer = *evaluator.buffers[id];
+    storeOnce(buffer, [&] { buffer.store(emitter, point, values[0]); });
+    evaluator.offer(nodes[id], point, values[0]);
+    return;
+  }
+  storeOnce(outputs[0], [&] {
     for (auto [buffer, output, value] :
          llvm::zip(outputs, plan.algorithm.outputs, values))
       buffer.store(emitter, space.apply(output.map, point), value);
-    return none;
-  };
-  run.walker.walk(run.positions(0, nest.accumulatorStart()),
-                  run.walker.start(extents), {}, hook, body);
+  });
+}
+
+/// Generates one block's tile of a product that is computed at the root.
+void Generator::multiply(Run &run, const LoopState &state) {
+  Box tile = run.box;
+  for (auto [interval, x] : llvm::zip(tile, run.loops(state)))
+    interval = space.sweep(x).value_or(interval);
+  generateProduct(
+      emitter, evaluator, *block, plan, run.id, tile,
+      [&]() -> const Buffer & { return *evaluator.buffers[run.id]; });
 }
 
 /// Generates the loops that carry accumulators, and stores the results.
@@ -174,16 +242,20 @@ void Generator::reduce(Run &run, const LoopState &state,
   });
 
   const Buffer &buffer = *evaluator.buffers[run.id];
-  std::vector<std::pair<Point, Value>> results = tile.finish(carried);
+  std::vector<std::pair<Point, Value>> results = tile.finish(carried, block);
   auto store = [&](bool isFirst) {
-    for (auto [local, value] : results) {
-      Point point = run.offset(local);
-      if (!isFirst)
-        value = evaluator.combine(run.node, buffer.load(emitter, point), value);
-      buffer.store(emitter, point, value);
-      if (isFirst && isOnlyVisit)
-        evaluator.offer(run.node, point, value);
-    }
+    storeOnce(buffer, [&] {
+      for (auto [local, value] : results) {
+        Point point = run.offset(local);
+        if (!isFirst)
+          value =
+              evaluator.combine(run.node, buffer.load(emitter, point), value);
+        buffer.store(emitter, point, value);
+      }
+    });
+    if (isFirst && isOnlyVisit)
+      for (const auto &[local, value] : results)
+        evaluator.offer(run.node, run.offset(local), value);
     return Values();
   };
   if (std::optional<bool> isFirst = space.isWithin(visit, 1))
@@ -269,22 +341,31 @@ Values Generator::enter(Run &run, unsigned position, const LoopState &state,
   size_t streamCount = streams.size();
   std::optional<llvm::SaveAndRestore<std::vector<Box>>> outerBoxes;
   Site site{.stage = run.id, .position = position};
+  // Smaller teams drift apart, so none can tell when their memory is free.
+  std::optional<ThreadBlock::Frame> frame;
+  if (block && block->team.size == block->threads && plan.isUsed(site))
+    frame.emplace(*block);
+  bool isShared = false;
   if (plan.isUsed(site)) {
     outerBoxes.emplace(boxes);
-    startSite(run, site, state);
+    isShared = startSite(run, site, state);
   }
   // A stream is fetched in the innermost rolled loop, or where it starts.
   if (unsigned rolled = rolledDepth(run.nest); position + 1 >= rolled)
     prefetch(run.id, position + 1 == rolled ? 0 : enclosing.size());
 
   carried = rest(std::move(carried));
+  // The next iteration overwrites what this one's readers may still want.
+  if (block && isShared && run.nest.loops[loop].kind != LoopKind::Block)
+    block->synchronize();
   streams.resize(streamCount);
   enclosing.pop_back();
   return carried;
 }
 
-void Generator::startSite(Run &run, const Site &site, const LoopState &state) {
-  constexpr int64_t kLineBytes = 64;
+/// Returns whether a stage was computed into memory that is not a thread's own.
+bool Generator::startSite(Run &run, const Site &site, const LoopState &state) {
+  bool isShared = false;
   Reach reach = inferRegions(space, plan, site, run.loops(state), boxes);
   for (const auto &[id, loops] : reach.loops) {
     for (const StagePlan::Prefetch &request : plan.stages[id].prefetches) {
@@ -299,14 +380,17 @@ void Generator::startSite(Run &run, const Site &site, const LoopState &state) {
       streams.push_back(
           {id,
            &buffer,
-           kLineBytes / elementBytes(nodes[read.node].elementType),
+           plan.target->lineBytes / elementBytes(nodes[read.node].elementType),
            {span->start + span->extent, span->extent},
            enclosing.size()});
     }
     if (plan.stages[id].placement == StagePlan::At &&
-        plan.stages[id].site.isAt(site))
-      compute(id);
+        plan.stages[id].site.isAt(site)) {
+      computeInside(id);
+      isShared |= !evaluator.buffers[id]->isPrivate();
+    }
   }
+  return isShared;
 }
 
 /// Fetches this iteration's even share of the stage's streams.

@@ -31,7 +31,7 @@ void LoopWalker::propagate(LoopState &state) const {
     outer = space.ceilDiv(*whole, r.factor);
     if (whole->isConstant() && whole->constant <= r.factor)
       inner = whole;
-    else if (space.mod(*whole, r.factor) == 0)
+    else if (space.divisorOf(*whole) % r.factor == 0)
       inner = r.factor;
   }
   for (const LoopRelation &r : llvm::reverse(nest.relations)) {
@@ -56,7 +56,8 @@ Values LoopWalker::settle(LoopState state, Values carried, Body inside) {
   });
   if (split == nest.relations.end())
     return inside(state, std::move(carried));
-  if (!state.extents[split->whole]->isConstant())
+  if (!state.extents[split->whole]->isConstant() ||
+      nest.sharesRemainder(*split))
     return settleDynamic(*split, state, std::move(carried), inside);
 
   Index outer = *state.values[split->outer];
@@ -158,10 +159,10 @@ Values LoopWalker::iterate(unsigned id, const Index &value, LoopState state,
   return settle(std::move(state), std::move(carried), inside);
 }
 
-Values LoopWalker::run(unsigned id, const Index &begin, const Index &end,
-                       const LoopState &state, Values carried, Body inside) {
+Values LoopWalker::repeat(const Index &begin, const Index &end, Values carried,
+                          function_ref<Values(const Index &, Values)> body) {
   if (end - begin == 1)
-    return iterate(id, begin, state, std::move(carried), inside);
+    return body(begin, std::move(carried));
   if (emitter.space.isAtMost(end, begin) == true)
     return carried;
   Value first = emitter.materialize(begin), last = emitter.materialize(end);
@@ -171,9 +172,17 @@ Values LoopWalker::run(unsigned id, const Index &begin, const Index &end,
   Emitter::Scope scope(emitter, loop.getBody());
   IndexSpace::Assumptions known(emitter.space);
   emitter.create<scf::YieldOp>(
-      iterate(id, counter(loop.getInductionVar(), begin, end, known), state,
-              Values(ValueRange(loop.getRegionIterArgs())), inside));
+      body(counter(loop.getInductionVar(), begin, end, known),
+           Values(ValueRange(loop.getRegionIterArgs()))));
   return loop.getResults();
+}
+
+Values LoopWalker::run(unsigned id, const Index &begin, const Index &end,
+                       const LoopState &state, Values carried, Body inside) {
+  return repeat(begin, end, std::move(carried),
+                [&](const Index &value, Values passed) {
+                  return iterate(id, value, state, std::move(passed), inside);
+                });
 }
 
 Values LoopWalker::serial(unsigned id, const LoopState &state, Values carried,
@@ -252,8 +261,9 @@ Values LoopWalker::walk(ArrayRef<unsigned> positions, const LoopState &state,
                         Values carried, Hook hook, Body body) {
   if (positions.empty())
     return body(state, std::move(carried));
+  LoopKind kind = nest.at(positions[0]).kind;
   ArrayRef<unsigned> together = positions.take_while([&](unsigned position) {
-    return nest.at(position).kind == LoopKind::Parallel;
+    return isSharedOut(kind) && nest.at(position).kind == kind;
   });
   size_t count = std::max<size_t>(together.size(), 1);
   auto inside = [&](const LoopState &entered, Values values) {
@@ -267,7 +277,12 @@ Values LoopWalker::walk(ArrayRef<unsigned> positions, const LoopState &state,
   };
   if (together.empty())
     return serial(nest.order[positions[0]], state, std::move(carried), inside);
-  parallel(together, state, inside);
+  if (kind == LoopKind::Warp || kind == LoopKind::Thread)
+    return withinBlock(together, state, std::move(carried), inside);
+  if (kind == LoopKind::Block)
+    acrossBlocks(together, state, inside);
+  else
+    parallel(together, state, inside);
   return carried;
 }
 

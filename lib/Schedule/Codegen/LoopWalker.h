@@ -9,7 +9,7 @@
 #define INGOT_LIB_SCHEDULE_CODEGEN_LOOPWALKER_H
 
 #include "../LoopNest.h"
-#include "Emitter.h"
+#include "ThreadBlock.h"
 
 namespace ingot {
 
@@ -33,8 +33,10 @@ public:
   using Hook = llvm::function_ref<Values(unsigned, const LoopState &, Values,
                                          llvm::function_ref<Values(Values)>)>;
 
-  LoopWalker(Emitter &emitter, const LoopNest &nest)
-      : emitter(emitter), nest(nest) {}
+  /// Loops that are bound to a GPU need its `block`.
+  LoopWalker(Emitter &emitter, const LoopNest &nest,
+             ThreadBlock *block = nullptr)
+      : emitter(emitter), nest(nest), block(block) {}
 
   /// The state outside all loops, given the extents of the stage's own.
   LoopState start(const Point &extents) const;
@@ -62,6 +64,14 @@ private:
                 Body inside);
   void parallel(llvm::ArrayRef<unsigned> positions, LoopState state,
                 Body inside);
+  void acrossBlocks(llvm::ArrayRef<unsigned> positions, LoopState state,
+                    Body inside);
+  Values withinBlock(llvm::ArrayRef<unsigned> positions, const LoopState &state,
+                     Values carried, Body inside);
+  Values takeTurn(llvm::ArrayRef<unsigned> positions, const Point &values,
+                  LoopState state, Values carried, Body inside);
+  Values repeat(const Index &begin, const Index &end, Values carried,
+                llvm::function_ref<Values(const Index &, Values)> body);
   Index counter(mlir::Value value, const Index &begin, const Index &end,
                 IndexSpace::Assumptions &known);
   Index reach(const LoopState &state, unsigned id,
@@ -69,6 +79,7 @@ private:
 
   Emitter &emitter;
   const LoopNest &nest;
+  ThreadBlock *block;
 };
 
 } // namespace ingot
