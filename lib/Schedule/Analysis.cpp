@@ -199,6 +199,19 @@ int64_t evenBlock(int64_t extent, int64_t limit) {
       extent, llvm::divideCeilSigned(extent, std::max<int64_t>(limit, 1)));
 }
 
+std::vector<std::string> loopsOfCopy(const Node &reader, unsigned read) {
+  std::vector<std::string> loops;
+  for (auto [axis, expr] :
+       llvm::enumerate(reader.reads[read].map.getResults())) {
+    auto dim = dyn_cast<AffineDimExpr>(expr);
+    std::string loop = dim ? reader.loops[dim.getPosition()] : "";
+    if (!dim || llvm::is_contained(loops, loop))
+      loop = "a" + std::to_string(axis);
+    loops.push_back(loop);
+  }
+  return loops;
+}
+
 int64_t lanesOf(const Algorithm &algorithm, const Target &target) {
   // Narrower types are computed on in 32 bits.
   int64_t widest = 4;

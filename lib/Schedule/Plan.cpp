@@ -1,6 +1,7 @@
 #include "Plan.h"
 
 #include "ingot/Dialect/Ingot/IR/Dialect.h"
+#include "ingot/Schedule/Analysis.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
@@ -181,14 +182,7 @@ void Plan::insertCopy(unsigned stage, unsigned read, StringRef name) {
             .shape = source.shape,
             .name = name.str(),
             .extents = source.shape};
-  // An axis is named after the reader's loop, where one loop alone indexes it.
-  for (auto [axis, expr] : llvm::enumerate(operand.map.getResults())) {
-    auto dim = dyn_cast<AffineDimExpr>(expr);
-    std::string loop = dim ? reader.loops[dim.getPosition()] : "";
-    if (!dim || llvm::is_contained(copy.loops, loop))
-      loop = "a" + std::to_string(axis);
-    copy.loops.push_back(loop);
-  }
+  llvm::append_range(copy.loops, loopsOfCopy(reader, read));
   copy.reads.push_back({operand.node, mapOf(copy, dims(copy, copy.rank()))});
   insert(stage, std::move(copy));
   algorithm.nodes[stage + 1].reads[read].node = stage;

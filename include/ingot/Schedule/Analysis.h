@@ -63,6 +63,10 @@ unsigned firstMergeableAxis(const Algorithm &algorithm, unsigned id,
 /// The size of the fewest equal blocks of at most `limit` that cover `extent`.
 int64_t evenBlock(int64_t extent, int64_t limit);
 
+/// The loops of the copy that `cache` makes of an operand. Each is named after
+/// the reader's loop, where one loop alone indexes its axis.
+std::vector<std::string> loopsOfCopy(const Node &reader, unsigned read);
+
 /// The lanes of a vector of the widest elements that the kernel handles.
 int64_t lanesOf(const Algorithm &algorithm, const Target &target);
 

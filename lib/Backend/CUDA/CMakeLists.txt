@@ -1,2 +1,9 @@
 ingot_sources(
-  Kernels.cpp)
+  Elementwise.cpp
+  General.cpp
+  Kernels.cpp
+  Reductions.cpp
+  Stages.cpp
+  Traffic.cpp
+  Transposing.cpp
+  Window.cpp)

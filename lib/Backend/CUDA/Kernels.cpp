@@ -7,6 +7,12 @@ using namespace mlir;
 
 namespace ingot {
 
-void registerCudaKernels(KernelRegistry &registry) {}
+void registerCudaKernels(KernelRegistry &registry) {
+  for (StringRef op : {"depthwise", "pool", "col2im"})
+    registry.registerExact(op, {"cuda"},
+                           entryOf("cuda.window", cuda::scheduleWindow));
+  registry.registerFallback("cuda",
+                            entryOf("cuda.general", cuda::scheduleGeneral));
+}
 
 } // namespace ingot
