@@ -3,10 +3,19 @@ ingot_sources(
   BuildPlan.cpp
   ConvertToLLVM.cpp
   DimEvaluator.cpp
-  ExpandMath.cpp
   HoistAllocas.cpp
   LowerAsserts.cpp
   LowerDims.cpp
+  Math/DoubleWord.cpp
+  Math/Exact.cpp
+  Math/ExpandMath.cpp
+  Math/Exponential.cpp
+  Math/Expr.cpp
+  Math/InverseTrigonometric.cpp
+  Math/Logarithm.cpp
+  Math/Power.cpp
+  Math/Saturating.cpp
+  Math/Trigonometric.cpp
   OutlineTasks.cpp
   PassPointers.cpp
   Passes.cpp

@@ -1,4 +1,4 @@
-"""Checks the error bounds that docs/accuracy.md states for expanded functions."""
+"""Checks the error bounds that docs/accuracy.md states for activations in f32."""
 
 import math
 import platform
@@ -33,7 +33,7 @@ AT_SPECIAL = {
 
 
 def stated_bound(op):
-    page = (ROOT / "docs/accuracy.md").read_text()
+    page = (ROOT / "docs/accuracy.md").read_text().partition("### Activations")[2]
     return float(re.search(rf"^\| `{op.lower()}` \| (\S+) \|", page, re.MULTILINE)[1])
 
 

@@ -4,8 +4,9 @@
 include "mlir/Pass/PassBase.td"
 
 def ExpandMathPass : Pass<"ingot-expand-math", "::mlir::func::FuncOp"> {
-  let summary = "Expand exp, erf, tanh and log into branch-free arithmetic";
+  let summary = "Expand elementary functions into arithmetic";
   let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::scf::SCFDialect",
                            "::mlir::vector::VectorDialect"];
 }
 
