@@ -33,8 +33,8 @@ need_packages() {
   "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-# need_venv FOLDER REQUIREMENTS: makes a Python environment that has those
-# packages and imports ingot from the build tree. Both paths are from the root.
+# need_venv FOLDER REQUIREMENTS [PIP FLAG...]: makes a Python environment that has
+# those packages and imports ingot from the build tree. Both paths are from the root.
 need_venv() {
   local venv=$root/$1 requirements=$root/$2
   # The copy is made last, so an interrupted installation is taken up again.
@@ -43,7 +43,7 @@ need_venv() {
   fi
   say "Installing $2 into $1"
   [[ -x $venv/bin/python && -x $venv/bin/pip ]] || "${PYTHON:-/usr/bin/python3}" -m venv "$venv"
-  "$venv/bin/python" -m pip install -q --disable-pip-version-check -r "$requirements" >&2
+  "$venv/bin/python" -m pip install -q --disable-pip-version-check "${@:3}" -r "$requirements" >&2
   local site
   site=$("$venv/bin/python" -c 'import sysconfig; print(sysconfig.get_path("purelib"))')
   realpath -ms --relative-to="$site" "$root/build/python" >"$site/ingot.pth"
