@@ -25,6 +25,20 @@ static Value accumulate(ImplicitLocOpBuilder &b, Combiner combiner, Value lhs,
   return result;
 }
 
+/// The type in which elements of `type` are added up.
+static Type sumType(Type type) {
+  bool isNarrow = isa<FloatType>(type) && type.getIntOrFloatBitWidth() < 32;
+  return isNarrow ? Float32Type::get(type.getContext()) : type;
+}
+
+static Value widen(ImplicitLocOpBuilder &b, Value value, Type type) {
+  if (value.getType() == type)
+    return value;
+  if (isa<FloatType>(type))
+    return arith::ExtFOp::create(b, type, value);
+  return arith::ExtSIOp::create(b, type, value);
+}
+
 static bool hasSymbol(AffineExpr index) {
   bool found = false;
   index.walk([&](AffineExpr part) { found |= isa<AffineSymbolExpr>(part); });
@@ -232,9 +246,8 @@ Value StageBuilder::reduce(StringRef name, Type elementType, Combiner combiner,
   if (reduction.empty())
     return compute(name, elementType, parallel, inputs, body);
 
-  bool widens = combiner == Combiner::Sum && isa<FloatType>(elementType) &&
-                elementType.getIntOrFloatBitWidth() < 32;
-  Type accumulator = widens ? getF32Type() : elementType;
+  Type accumulator =
+      combiner == Combiner::Sum ? sumType(elementType) : elementType;
   Value start =
       arith::ConstantOp::create(*this, identityOf(combiner, accumulator));
   Value init =
@@ -243,16 +256,15 @@ Value StageBuilder::reduce(StringRef name, Type elementType, Combiner combiner,
   Value result = generic(
       name, parallel, reduction, inputs, {{init, loops(parallel.size())}},
       [&](ImplicitLocOpBuilder &b, ValueRange arguments) -> SmallVector<Value> {
-        auto widen = [&](Value value) -> Value {
-          if (widens && value.getType() == elementType)
-            return arith::ExtFOp::create(b, accumulator, value);
-          return value;
+        auto term = [&](Value value) {
+          return value.getType() == elementType ? widen(b, value, accumulator)
+                                                : value;
         };
         Value value = body(
-            b, llvm::map_to_vector(arguments.take_front(inputs.size()), widen));
-        return {accumulate(b, combiner, arguments.back(), widen(value))};
+            b, llvm::map_to_vector(arguments.take_front(inputs.size()), term));
+        return {accumulate(b, combiner, arguments.back(), term(value))};
       })[0];
-  if (!widens)
+  if (accumulator == elementType)
     return result;
   return compute("round", elementType, parallel,
                  {{result, loops(parallel.size())}},
@@ -263,13 +275,16 @@ Value StageBuilder::reduce(StringRef name, Type elementType, Combiner combiner,
 
 Value StageBuilder::contract(StringRef name, ArrayRef<StageLoop> parallel,
                              ArrayRef<StageLoop> reduction,
-                             ArrayRef<StageAccess> inputs) {
-  return reduce(name, getElementTypeOrSelf(inputs[0].tensor), Combiner::Sum,
-                parallel, reduction, inputs,
-                [](ImplicitLocOpBuilder &b, ValueRange factors) {
-                  Value product = factors[0];
+                             ArrayRef<StageAccess> inputs, Type elementType) {
+  if (!elementType)
+    elementType = getElementTypeOrSelf(inputs[0].tensor);
+  Type sum = reduction.empty() ? elementType : sumType(elementType);
+  return reduce(name, elementType, Combiner::Sum, parallel, reduction, inputs,
+                [&](ImplicitLocOpBuilder &b, ValueRange factors) {
+                  Value product = widen(b, factors[0], sum);
                   for (Value factor : factors.drop_front())
-                    product = accumulate(b, Combiner::Prod, product, factor);
+                    product = accumulate(b, Combiner::Prod, product,
+                                         widen(b, factor, sum));
                   return product;
                 });
 }

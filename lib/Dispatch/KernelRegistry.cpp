@@ -49,6 +49,19 @@ void KernelRegistry::registerFallback(StringRef key, KernelEntry entry) {
   fallbacks[key.str()] = std::move(entry);
 }
 
+void KernelRegistry::registerAutocast(StringRef op, AutocastEntry entry) {
+  autocasts[op.str()] = std::move(entry);
+}
+
+const AutocastEntry &KernelRegistry::autocastOf(mlir::Operation *op) const {
+  static const AutocastEntry kept;
+  auto found = autocasts.find(op->getName().getStringRef());
+  if (found == autocasts.end())
+    return kept;
+  const AutocastEntry &entry = found->second;
+  return !entry.applies || entry.applies(op) ? entry : kept;
+}
+
 std::vector<std::string> KernelRegistry::wrappersIn(const KeySet &keys) const {
   std::vector<std::string> wrappers = keyTable.ordered(keys);
   std::erase_if(wrappers, [&](const std::string &key) {
@@ -111,6 +124,30 @@ void KernelRegistry::print(raw_ostream &os) const {
     else if (auto found = fallbacks.find(key); found != fallbacks.end())
       line("*", key, found->second.name);
   }
+}
+
+static StringRef nameOf(AutocastPolicy policy) {
+  switch (policy) {
+  case AutocastPolicy::Keep:
+    return "keep";
+  case AutocastPolicy::Narrow:
+    return "narrow";
+  case AutocastPolicy::Follow:
+    return "follow";
+  case AutocastPolicy::Widen:
+    return "widen";
+  }
+  llvm_unreachable("unknown policy");
+}
+
+void KernelRegistry::printAutocast(raw_ostream &os) const {
+  auto line = [&](StringRef op, const Twine &policy) {
+    os << formatv("  {0,-22} ", op) << policy << '\n';
+  };
+  line("op", "policy");
+  for (const auto &[op, entry] : autocasts)
+    line(op, nameOf(entry.policy) + (entry.applies ? " or keep" : ""));
+  line("*", nameOf(AutocastPolicy::Keep));
 }
 
 } // namespace ingot

@@ -5,6 +5,7 @@
 #include "Frontend.h"
 #include "Manifest.h"
 #include "Retarget.h"
+#include "ingot/Dialect/Ingot/Transforms/Precision/Passes.h"
 #include "ingot/Driver/Pipelines.h"
 #include "ingot/Driver/Registration.h"
 #include "ingot/LLVM/Passes.h"
@@ -44,6 +45,12 @@ LogicalResult Compilation::load() {
       finished >= llvm::cantFail(countStagesThrough("schedule")))
     emitWarning(module->getLoc(), "--schedules has no effect, since it has "
                                   "been through 'schedule' already");
+  auto precision = (*module)->getAttrOfType<StringAttr>(kPrecisionAttr);
+  if (options.stages.precision != "f32" &&
+      !(precision && precision == options.stages.precision) &&
+      finished >= llvm::cantFail(countStagesThrough("precision")))
+    emitWarning(module->getLoc(), "--precision has no effect, since it has "
+                                  "been through 'precision' already");
   if (!options.target.empty()) {
     Levels levels = llvm::cantFail(lookupLevels(options.target));
     lowerTargets.assign(levels.begin() + 1, levels.end());

@@ -147,6 +147,8 @@ static LogicalResult inspectDispatch(Compilation &compilation) {
   outs() << "keys, highest first:\n  "
          << llvm::join(registry.keys().all(), ", ") << "\ntable:\n";
   registry.print(outs());
+  outs() << "autocast:\n";
+  registry.printAutocast(outs());
 
   Table kernels;
   kernels.add({"kernel", "op", "keys", "entry", "why"});

@@ -36,6 +36,9 @@ llvm::Error checkStageOptions(const StageOptions &options) {
   if (llvm::Error error = checkChoice(
           "optimisation level", std::to_string(options.optLevel), {"0", "2"}))
     return error;
+  if (llvm::Error error = checkChoice("precision", options.precision,
+                                      {"f32", "tf32", "f16", "bf16"}))
+    return error;
   if (llvm::Error error =
           checkChoice("layout", options.layout, {"auto", "nchw", "nhwc"}))
     return error;
@@ -71,6 +74,9 @@ namespace {
 struct StageFlags : PassPipelineOptions<StageFlags> {
   Option<int> optLevel{*this, "opt-level", llvm::cl::desc("0 or 2"),
                        llvm::cl::init(StageOptions().optLevel)};
+  Option<std::string> precision{*this, "precision",
+                                llvm::cl::desc("As --precision"),
+                                llvm::cl::init(StageOptions().precision)};
   Option<std::string> layout{*this, "layout", llvm::cl::desc("As --layout"),
                              llvm::cl::init(StageOptions().layout)};
   Option<std::string> ioLayout{*this, "io-layout",
@@ -87,6 +93,7 @@ struct StageFlags : PassPipelineOptions<StageFlags> {
 
   StageOptions get() const {
     return {.optLevel = optLevel,
+            .precision = precision,
             .layout = layout,
             .ioLayout = ioLayout,
             .conv = conv,

@@ -10,6 +10,7 @@
 #include "ingot/Dialect/Ingot/Transforms/Fusion/Passes.h"
 #include "ingot/Dialect/Ingot/Transforms/Layout/Interfaces.h"
 #include "ingot/Dialect/Ingot/Transforms/Layout/Passes.h"
+#include "ingot/Dialect/Ingot/Transforms/Precision/Passes.h"
 #include "ingot/Dialect/Ingot/Transforms/Simplify/Passes.h"
 #include "ingot/Dispatch/Passes.h"
 #include "ingot/Driver/Passes.h"
@@ -68,6 +69,8 @@ void ingot::registerPasses() {
   registerTransformsPasses();
   registerSchedulePasses();
   registerSimplifyPasses();
+  registerPrecisionPasses();
+  registerAutocastEntries(KernelRegistry::global());
   registerConvPasses();
   registerConversionPasses();
   registerMemoryPasses();

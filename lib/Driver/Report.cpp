@@ -2,6 +2,7 @@
 
 #include "KernelWork.h"
 #include "Manifest.h"
+#include "ingot/Dialect/Ingot/Transforms/Precision/Passes.h"
 #include "ingot/Memory/MemoryPlan.h"
 
 using namespace mlir;
@@ -28,6 +29,8 @@ static FailureOr<llvm::json::Value> describeLevel(ModuleOp module) {
   llvm::json::Object &fields = *report.getAsObject();
   fields["target"] = Target::of(module).name;
   fields["cpu"] = Target::of(module).cpu;
+  auto precision = module->getAttrOfType<StringAttr>(kPrecisionAttr);
+  fields["precision"] = precision ? precision.str() : "f32";
   fields["arena_bytes"] = plan->arenaBytes;
   fields["peak_live_bytes"] = plan->peakLiveBytes;
   fields["scratch_bytes"] = plan->scratchBytes;

@@ -4,6 +4,7 @@
 #include "ingot/Dialect/Ingot/Transforms/Conv/Passes.h"
 #include "ingot/Dialect/Ingot/Transforms/Fusion/Passes.h"
 #include "ingot/Dialect/Ingot/Transforms/Layout/Passes.h"
+#include "ingot/Dialect/Ingot/Transforms/Precision/Passes.h"
 #include "ingot/Dialect/Ingot/Transforms/Simplify/Passes.h"
 #include "ingot/Dispatch/Passes.h"
 #include "ingot/Driver/Passes.h"
@@ -15,6 +16,9 @@ llvm::ArrayRef<ingot::Stage> ingot::stages() {
   static const Stage table[] = {
       // First, so that later stages see which weights are constant.
       {"simplify", "Fold constants, BatchNorm and pads", buildSimplifyStage},
+      // After simplify, so that a weight is rounded once, with its scales in
+      // it.
+      {"precision", "Insert and cancel casts", buildPrecisionStage},
       // Before conv, whose algorithms read channels last.
       {"layout", "Choose layouts and place transposes", buildLayoutStage},
       // Before fuse, since the algorithm decides what a kernel is built around.

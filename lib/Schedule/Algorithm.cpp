@@ -205,6 +205,7 @@ private:
         !accumulator.hasOneUse() || *accumulator.user_begin() != combiner)
       return unsupported(op, "must combine a term with a filled accumulator");
     stage.combiner = combiner;
+    stage.allowsTf32 = op->hasAttr(kTf32Attr);
     stage.values = {
         combiner->getOperand(combiner->getOperand(0) == accumulator ? 1 : 0)};
     return Error::success();

@@ -30,6 +30,7 @@ def compile(
     *,
     target: str | Sequence[str] = "host",
     opt_level: int = 2,
+    precision: str | None = None,
     dims: Mapping[str, int] | None = None,
     shapes: Mapping[str, Sequence[int]] | None = None,
     bind: Mapping[str, ArrayLike | StrPath] | None = None,
@@ -49,6 +50,7 @@ def compile(
         model: An .onnx, .onnxtxt or .mlir file, or a ModelProto.
         target: What to generate code for, or several x86 levels. One must run on this machine.
         opt_level: 2 optimises, and 0 runs every op as plain loops.
+        precision: "f32", "tf32", "f16" or "bf16": the operands of products, which sum in f32.
         dims: Values for the named dimensions of the inputs.
         shapes: Whole shapes for inputs.
         bind: Arrays, or .npy files, that make inputs constants.
@@ -67,6 +69,7 @@ def compile(
         raise OptionError(f"opt_level must be 0 or 2, but is {opt_level!r}")
     choices = {
         "target": _joined(target),
+        "precision": precision,
         "layout": layout,
         "io-layout": io_layout,
         "conv": conv,

@@ -15,7 +15,7 @@ from harness import ROOT, Graph, compare, run_onnxruntime
 
 BIN = ROOT / "build" / "bin"
 STAGES = [
-    *["simplify", "layout", "conv", "fuse", "linalg", "bufferize"],
+    *["simplify", "precision", "layout", "conv", "fuse", "linalg", "bufferize"],
     *["dispatch", "schedule", "pack", "loops", "memory", "llvm"],
 ]
 

@@ -79,10 +79,12 @@ public:
                      llvm::ArrayRef<StageLoop> reduction,
                      llvm::ArrayRef<StageAccess> inputs, Body body);
 
-  /// `result[parallel] = sum over reduction of the product of inputs`
+  /// `result[parallel] = sum over reduction of the product of inputs`, each
+  /// widened to `elementType` if that is given. Integers are signed.
   mlir::Value contract(llvm::StringRef name, llvm::ArrayRef<StageLoop> parallel,
                        llvm::ArrayRef<StageLoop> reduction,
-                       llvm::ArrayRef<StageAccess> inputs);
+                       llvm::ArrayRef<StageAccess> inputs,
+                       mlir::Type elementType = {});
 
   /// Surrounds `input` with `value`. Without any padding, there is no stage.
   mlir::Value pad(llvm::StringRef name, mlir::Value input,

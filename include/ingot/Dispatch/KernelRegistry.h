@@ -6,10 +6,13 @@
 //   1. an exact entry of its op, all of whose keys are in the set;
 //   2. the catch-all of its op;
 //   3. the fallback of the set's highest key that has one.
+//
+// It also holds the autocast entry of each op of the graph.
 
 #ifndef INGOT_DISPATCH_KERNELREGISTRY_H
 #define INGOT_DISPATCH_KERNELREGISTRY_H
 
+#include "ingot/Dispatch/Autocast.h"
 #include "ingot/Dispatch/Keys.h"
 #include "ingot/Target/Target.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -76,12 +79,19 @@ public:
   /// For kernels of any op that have `key`.
   void registerFallback(llvm::StringRef key, KernelEntry entry);
 
+  /// For the graph's ops of that name, such as "ingot.matmul".
+  void registerAutocast(llvm::StringRef op, AutocastEntry entry);
+
+  /// The entry that applies to `op`, or else one that keeps it in f32.
+  const AutocastEntry &autocastOf(mlir::Operation *op) const;
+
   Resolution resolve(llvm::StringRef op, const KeySet &keys) const;
   /// As `resolve`, but past every entry to the reference one.
   Resolution resolveToReference(const KeySet &keys) const;
 
   /// Prints every entry, a line to each.
   void print(llvm::raw_ostream &os) const;
+  void printAutocast(llvm::raw_ostream &os) const;
 
 private:
   struct Row {
@@ -95,6 +105,7 @@ private:
   KeyTable keyTable;
   std::map<std::string, Row, std::less<>> rows;
   std::map<std::string, KernelEntry, std::less<>> fallbacks;
+  std::map<std::string, AutocastEntry, std::less<>> autocasts;
 };
 
 } // namespace ingot

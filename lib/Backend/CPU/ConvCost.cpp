@@ -24,21 +24,23 @@ static double winogradCycles(const Target &target, const ConvShape &conv,
 static double productCycles(const Target &target, const ConvShape &conv,
                             ConvAlgorithm algorithm) {
   int64_t taps = computeProduct(conv.window);
+  // Narrower types are computed on in 32 bits.
+  int64_t bytes = std::max<int64_t>(conv.elementBytes, 4);
   GemmShape gemm{.batch = conv.groups,
                  .m = conv.batch * computeProduct(conv.output),
                  .n = conv.outputChannels / conv.groups,
                  .k = taps * conv.inputChannels / conv.groups,
                  .elementBytes = conv.elementBytes,
-                 .lanes = target.lanes(conv.elementBytes)};
+                 .lanes = target.lanes(bytes)};
   if (algorithm == ConvAlgorithm::Pointwise)
     return rankTilings(target, gemm)[0].cycles;
   if (algorithm == ConvAlgorithm::Im2col) {
     // The column matrix is written a tap at a time, and read back, in a kernel
     // of its own, for which the threads meet once more.
     constexpr double kTapCycles = 2, kKernelCycles = 1000;
-    auto bytes = double(gemm.m * gemm.k * gemm.elementBytes);
+    auto matrixBytes = double(gemm.m * gemm.k * gemm.elementBytes);
     return rankTilings(target, gemm)[0].cycles * 1.1 +
-           2 * bytes / target.l3BytesPerCycle +
+           2 * matrixBytes / target.l3BytesPerCycle +
            double(gemm.m * taps) * kTapCycles + kKernelCycles;
   }
   gemm.rowRun = conv.output.back();

@@ -5,6 +5,13 @@
 using namespace mlir;
 using namespace ingot;
 
+static Value allowingTf32(bool tf32, Value stage) {
+  if (tf32)
+    stage.getDefiningOp()->setAttr(kTf32Attr,
+                                   UnitAttr::get(stage.getContext()));
+  return stage;
+}
+
 static Value lowerMatmul(MatmulOp op, StageBuilder &stages) {
   Shape shape = shapeOf(op);
   ArrayRef<Dim> batch = ArrayRef(shape).drop_back(2);
@@ -24,9 +31,11 @@ static Value lowerMatmul(MatmulOp op, StageBuilder &stages) {
     access.indices.append({row, column});
     return access;
   };
-  return stages.contract(
-      "matmul", parallel, {{"k", shapeOf(op.getLhs()).back()}},
-      {matrix(op.getLhs(), m, k), matrix(op.getRhs(), k, n)});
+  Value sums =
+      stages.contract("matmul", parallel, {{"k", shapeOf(op.getLhs()).back()}},
+                      {matrix(op.getLhs(), m, k), matrix(op.getRhs(), k, n)},
+                      op.getType().getElementType());
+  return allowingTf32(op.getTf32(), sums);
 }
 
 /// Parallel loops follow the result's axes, and reduction loops the weights'.
@@ -72,10 +81,13 @@ static Value lowerConv(ConvOp op, StageBuilder &stages) {
       llvm::drop_begin(stages.loops(rank + spatial + 1), rank));
   weights.insert(channelsLast ? weights.end() : weights.begin(), o);
 
-  Value padded = stages.pad("pad", op.getInput(), low, high,
-                            stages.getZeroAttr(op.getType().getElementType()));
-  return stages.contract("conv", parallel, reduction,
-                         {{padded, image}, {op.getWeights(), weights}});
+  Value padded =
+      stages.pad("pad", op.getInput(), low, high,
+                 stages.getZeroAttr(op.getInput().getType().getElementType()));
+  Value sums = stages.contract("conv", parallel, reduction,
+                               {{padded, image}, {op.getWeights(), weights}},
+                               op.getType().getElementType());
+  return allowingTf32(op.getTf32(), sums);
 }
 
 void ingot::attachContractionLowerings(MLIRContext &context) {

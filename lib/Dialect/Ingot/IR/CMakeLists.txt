@@ -8,6 +8,7 @@ ingot_sources(
   JoinOps.cpp
   KernelOp.cpp
   MapOp.cpp
+  MixedTypes.cpp
   Ops.cpp
   ReductionOps.cpp
   Shapes.cpp

@@ -32,8 +32,11 @@ LogicalResult ConvOp::inferReturnTypes(MLIRContext *, OptionalLoc loc,
                                        SmallVectorImpl<Type> &types) {
   RankedTensorType input = typeOf(op.getInput());
   RankedTensorType weights = typeOf(op.getWeights());
-  if (failed(checkImage(loc, input)) ||
-      failed(checkSameElementType(loc, input, weights)))
+  if (failed(checkImage(loc, input)))
+    return failure();
+  FailureOr<Type> element =
+      productType(loc, input, weights, op.getAccumulatorAttr(), op.getTf32());
+  if (failed(element))
     return failure();
   if (weights.getRank() != input.getRank())
     return emitOptionalError(loc, "expected weights of rank ", input.getRank(),
@@ -65,8 +68,9 @@ LogicalResult ConvOp::inferReturnTypes(MLIRContext *, OptionalLoc loc,
           .positions(loc, ArrayRef(shape).slice(last ? 1 : 2, rank));
   if (failed(positions))
     return failure();
-  types.push_back(withShape(
-      input, imageShape(shape.front(), *positions, outputs, op.getLayout())));
+  types.push_back(
+      tensorType(imageShape(shape.front(), *positions, outputs, op.getLayout()),
+                 *element));
   return success();
 }
 

@@ -51,6 +51,32 @@ LogicalResult checkSameElementType(OptionalLoc loc, ShapedType a,
                            a.getElementType(), " and ", b.getElementType());
 }
 
+/// Whether `from` is `to`, or a narrower type of its kind. An `i1` has no sign.
+static bool widensTo(Type from, Type to) {
+  bool areFloats = isa<FloatType>(from) && isa<FloatType>(to);
+  bool areIntegers = from.isInteger() && to.isInteger() && !from.isInteger(1);
+  return (areFloats || areIntegers) &&
+         (from == to ||
+          from.getIntOrFloatBitWidth() < to.getIntOrFloatBitWidth());
+}
+
+FailureOr<Type> productType(OptionalLoc loc, ShapedType a, ShapedType b,
+                            TypeAttr accumulator, bool tf32) {
+  if (!accumulator && failed(checkSameElementType(loc, a, b)))
+    return failure();
+  Type result = accumulator ? accumulator.getValue() : a.getElementType();
+  for (Type operand : {a.getElementType(), b.getElementType()}) {
+    if (accumulator && !widensTo(operand, result))
+      return emitOptionalError(loc, "cannot widen an operand of ", operand,
+                               " to the accumulator's ", result);
+    if (tf32 && !(operand.isF32() && result.isF32()))
+      return emitOptionalError(loc,
+                               "expected f32 throughout for 'tf32', but got ",
+                               operand.isF32() ? result : operand);
+  }
+  return result;
+}
+
 LogicalResult checkBroadcast(OptionalLoc loc, ShapedType from, ShapedType to) {
   if (from.getRank() != to.getRank())
     return emitOptionalError(loc, "expected an input of rank ", to.getRank(),

@@ -46,6 +46,11 @@ mlir::LogicalResult checkAxis(OptionalLoc loc, int64_t axis, int64_t rank);
 mlir::LogicalResult checkSameElementType(OptionalLoc loc, mlir::ShapedType a,
                                          mlir::ShapedType b);
 
+/// The element type of a sum of the products of `a`'s and `b`'s elements.
+mlir::FailureOr<mlir::Type> productType(OptionalLoc loc, mlir::ShapedType a,
+                                        mlir::ShapedType b,
+                                        mlir::TypeAttr accumulator, bool tf32);
+
 /// Checks that `from` has the rank of `to`, and on each axis its extent or 1.
 mlir::LogicalResult checkBroadcast(OptionalLoc loc, mlir::ShapedType from,
                                    mlir::ShapedType to);

@@ -103,7 +103,9 @@ LogicalResult MatmulOp::inferReturnTypes(MLIRContext *, OptionalLoc loc,
                                          Adaptor op,
                                          SmallVectorImpl<Type> &types) {
   RankedTensorType lhs = typeOf(op.getLhs()), rhs = typeOf(op.getRhs());
-  if (failed(checkSameElementType(loc, lhs, rhs)))
+  FailureOr<Type> element =
+      productType(loc, lhs, rhs, op.getAccumulatorAttr(), op.getTf32());
+  if (failed(element))
     return failure();
   if (lhs.getRank() < 2)
     return emitOptionalError(loc, "expected an lhs of rank 2 or more, but got ",
@@ -126,7 +128,7 @@ LogicalResult MatmulOp::inferReturnTypes(MLIRContext *, OptionalLoc loc,
                                " do not broadcast");
     shape[axis] = *batch;
   }
-  types.push_back(withShape(lhs, shape));
+  types.push_back(tensorType(shape, *element));
   return success();
 }
 

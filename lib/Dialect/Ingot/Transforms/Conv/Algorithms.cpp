@@ -1,5 +1,6 @@
 #include "ingot/Dialect/Ingot/Transforms/Conv/Algorithms.h"
 
+#include "ingot/Dialect/Ingot/IR/MixedTypes.h"
 #include "ingot/Dialect/Ingot/IR/Shapes.h"
 #include "ingot/Dialect/Ingot/IR/Winograd.h"
 #include "ingot/Support/Constant.h"
@@ -39,13 +40,16 @@ std::string describeProblem(ConvOp conv) {
   out << ' ';
   for (Dim extent : shapeOf(conv.getInput()))
     out << (extent.isStatic() ? extent.str() : "[" + extent.str() + "]") << 'x';
-  out << conv.getType().getElementType();
+  out << conv.getInput().getType().getElementType();
   list(" ", conv.getWeights().getType().getShape());
+  if (conv.getAccumulator())
+    out << 'x' << conv.getWeights().getType().getElementType();
   list(" s", conv.getStrides());
   list(" d", conv.getDilations());
   list(" p", conv.getLow(), ",");
   list(",", conv.getHigh(), ",");
-  out << " g" << conv.getGroups();
+  out << " g" << conv.getGroups()
+      << describeProducts(conv.getAccumulatorAttr(), conv.getTf32());
   return text;
 }
 
@@ -70,7 +74,9 @@ ConvShape convShapeOf(ConvOp conv) {
           .inputChannels = input[channels],
           .outputChannels = output[channels],
           .groups = static_cast<int64_t>(conv.getGroups()),
-          .elementBytes = elementBytes(conv.getType().getElementType()),
+          .elementBytes = std::max(
+              elementBytes(conv.getInput().getType().getElementType()),
+              elementBytes(conv.getWeights().getType().getElementType())),
           .input = spatial(input, 1),
           .output = spatial(output, 1),
           .window = spatial(weights, 0)};

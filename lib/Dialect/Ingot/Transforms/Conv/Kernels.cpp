@@ -3,6 +3,7 @@
 
 #include "Kernels.h"
 
+#include "ingot/Dialect/Ingot/IR/MixedTypes.h"
 #include "ingot/Dialect/Ingot/IR/Shapes.h"
 #include "ingot/Dialect/Ingot/IR/Winograd.h"
 #include "ingot/Dialect/Ingot/Transforms/Conv/Algorithms.h"
@@ -49,6 +50,10 @@ private:
   /// `[N, out..., channels]`.
   Shape outputShape(int64_t channels);
   Value reshape(Value tensor, ArrayRef<int64_t> extents);
+  /// Winograd's transforms would amplify the error of a narrow type.
+  Value widen(Value tensor) {
+    return createCast(*this, getLoc(), tensor, getF32Type());
+  }
 
   ConvOp conv;
   /// For the channels and the window, which are static.
@@ -90,8 +95,8 @@ Shape KernelBuilder::outputShape(int64_t channels) {
 }
 
 Value KernelBuilder::reshape(Value tensor, ArrayRef<int64_t> extents) {
-  return ReshapeOp::create(*this, conv.getWeights().getType().clone(extents),
-                           tensor);
+  return ReshapeOp::create(
+      *this, cast<ShapedType>(tensor.getType()).clone(extents), tensor);
 }
 
 Value KernelBuilder::toChannelsLast(Value image) {
@@ -138,12 +143,12 @@ Value KernelBuilder::winogradWeights(int64_t tile) {
   Value table = ConstantOp::create(
       *this,
       makeConstant(
-          conv.getWeights().getType().clone({points * points, taps * taps}),
+          RankedTensorType::get({points * points, taps * taps}, getF32Type()),
           [&](MutableArrayRef<char> bytes) {
             std::memcpy(bytes.data(), kronecker.data(), bytes.size());
           }));
   int64_t inputs = shape.inputChannels, outputs = shape.outputChannels;
-  Value filters = weightsAs({taps * taps, inputs * outputs});
+  Value filters = widen(weightsAs({taps * taps, inputs * outputs}));
   return reshape(MatmulOp::create(*this, table, filters),
                  {points, points, 1, 1, inputs, outputs});
 }
@@ -155,7 +160,8 @@ Value KernelBuilder::columns(Value image) {
 }
 
 Value KernelBuilder::multiply(Value rows, Value matrix) {
-  return fromChannelsLast(MatmulOp::create(*this, rows, matrix));
+  return fromChannelsLast(MatmulOp::create(
+      *this, rows, matrix, conv.getAccumulatorAttr(), conv.getTf32()));
 }
 
 Value KernelBuilder::direct() {
@@ -214,8 +220,8 @@ Value KernelBuilder::winograd(int64_t tile) {
                  static_cast<double>(product(extents).typical());
   auto buildBody = [&](ValueRange inputs) {
     Value tiles = standingFor(
-        0, WinogradInputOp::create(*this, toChannelsLast(inputs[0]), tile,
-                                   conv.getLow(), conv.getHigh()));
+        0, WinogradInputOp::create(*this, widen(toChannelsLast(inputs[0])),
+                                   tile, conv.getLow(), conv.getHigh()));
     Value products =
         standingFor(flops, MatmulOp::create(*this, tiles, inputs[1]));
     return fromChannelsLast(

@@ -44,13 +44,21 @@ static FailureOr<Algorithms> demandedBy(Attribute attribute, Location loc,
   return algorithms;
 }
 
+static bool isStrictF32(ConvOp conv) {
+  return !conv.getTf32() &&
+         llvm::all_of(conv->getOperandTypes(), [](Type type) {
+           return cast<ShapedType>(type).getElementType().isF32();
+         });
+}
+
 static Algorithms defaultCandidates(ConvOp conv) {
   // The layout stage leaves NCHW where transposing would not pay.
   if (conv.getLayout() == Layout::Nchw)
     return {ConvAlgorithm::Direct};
   Algorithms algorithms = validAlgorithms(conv);
-  // The cost of transforming the weights in every run is not modelled.
-  if (!matchPattern(conv.getWeights(), m_Constant()))
+  // Winograd would widen narrow operands again, and the cost of transforming
+  // the weights in every run is not modelled.
+  if (!isStrictF32(conv) || !matchPattern(conv.getWeights(), m_Constant()))
     for (ConvAlgorithm algorithm : algorithmsNamed("winograd"))
       llvm::erase(algorithms, algorithm);
   return algorithms;

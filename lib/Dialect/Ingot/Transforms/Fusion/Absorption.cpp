@@ -1,5 +1,6 @@
 #include "Absorption.h"
 
+#include "ingot/Dialect/Ingot/IR/MixedTypes.h"
 #include "ingot/Dialect/Ingot/IR/Shapes.h"
 #include "ingot/Dialect/Ingot/Transforms/Fusion/Interfaces.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -36,10 +37,11 @@ Loads loadsThrough(OpOperand &use, const LoadsOfOp &absorbed) {
   auto beyond = absorbed.find(user);
   if (beyond == absorbed.end())
     return {role == FusionRole::View ? Absorbs::Nothing : own};
-  // A movement hands on what its own users absorb. A gate goes no further than
-  // a view, which would put divisions into its indices, or another gate.
+  // A movement or a cast hands on what its own users absorb. A gate goes no
+  // further than a view, which would put divisions into its indices, or another
+  // gate.
   Loads loads = beyond->second;
-  if (role == FusionRole::Map ||
+  if ((role == FusionRole::Map && !isCast(user)) ||
       (role == FusionRole::View && loads.absorbs != Absorbs::Maps))
     loads.absorbs = std::min(loads.absorbs, own);
   ++loads.chain;
@@ -93,6 +95,8 @@ std::optional<Absorbs> requirement(FusionOpInterface op,
   case FusionRole::Permutation:
     return op.movesLastAxis() ? Absorbs::Movement : Absorbs::Rows;
   case FusionRole::Map:
+    if (isCast(op))
+      return Absorbs::Rows;
     if (isIndexArithmetic)
       return Absorbs::Movement;
     if (op.getCost() > kMaxMapCost)

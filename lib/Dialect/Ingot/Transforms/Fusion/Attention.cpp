@@ -1,6 +1,7 @@
 #include "Attention.h"
 
 #include "Models.h"
+#include "ingot/Dialect/Ingot/IR/MixedTypes.h"
 #include "llvm/ADT/SetVector.h"
 
 using namespace mlir;
@@ -58,7 +59,10 @@ std::optional<OpGroup> fusion::matchAttention(Operation *scores,
 }
 
 KernelLabel fusion::labelAttention(Operation *scores, Operation *output) {
-  return {"attention", describe(scores->getOperand(0).getType()) + " * " +
-                           describe(scores->getOperand(1).getType()) + " * " +
-                           describe(output->getOperand(1).getType())};
+  auto first = cast<MatmulOp>(scores);
+  return {"attention",
+          describe(scores->getOperand(0).getType()) + " * " +
+              describe(scores->getOperand(1).getType()) + " * " +
+              describe(output->getOperand(1).getType()) +
+              describeProducts(first.getAccumulatorAttr(), first.getTf32())};
 }

@@ -2,6 +2,7 @@
 
 #include "Models.h"
 
+#include "ingot/Dialect/Ingot/IR/MixedTypes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
 using namespace mlir;
@@ -59,7 +60,9 @@ struct MatmulModel : RoleModel<MatmulModel, MatmulOp, FusionRole::Anchor> {
   KernelLabel getKernelLabel(Operation *op) const {
     auto matmul = cast<MatmulOp>(op);
     return {"matmul", describe(matmul.getLhs().getType()) + " * " +
-                          describe(matmul.getRhs().getType())};
+                          describe(matmul.getRhs().getType()) +
+                          describeProducts(matmul.getAccumulatorAttr(),
+                                           matmul.getTf32())};
   }
 };
 

@@ -124,7 +124,8 @@ void Merger::merge(MutableArrayRef<Projection> projections) {
   int64_t rank = first.getType().getRank();
   Location loc = builder.getFusedLoc(products);
   Value all = MatmulOp::create(builder, loc, first.getLhs(),
-                               ConcatOp::create(builder, loc, matrices, 1));
+                               ConcatOp::create(builder, loc, matrices, 1),
+                               first.getAccumulatorAttr(), first.getTf32());
   if (hasBias) {
     loc = builder.getFusedLoc(sums);
     all = elementwise<arith::AddFOp>(
@@ -152,11 +153,16 @@ void Merger::run(func::FuncOp function) {
     positions[op] = position;
     constants.visit(op);
   }
-  llvm::MapVector<std::pair<Value, Block *>, SmallVector<Projection, 3>> byLhs;
+  // Products merge if they also agree in the rhs's type and in how they sum.
+  using Key = std::tuple<Value, Block *, Type, Attribute>;
+  llvm::MapVector<Key, SmallVector<Projection, 3>> byLhs;
   for (Operation *op : ops)
     if (auto matmul = dyn_cast<MatmulOp>(op))
       if (std::optional<Projection> projection = match(matmul))
-        byLhs[{matmul.getLhs(), op->getBlock()}].push_back(*projection);
+        byLhs[{matmul.getLhs(), op->getBlock(),
+               matmul.getRhs().getType().getElementType(),
+               op->getPropertiesAsAttribute()}]
+            .push_back(*projection);
   for (auto &[lhs, projections] : byLhs)
     if (projections.size() > 1)
       merge(projections);

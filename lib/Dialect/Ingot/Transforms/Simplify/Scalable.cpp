@@ -36,6 +36,9 @@ static Moved moveAlongAxis(OpBuilder &builder, Value scale, size_t from,
 }
 
 static Moved moveThrough(ConvOp op, OpBuilder &builder, Value scale) {
+  // A narrow operand could hold neither the scale's range nor its digits.
+  if (op.getAccumulator())
+    return std::nullopt;
   size_t last = op.getType().getRank() - 1;
   if (op.getLayout() == Layout::Nhwc)
     return moveAlongAxis(builder, scale, last, op.getWeightsMutable(), last);
@@ -49,6 +52,8 @@ static Moved moveThrough(Col2imOp op, OpBuilder &builder, Value scale) {
 
 /// A scale of the columns goes to the rhs, and one of the rows to the lhs.
 static Moved moveThrough(MatmulOp op, OpBuilder &builder, Value scale) {
+  if (op.getAccumulator())
+    return std::nullopt;
   Shape whole = shapeOf(scale);
   ArrayRef<Dim> shape = whole;
   bool byRow = shape[shape.size() - 2] != 1;
