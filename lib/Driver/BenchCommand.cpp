@@ -24,7 +24,8 @@ namespace {
 using Samples = std::vector<double>;
 
 struct Measurement {
-  int64_t threads;
+  /// The number of threads, or the name of the GPU.
+  std::string runsOn;
   Samples whole;
   /// Empty unless a profile was asked for.
   std::vector<Samples> kernels;
@@ -47,7 +48,7 @@ static Expected<Measurement> measure(const LoadedModel &model,
   if (!outputs)
     return outputs.takeError();
 
-  Measurement result{.threads = instance->info().threads};
+  Measurement result{.runsOn = instance->gpuName().empty() ? countOf(instance->info().threads, "thread") : instance->gpuName().str()};
   if (options.profile) {
     std::vector<KernelProfile> profile = instance->profile();
     if (!profile.empty() && all_of(profile, [](const KernelProfile &kernel) {
@@ -113,7 +114,7 @@ static void printSummary(const LoadedModel &model, const Measurement &times,
                     middle * 1e3, *min_element(times.whole) * 1e3,
                     hasFlops ? ", " + rate(flops, middle) + " GFLOP/s" : "",
                     countOf(std::ssize(times.whole), "run"),
-                    countOf(times.threads, "thread"));
+                    times.runsOn);
 }
 
 LogicalResult benchCommand(const Options &options) {

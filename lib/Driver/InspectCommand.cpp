@@ -122,11 +122,14 @@ static LogicalResult inspectArtifact(StringRef path) {
   printSection(model->symbols().empty() ? "targets"
                                         : "targets, at the typical sizes",
                targets);
-  if (llvm::Expected<Instance> instance = model->create(/*threads=*/1))
-    outs() << "this machine runs " << instance->info().target->name << "\n";
-  else
+  if (llvm::Expected<Instance> instance = model->create(/*threads=*/1)) {
+    StringRef gpu = instance->gpuName();
+    outs() << "this machine runs " << instance->info().target->name
+           << (gpu.empty() ? "" : " on ") << gpu << "\n";
+  } else {
     outs() << "this machine cannot run it: " << toString(instance.takeError())
            << "\n";
+  }
 
   Table kernels;
   for (const KernelSpec &kernel : model->kernels())

@@ -41,12 +41,20 @@ static Error check(const ArtifactSpec &spec) {
   if (spec.variants.empty())
     return createStringError("an artifact needs code for at least one target");
   const Target &first = *spec.variants.front().target;
-  for (const CodeVariant &variant : spec.variants)
+  for (const CodeVariant &variant : spec.variants) {
+    if (variant.target->gpu && spec.variants.size() > 1)
+      return createStringError("target " + variant.target->name +
+                               " cannot share an artifact with another: "
+                               "compile an artifact for each");
+    if (variant.target->gpu.has_value() != variant.device.has_value())
+      return createStringError("the code for target " + variant.target->name +
+                               " is for another kind of device");
     if (variant.target->triple != first.triple)
       return createStringError("targets " + first.name + " and " +
                                variant.target->name +
                                " are of different architectures: compile an "
                                "artifact for each");
+  }
   for (const TensorSpec &tensor :
        concat<const TensorSpec>(spec.inputs, spec.outputs)) {
     const IngotTypeInfo *type = ingot_rt_type_named(tensor.elementType.c_str());

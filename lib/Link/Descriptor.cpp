@@ -1,6 +1,8 @@
 // Describes a model to the runtime, as constants of the types that
-// ingot/Runtime/Interface.h and lib/Runtime/Shapes.h declare.
+// ingot/Runtime/Interface.h, and Shapes.h and Cuda/Code.h in lib/Runtime,
+// declare.
 
+#include "../Runtime/Cuda/Code.h"
 #include "../Runtime/Shapes.h"
 #include "../Runtime/Tensor.h"
 #include "Note.h"
@@ -42,6 +44,19 @@ static std::vector<std::string> neededFeatures(const llvm::Target &backend,
   return needed;
 }
 
+/// The oldest driver that reads `ptx`, numbered as by cuDriverGetVersion. PTX
+/// 7.0 came with CUDA 11.0, and no later version came ahead of that count.
+static int64_t neededDriver(StringRef ptx) {
+  // The first with all the functions that the runtime calls.
+  constexpr int64_t kOldest = 11040;
+  StringRef version = ptx.split(".version").second.ltrim();
+  int64_t major = 0, minor = 0;
+  if (version.consumeInteger(10, major) || !version.consume_front(".") ||
+      version.consumeInteger(10, minor))
+    return kOldest;
+  return std::max(kOldest, 1000 * (major + 4) + 10 * minor);
+}
+
 namespace {
 
 class DescriptorBuilder {
@@ -66,6 +81,9 @@ public:
             return function(one.entrySymbol);
           }));
     share("ingot_rt_shapes", describeShapes(spec));
+    const CodeVariant &first = spec.variants.front();
+    if (first.device && first.target->gpu)
+      share("ingot_rt_code", describe(*first.device, *first.target->gpu));
 
     GlobalVariable *weights = global(i64(0));
     share("ingot_rt_weights", weights);
@@ -142,6 +160,18 @@ private:
     return record<IngotTargetInfo>({text(variant.target->name), count(features),
                                     texts(features), i64(variant.arenaBytes),
                                     i64(variant.scratchBytes)});
+  }
+
+  GlobalVariable *describe(const DeviceCode &code, const Gpu &gpu) {
+    auto entry = [&](const DeviceFunction &one) {
+      return record<IngotDeviceFunction>(
+          {text(one.name), i64(one.threads), i64(one.sharedBytes)});
+    };
+    return record<IngotDeviceCode>(
+        {text(code.ptx), i64(gpu.computeCapability),
+         i64(neededDriver(code.ptx)), count(code.functions),
+         list(code.functions, entry), count(code.failures),
+         texts(code.failures)});
   }
 
   Constant *i32(uint64_t value) {

@@ -48,6 +48,10 @@ static constexpr InterfaceFunction kFunctions[] = {
      "stay loaded while they exist."},
     {"release_pool", "void ", "IngotPool *pool",
      "Gives up a pool. Its threads end when no instance uses it."},
+    {"wait_for_stream", "IngotStatus ",
+     "IngotInstance *instance, void *stream,\nIngotError *error",
+     "Makes the instance's next run wait for what a CUstream or cudaStream_t\n"
+     "holds now, and returns at once. A CPU model refuses."},
 };
 
 ArrayRef<InterfaceFunction> interfaceFunctions() { return kFunctions; }
@@ -139,6 +143,11 @@ std::string generateHeader(const ArtifactSpec &spec) {
   std::string macro = StringRef(spec.name).upper();
   out << "/* The model " << spec.name << ", compiled by Ingot " INGOT_VERSION
       << ". Its functions are at the end.\n";
+  out << " *\n * Target: ";
+  interleaveComma(spec.variants, out, [&](const CodeVariant &variant) {
+    printInert(out, variant.target->name);
+  });
+  out << "\n";
   printTensors(out, "Inputs", spec.inputs);
   printTensors(out, "Outputs", spec.outputs);
   printSymbols(out, spec);

@@ -7,6 +7,7 @@
 
 #include <memory>
 #include <string>
+#include <string_view>
 
 namespace ingot {
 
@@ -21,6 +22,11 @@ public:
 
   const IngotInterface &functions() const { return *interface; }
   const IngotModelInfo &info() const { return *interface->describe(); }
+
+  /// If so, it is also recent enough for all that the interface says of GPUs.
+  bool runsOnGpu() const {
+    return std::string_view(info().targets[0]->name).starts_with("cuda:");
+  }
 
   /// The file that was loaded, whatever has become of its path.
   int descriptor() const { return file; }

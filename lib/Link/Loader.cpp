@@ -54,6 +54,10 @@ const IngotInstanceInfo &Instance::info() const {
   return *library->functions().describe_instance(handle.get());
 }
 
+StringRef Instance::gpuName() const {
+  return library->runsOnGpu() ? info().device_name : "";
+}
+
 std::vector<KernelProfile> Instance::profile() const {
   std::vector<KernelProfile> kernels(library->info().kernel_count);
   for (auto [i, kernel] : enumerate(kernels))

@@ -2,7 +2,11 @@
 # objects, so that compiling a model only has to link it.
 
 set(portable Builtins.c CpuCount.c Message.c Pool.c Tensor.c)
-set(runtime ${portable} Context.c Cpu.c Instance.c Run.c Shapes.c Workspace.c)
+set(runtime ${portable} Context.c Cpu.c Instance.c Run.c Shapes.c)
+# An artifact has one of these two implementations of Device.h.
+set(cpu CpuDevice.c Workspace.c)
+set(cuda Cuda/Calls.c Cuda/Gpu.c Cuda/Launch.c Cuda/Memory.c Cuda/Profile.c
+         Cuda/Resident.c)
 set(files Program/Files.c Program/NpyRead.c Program/NpyWrite.c)
 set(program ${files} Program/Main.c Program/Start.c)
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS *.h *.def *.map)
@@ -32,6 +36,8 @@ set(stub -shared -Wl,-z,max-page-size=4096 -Wl,--version-script=Stubs/Versions.m
 foreach(arch x86_64 aarch64)
   file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${arch})
   cross_compile(runtime.o SOURCES ${runtime} FLAGS -r)
+  cross_compile(cpu.o SOURCES ${cpu} FLAGS -r)
+  cross_compile(cuda.o SOURCES ${cuda} FLAGS -r)
   cross_compile(program.o SOURCES ${program} FLAGS -r)
   cross_compile(libc.so SOURCES Stubs/Libc.c FLAGS ${stub} -Wl,-soname,libc.so.6)
   cross_compile(libm.so SOURCES Stubs/Libm.c FLAGS ${stub} -Wl,-soname,libm.so.6)

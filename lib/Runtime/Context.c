@@ -1,4 +1,5 @@
-// What generated code calls. docs/architecture.md gives the contract.
+// What generated code calls on any device. docs/architecture.md gives the
+// contract.
 
 #include "Instance.h"
 #include "Machine.h"
@@ -8,27 +9,10 @@ const int64_t *ingot_rt_symbols(IngotContext *context) {
   return context->symbols;
 }
 
-void ingot_rt_parallel_for(IngotContext *context,
-                           void (*task)(void *, int64_t, char *),
-                           void *arguments, int64_t count) {
-  struct IngotLoop loop = {task, arguments, count, context->workspace.scratch,
-                           context->workspace.scratchStride};
-  context->pool->run(context->pool, &loop);
-}
-
 void ingot_rt_fail(IngotContext *context, const char *message) {
   if (!atomic_load_explicit(&context->failed, memory_order_relaxed) &&
       !atomic_exchange(&context->failed, true))
     ingot_rt_error(&context->failure, INGOT_RUN_FAILED, "%s", message);
-}
-
-void ingot_rt_profile_begin(IngotContext *context, int64_t kernel) {
-  context->profileStart = nanoseconds();
-}
-
-void ingot_rt_profile_end(IngotContext *context, int64_t kernel) {
-  context->kernelNanoseconds[kernel] += nanoseconds() - context->profileStart;
-  ++context->kernelCalls[kernel];
 }
 
 /// One write, so that the lines of concurrent runs do not mix.
@@ -47,10 +31,12 @@ void ingot_rt_trace_begin(IngotContext *context, int64_t kernel) {
   for (size_t i = 0; i < info->node_count; ++i)
     ingot_rt_append(&line, "%s '%s'", i ? "," : " for", info->nodes[i]);
   writeLine(&line);
+  ingot_rt_await_kernels(context);
   context->traceStart = nanoseconds();
 }
 
 void ingot_rt_trace_end(IngotContext *context, int64_t kernel) {
+  ingot_rt_await_kernels(context);
   int64_t elapsed = nanoseconds() - context->traceStart;
   IngotError line = {""};
   ingot_rt_append(&line, "%s: end %s after %ld us", ingot_rt_model.name,

@@ -17,6 +17,8 @@ struct IngotFile {
 struct IngotRuntimeFiles {
   /// What every artifact holds, and what an executable adds.
   struct IngotFile runtime, program;
+  /// The devices, of which an artifact holds one.
+  struct IngotFile cpu, cuda;
   /// The stubs to link against.
   struct IngotFile libc, libm;
 };

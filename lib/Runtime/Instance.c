@@ -3,7 +3,9 @@
 
 #include "Instance.h"
 
+#include "Machine.h"
 #include "Message.h"
+#include "Pool.h"
 
 const IngotModelInfo *ingot_rt_describe(void) { return &ingot_rt_model; }
 
@@ -25,33 +27,18 @@ static IngotStatus readOptions(const IngotOptions *given, IngotOptions *options,
                     "an option is set that Ingot %s did not have; compile "
                     "model '%s' again",
                     ingot_rt_model.compiler_version, ingot_rt_model.name);
-  if (options->device != 0)
-    return REFUSE(error, "a CPU model has only device 0, but device is %d",
-                  options->device);
-  if (options->pool && options->threads != 0 &&
-      options->threads != options->pool->threads)
-    return REFUSE(error,
-                  "threads is %d, but the pool has %ld; with a pool, leave "
-                  "threads 0",
-                  options->threads, options->pool->threads);
   return INGOT_OK;
 }
 
-static IngotStatus prepareMemory(IngotInstance *instance, IngotError *error) {
-  // This is a hint, which a system without huge pages refuses.
-  if (ingot_rt_model.weight_bytes >= kHugePage)
-    madvise((void *)ingot_rt_weights, ingot_rt_model.weight_bytes,
-            MADV_HUGEPAGE);
-  if (instance->plan)
-    return INGOT_OK;
-  const IngotTargetInfo *target = instance->info.target;
-  return ingot_rt_reserve(&instance->workspace, target->arena_bytes,
-                          target->scratch_bytes, instance->info.threads, error);
+IngotStatus ingot_rt_out_of_memory(IngotError *error) {
+  return ingot_rt_error(error, INGOT_OUT_OF_RESOURCES,
+                        "out of memory for an instance of model '%s'",
+                        ingot_rt_model.name);
 }
 
 /// Allocates an instance together with its tables.
 static IngotInstance *allocate(void) {
-  size_t arguments = ingot_rt_model.input_count + ingot_rt_model.output_count;
+  size_t arguments = argumentCount();
   size_t kernels = ingot_rt_model.kernel_count;
   size_t symbols = ingot_rt_shapes.symbolCount, outputAxes = 0;
   for (size_t i = 0; i < ingot_rt_model.output_count; ++i)
@@ -82,8 +69,7 @@ static bool isOurs(const IngotInstance *instance) {
 void ingot_rt_destroy(IngotInstance *instance) {
   if (!isOurs(instance))
     return;
-  ingot_rt_release_pool(instance->pool);
-  ingot_rt_free_workspace(&instance->workspace);
+  ingot_rt_close_device(instance);
   free(instance);
 }
 
@@ -102,22 +88,12 @@ IngotStatus ingot_rt_create(const IngotOptions *given, IngotInstance **result,
 
   IngotInstance *instance = allocate();
   if (!instance)
-    return ingot_rt_error(error, INGOT_OUT_OF_RESOURCES,
-                          "out of memory for an instance of model '%s'",
-                          ingot_rt_model.name);
+    return ingot_rt_out_of_memory(error);
   instance->entry = ingot_rt_entries[target];
   if (ingot_rt_shapes.symbolCount > 0)
     instance->plan = ingot_rt_shapes.plans[target];
   instance->info.target = ingot_rt_model.targets[target];
-  instance->pool = options.pool;
-  if (options.pool)
-    options.pool->retain(options.pool);
-  else
-    status = ingot_rt_create_pool(options.threads, &instance->pool, error);
-  if (status == INGOT_OK) {
-    instance->info.threads = instance->pool->threads;
-    status = prepareMemory(instance, error);
-  }
+  status = ingot_rt_open_device(instance, &options, error);
   if (status == INGOT_OK)
     *result = instance;
   else
@@ -148,4 +124,5 @@ const IngotInterface ingot_interface = {.abi_version = INGOT_ABI_VERSION,
                                             ingot_rt_describe_instance,
                                         .reset_profile = ingot_rt_reset_profile,
                                         .create_pool = ingot_rt_create_pool,
-                                        .release_pool = ingot_rt_release_pool};
+                                        .release_pool = ingot_rt_release_pool,
+.wait_for_stream = ingot_rt_wait_for_stream};

@@ -1,9 +1,8 @@
 #ifndef INGOT_RUNTIME_INSTANCE_H
 #define INGOT_RUNTIME_INSTANCE_H
 
-#include "Pool.h"
+#include "Device.h"
 #include "Shapes.h"
-#include "Workspace.h"
 #include "ingot/Runtime/Interface.h"
 
 #include <stdatomic.h>
@@ -17,7 +16,6 @@ typedef void IngotEntry(IngotContext *context, void *const *buffers,
 /// The bytes that one argument of a run covers.
 typedef struct Extent {
   uintptr_t begin, end;
-  /// Counting the inputs and then the outputs.
   size_t argument;
 } Extent;
 
@@ -26,8 +24,7 @@ struct IngotInstance {
   const IngotModelInfo *model;
   IngotInstanceInfo info;
   IngotEntry *entry;
-  IngotPool *pool;
-  Workspace workspace;
+  Device *device;
 
   /// Null in a static model.
   IngotPlan *plan;
@@ -42,7 +39,7 @@ struct IngotInstance {
   Extent *extents;
 
   int64_t *kernelCalls, *kernelNanoseconds;
-  int64_t profileStart, traceStart;
+  int64_t traceStart;
 
   /// The process in which a run is under way, or 0. A forked child can thus
   /// use an instance that was running in its parent.
@@ -60,7 +57,13 @@ extern const char ingot_rt_weights[];
 
 IngotStatus ingot_rt_choose_target(size_t *index, IngotError *error);
 
-// lib/Link exports these as NAME_output_shapes and NAME_run.
+/// Reports that the host has no memory for an instance.
+IngotStatus ingot_rt_out_of_memory(IngotError *error);
+
+/// Fails the run that is under way, unless it has failed already.
+void ingot_rt_fail(IngotContext *context, const char *message);
+
+// lib/Link exports these with the model's name in place of `ingot_rt`.
 IngotStatus ingot_rt_output_shapes(IngotInstance *instance,
                                    const IngotTensor *inputs, size_t inputCount,
                                    IngotTensor *outputs, size_t outputCount,
@@ -68,8 +71,37 @@ IngotStatus ingot_rt_output_shapes(IngotInstance *instance,
 IngotStatus ingot_rt_run(IngotInstance *instance, const IngotTensor *inputs,
                          size_t inputCount, IngotTensor *outputs,
                          size_t outputCount, IngotError *error);
+IngotStatus ingot_rt_wait_for_stream(IngotInstance *instance, void *stream,
+                                     IngotError *error);
 
 #pragma GCC visibility pop
+
+// The arguments of a run are numbered: the inputs, and then the outputs.
+
+static inline size_t argumentCount(void) {
+  return ingot_rt_model.input_count + ingot_rt_model.output_count;
+}
+
+static inline bool isOutput(size_t argument) {
+  return argument >= ingot_rt_model.input_count;
+}
+
+static inline const char *roleOf(size_t argument) {
+  return isOutput(argument) ? "output" : "input";
+}
+
+static inline const IngotTensorInfo *infoOf(size_t argument) {
+  return isOutput(argument)
+             ? ingot_rt_model.outputs[argument - ingot_rt_model.input_count]
+             : ingot_rt_model.inputs[argument];
+}
+
+static inline const IngotTensor *argumentAt(size_t argument,
+                                            const IngotTensor *inputs,
+                                            const IngotTensor *outputs) {
+  return isOutput(argument) ? &outputs[argument - ingot_rt_model.input_count]
+                            : &inputs[argument];
+}
 
 __attribute__((
     visibility("default"))) extern const IngotInterface ingot_interface;

@@ -78,9 +78,20 @@ int pthread_create(pthread_t *thread, const void *attributes,
 int pthread_join(pthread_t thread, void **result);
 int pthread_setname_np(pthread_t thread, const char *name);
 int pthread_sigmask(int how, const sigset_t *set, sigset_t *previous);
+/// Zeros are an unlocked one. This is the larger of the two sizes.
+typedef struct {
+  uint64_t bits[6];
+} pthread_mutex_t;
+int pthread_mutex_lock(pthread_mutex_t *mutex);
+int pthread_mutex_unlock(pthread_mutex_t *mutex);
 int sched_getaffinity(int process, size_t size, void *mask);
 int sched_yield(void);
 int getpid(void);
+
+enum { RTLD_NOW = 2 };
+void *dlopen(const char *path, int flags);
+void *dlsym(void *library, const char *name);
+char *dlerror(void);
 
 enum { AT_HWCAP = 16, AT_HWCAP2 = 26 };
 unsigned long getauxval(unsigned long type);

@@ -1,4 +1,4 @@
-// Small operations on the processor and the clock.
+// Small operations on the processor, the clock and sizes of memory.
 
 #ifndef INGOT_RUNTIME_MACHINE_H
 #define INGOT_RUNTIME_MACHINE_H
@@ -31,8 +31,21 @@ static inline int64_t nanoseconds(void) {
   return time.tv_sec * 1000000000 + time.tv_nsec;
 }
 
+enum { kPage = 4 << 10, kHugePage = 2 << 20 };
+
+/// Past any address space, and low enough that sums of sizes do not overflow.
+static const size_t kTooManyBytes = (size_t)1 << 52;
+
 static inline size_t roundUp(size_t size, size_t unit) {
   return (size + unit - 1) / unit * unit;
+}
+
+static inline size_t larger(size_t a, size_t b) { return a > b ? a : b; }
+
+/// What grows does so by half at least, so that a sequence that gains a token
+/// with each run is seldom moved.
+static inline size_t withHeadroom(size_t needed, size_t present) {
+  return needed <= present ? present : larger(needed, present + present / 2);
 }
 
 #endif // INGOT_RUNTIME_MACHINE_H

@@ -1,4 +1,4 @@
-// Checks the arguments of a run, and calls the generated entry.
+// Checks the arguments of a run, and hands it to the device.
 
 #include "Instance.h"
 #include "Machine.h"
@@ -19,18 +19,25 @@ static IngotStatus checkList(const char *role, const IngotTensor *tensors,
   return INGOT_INVALID_ARGUMENT;
 }
 
+static IngotStatus checkInstance(const IngotInstance *instance,
+                                 IngotError *error) {
+  if (!instance)
+    return REFUSE(error, "the instance is null");
+  if (instance->model != &ingot_rt_model)
+    return REFUSE(error, "the instance was not created by model '%s'",
+                  ingot_rt_model.name);
+  return INGOT_OK;
+}
+
 /// Checks what needs nothing of the instance's state.
 static IngotStatus checkCall(const IngotInstance *instance,
                              const IngotTensor *inputs, size_t inputCount,
                              const IngotTensor *outputs, size_t outputCount,
                              IngotError *error) {
   const IngotModelInfo *model = &ingot_rt_model;
-  if (!instance)
-    return REFUSE(error, "the instance is null");
-  if (instance->model != model)
-    return REFUSE(error, "the instance was not created by model '%s'",
-                  model->name);
-  IngotStatus status = checkList("input", inputs, inputCount, model->inputs,
+  IngotStatus status = checkInstance(instance, error);
+  if (status == INGOT_OK)
+    status = checkList("input", inputs, inputCount, model->inputs,
                                  model->input_count, error);
   if (status == INGOT_OK)
     status = checkList("output", outputs, outputCount, model->outputs,
@@ -83,20 +90,6 @@ IngotStatus ingot_rt_output_shapes(IngotInstance *instance,
   return status;
 }
 
-static bool isOutput(size_t argument) {
-  return argument >= ingot_rt_model.input_count;
-}
-
-static const char *roleOf(size_t argument) {
-  return isOutput(argument) ? "output" : "input";
-}
-
-static const IngotTensorInfo *infoOf(size_t argument) {
-  return isOutput(argument)
-             ? ingot_rt_model.outputs[argument - ingot_rt_model.input_count]
-             : ingot_rt_model.inputs[argument];
-}
-
 /// Shell sort, because qsort may allocate.
 static void sortExtents(Extent *extents, size_t count) {
   for (size_t gap = count; gap > 1;) {
@@ -128,15 +121,31 @@ static IngotStatus checkOverlap(Extent *extents, size_t count,
   return INGOT_OK;
 }
 
+static IngotStatus checkMemory(size_t argument, const IngotTensor *tensor,
+                               IngotError *error) {
+  const char *role = roleOf(argument), *name = infoOf(argument)->name;
+  if (tensor->memory == INGOT_DEVICE_MEMORY && !ingot_rt_device_has_memory)
+    return REFUSE(error,
+                  "%s '%s' is in device memory, but model '%s' runs on the "
+                  "CPU; pass it in INGOT_HOST_MEMORY, or compile for a GPU",
+                  role, name, ingot_rt_model.name);
+  if (tensor->memory != INGOT_HOST_MEMORY &&
+      tensor->memory != INGOT_DEVICE_MEMORY)
+    return REFUSE(error,
+                  "%s '%s' must be in INGOT_HOST_MEMORY or "
+                  "INGOT_DEVICE_MEMORY, but has memory %d",
+                  role, name, tensor->memory);
+  return INGOT_OK;
+}
+
 static IngotStatus bindBuffers(IngotInstance *instance,
                                const IngotTensor *inputs,
                                const IngotTensor *outputs, IngotError *error) {
-  size_t inputCount = ingot_rt_model.input_count, extents = 0;
-  for (size_t i = 0; i < inputCount + ingot_rt_model.output_count; ++i) {
-    const IngotTensor *tensor =
-        isOutput(i) ? &outputs[i - inputCount] : &inputs[i];
-    IngotStatus status = INGOT_OK;
-    if (isOutput(i))
+  size_t extents = 0;
+  for (size_t i = 0; i < argumentCount(); ++i) {
+    const IngotTensor *tensor = argumentAt(i, inputs, outputs);
+    IngotStatus status = checkMemory(i, tensor, error);
+    if (status == INGOT_OK && isOutput(i))
       status = ingot_rt_check_form(roleOf(i), infoOf(i), tensor, error);
     if (status != INGOT_OK)
       return status;
@@ -152,21 +161,17 @@ static IngotStatus bindBuffers(IngotInstance *instance,
   return checkOverlap(instance->extents, extents, error);
 }
 
-static IngotStatus execute(IngotInstance *instance, IngotError *error) {
+static IngotStatus execute(IngotInstance *instance, const IngotTensor *inputs,
+                           const IngotTensor *outputs, IngotError *error) {
   atomic_store_explicit(&instance->failed, false, memory_order_relaxed);
-  instance->pool->prepare(instance->pool);
-  uint64_t callersMode = getFloatMode();
-  setFloatMode(kKernelFloatMode);
-  instance->entry(instance, instance->buffers, instance->workspace.arena,
-                  ingot_rt_weights);
-  setFloatMode(callersMode);
-  if (atomic_load_explicit(&instance->failed, memory_order_relaxed))
+  IngotStatus status = ingot_rt_execute(instance, inputs, outputs, error);
+  if (status == INGOT_OK &&
+      atomic_load_explicit(&instance->failed, memory_order_relaxed))
     return ingot_rt_error(error, INGOT_RUN_FAILED, "%s",
                           instance->failure.message);
-  return INGOT_OK;
+  return status;
 }
 
-/// The workspace comes last, so that a call that is refused takes no memory.
 static IngotStatus bindDynamic(IngotInstance *instance,
                                const IngotTensor *inputs,
                                const IngotTensor *outputs, IngotError *error) {
@@ -175,11 +180,7 @@ static IngotStatus bindDynamic(IngotInstance *instance,
     status = ingot_rt_check_outputs(instance, outputs, error);
   if (status == INGOT_OK)
     status = bindBuffers(instance, inputs, outputs, error);
-  if (status != INGOT_OK)
-    return status;
-  return ingot_rt_reserve(&instance->workspace, instance->sizes[kArenaSize],
-                          instance->sizes[kScratchSize], instance->info.threads,
-                          error);
+  return status;
 }
 
 IngotStatus ingot_rt_run(IngotInstance *instance, const IngotTensor *inputs,
@@ -194,7 +195,19 @@ IngotStatus ingot_rt_run(IngotInstance *instance, const IngotTensor *inputs,
   status = instance->plan ? bindDynamic(instance, inputs, outputs, error)
                           : bindBuffers(instance, inputs, outputs, error);
   if (status == INGOT_OK)
-    status = execute(instance, error);
+    status = execute(instance, inputs, outputs, error);
+  leave(instance);
+  return status;
+}
+
+IngotStatus ingot_rt_wait_for_stream(IngotInstance *instance, void *stream,
+                                     IngotError *error) {
+  IngotStatus status = checkInstance(instance, error);
+  if (status == INGOT_OK)
+    status = enter(instance, error);
+  if (status != INGOT_OK)
+    return status;
+  status = ingot_rt_follow_stream(instance, stream, error);
   leave(instance);
   return status;
 }

@@ -1,6 +1,7 @@
 #include "Shapes.h"
 
 #include "Instance.h"
+#include "Machine.h"
 #include "Message.h"
 #include "Tensor.h"
 

@@ -164,11 +164,9 @@ IngotStatus ingot_rt_check_form(const char *role, const IngotTensorInfo *info,
 IngotStatus ingot_rt_check_data(const char *role, const IngotTensorInfo *info,
                                 const IngotTensor *tensor, size_t bytes,
                                 IngotError *error) {
-  if (tensor->memory != INGOT_HOST_MEMORY || tensor->flags != 0)
-    return REFUSE(error,
-                  "%s '%s' must be in INGOT_HOST_MEMORY with flags 0, but has "
-                  "memory %d and flags %u",
-                  role, info->name, tensor->memory, tensor->flags);
+  if (tensor->flags != 0)
+    return REFUSE(error, "%s '%s' must have flags 0, but has %u", role,
+                  info->name, tensor->flags);
   if (bytes == 0)
     return INGOT_OK;
   if (bytes == SIZE_MAX)

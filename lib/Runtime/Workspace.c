@@ -38,14 +38,6 @@ static bool map(Workspace *workspace, size_t arenaBytes, size_t scratchBytes,
   return true;
 }
 
-static size_t larger(size_t a, size_t b) { return a > b ? a : b; }
-
-/// What grows does so by half at least, so that a sequence that gains a token
-/// with each run is seldom moved. Pages that are not touched cost nothing.
-static size_t withHeadroom(size_t needed, size_t present) {
-  return needed <= present ? present : larger(needed, present + present / 2);
-}
-
 IngotStatus ingot_rt_reserve(Workspace *workspace, size_t arenaBytes,
                              size_t scratchBytes, size_t threads,
                              IngotError *error) {

@@ -6,11 +6,6 @@
 
 #include "ingot/Runtime/Interface.h"
 
-enum { kPage = 4 << 10, kHugePage = 2 << 20 };
-
-/// Past any address space, and low enough that sums of sizes do not overflow.
-static const size_t kTooManyBytes = (size_t)1 << 52;
-
 /// Starts as zeros.
 typedef struct Workspace {
   void *mapping;

@@ -39,6 +39,8 @@ public:
 
   /// The target that was chosen, and the number of threads.
   const IngotInstanceInfo &info() const;
+  /// What the driver calls the GPU, or "" in a CPU model.
+  llvm::StringRef gpuName() const;
 
   /// Indexed like LoadedModel::kernels. All zero without the `profile` key.
   std::vector<KernelProfile> profile() const;

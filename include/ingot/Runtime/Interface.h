@@ -24,14 +24,16 @@ typedef int32_t IngotStatus;
 enum {
   INGOT_OK = 0,
   INGOT_INVALID_ARGUMENT = 1,
-  /* The system refused memory or a thread. */
+  /* The system refused memory, on the host or a GPU, or a thread. */
   INGOT_OUT_OF_RESOURCES = 2,
   /* This machine lacks something that the model was compiled for. */
   INGOT_UNSUPPORTED_MACHINE = 3,
   /* The model rejected its data, such as an index out of range. */
   INGOT_RUN_FAILED = 4,
   /* Another thread is running this instance. */
-  INGOT_BUSY = 5
+  INGOT_BUSY = 5,
+  /* A call of the GPU's driver failed, or this is a forked child. */
+  INGOT_DEVICE_FAILED = 6
 };
 
 /* A call that fails describes why here. Pass NULL to go without. */
@@ -88,7 +90,9 @@ typedef struct IngotKernelInfo {
 
 /* The model's code for one kind of processor. */
 typedef struct IngotTargetInfo {
+  /* As `--target` takes it. That of a GPU starts with "cuda:". */
   const char *name;
+  /* What the CPU must have. */
   size_t feature_count;
   const char *const *features;
   /* The memory of an instance: one arena, and a scratch for each thread. In a
@@ -123,10 +127,16 @@ typedef struct IngotInstanceInfo {
    * `profile` key. */
   const int64_t *kernel_calls;
   const int64_t *kernel_nanoseconds;
+  /* What the driver calls the GPU, or "" in a CPU model. */
+  const char *device_name;
 } IngotInstanceInfo;
 
 /* Where a tensor's data lies. */
-enum { INGOT_HOST_MEMORY = 0 };
+enum {
+  INGOT_HOST_MEMORY = 0,
+  /* On the GPU that the instance runs on. */
+  INGOT_DEVICE_MEMORY = 1
+};
 
 /* An argument of a run: dense, in C order, and aligned to its element. */
 typedef struct IngotTensor {
@@ -167,7 +177,8 @@ typedef struct IngotOptions {
   size_t size;
   /* Threads to use instead of starting new ones. */
   IngotPool *pool;
-  /* Counting the caller. By default, the CPUs that this process may use. */
+  /* Counting the caller. By default, the CPUs that this process may use. A
+   * GPU model uses neither this nor the pool. */
   int32_t threads;
   /* Which device of the target's kind. A CPU target has only device 0. */
   int32_t device;
@@ -197,6 +208,9 @@ typedef struct IngotInterface {
   IngotStatus (*create_pool)(int32_t threads, IngotPool **pool,
                              IngotError *error);
   void (*release_pool)(IngotPool *pool);
+  /* A library whose `size` ends before this also lacks `device_name`. */
+  IngotStatus (*wait_for_stream)(IngotInstance *instance, void *stream,
+                                 IngotError *error);
 } IngotInterface;
 
 #define INGOT_INTERFACE_SYMBOL "ingot_interface"

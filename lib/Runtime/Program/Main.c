@@ -17,7 +17,7 @@ typedef struct Program {
   const char **assignments;
   size_t assignmentCount;
   const char *outputDirectory;
-  int32_t threads, runs;
+  int32_t threads, device, runs;
   bool bench, help;
 
   IngotInstance *instance;
@@ -43,6 +43,7 @@ static void printHelp(const char *command) {
           "  --output-dir DIR       where each output goes, as NAME.npy "
           "(default: .)\n"
           "  --threads N            (default: the CPUs available)\n"
+          "  --device N             which GPU, if it runs on one (default: 0)\n"
           "  --bench                time the model, on made-up inputs if none "
           "is given\n"
           "  --runs N               how often to time it (default: for a "
@@ -83,7 +84,7 @@ static IngotStatus parseArguments(char **arguments, Program *program) {
       continue;
     }
     if (!isFlag(flag, "--input") && !isFlag(flag, "--output-dir") &&
-        !isFlag(flag, "--threads") && !isFlag(flag, "--runs"))
+        !isFlag(flag, "--threads") && !isFlag(flag, "--device") && !isFlag(flag, "--runs"))
       return REFUSE(error, "unknown argument '%s'", flag);
     const char *equals = strchr(flag, '=');
     const char *value = equals ? equals + 1 : *arguments++;
@@ -95,6 +96,8 @@ static IngotStatus parseArguments(char **arguments, Program *program) {
       program->outputDirectory = value;
     else if (isFlag(flag, "--threads"))
       status = parseCount("--threads", value, 0, &program->threads, error);
+    else if (isFlag(flag, "--device"))
+      status = parseCount("--device", value, 0, &program->device, error);
     else
       status = parseCount("--runs", value, 1, &program->runs, error);
   }
@@ -108,6 +111,7 @@ static IngotStatus setUp(Program *program) {
   IngotError *error = &program->error;
   IngotOptions options = INGOT_OPTIONS_INIT;
   options.threads = program->threads;
+  options.device = program->device;
   IngotStatus status =
       ingot_interface.create(&options, &program->instance, error);
   if (status == INGOT_OK)
@@ -182,10 +186,13 @@ static IngotStatus bench(Program *program) {
   printSymbols(program);
   const IngotInstanceInfo *info =
       ingot_interface.describe_instance(program->instance);
-  dprintf(STDOUT_FILENO,
-          "median %.4f ms, fastest %.4f ms (%d runs, %ld thread%s, %s)\n",
-          (double)median / 1e6, (double)fastest / 1e6, runs, info->threads,
-          info->threads == 1 ? "" : "s", info->target->name);
+  dprintf(STDOUT_FILENO, "median %.4f ms, fastest %.4f ms (%d runs, ",
+          (double)median / 1e6, (double)fastest / 1e6, runs);
+  if (*info->device_name)
+    dprintf(STDOUT_FILENO, "%s, %s)\n", info->device_name, info->target->name);
+  else
+    dprintf(STDOUT_FILENO, "%ld thread%s, %s)\n", info->threads,
+            info->threads == 1 ? "" : "s", info->target->name);
   for (size_t i = 0; i < ingot_rt_model.kernel_count; ++i)
     if (info->kernel_calls[i] != 0)
       dprintf(STDOUT_FILENO, "%10.4f ms  %s\n",

@@ -1,0 +1,117 @@
+// The device of a CPU model: a pool of threads, and a mapped workspace.
+
+#include "Instance.h"
+#include "Machine.h"
+#include "Message.h"
+#include "Pool.h"
+#include "Workspace.h"
+
+struct Device {
+  IngotPool *pool;
+  Workspace workspace;
+  int64_t profileStart;
+};
+
+const bool ingot_rt_device_has_memory = false;
+
+static IngotStatus checkOptions(const IngotOptions *options,
+                                IngotError *error) {
+  if (options->device != 0)
+    return REFUSE(error, "a CPU model has only device 0, but device is %d",
+                  options->device);
+  if (options->pool && options->threads != 0 &&
+      options->threads != options->pool->threads)
+    return REFUSE(error,
+                  "threads is %d, but the pool has %ld; with a pool, leave "
+                  "threads 0",
+                  options->threads, options->pool->threads);
+  return INGOT_OK;
+}
+
+static IngotStatus prepareMemory(IngotInstance *instance, IngotError *error) {
+  // This is a hint, which a system without huge pages refuses.
+  if (ingot_rt_model.weight_bytes >= kHugePage)
+    madvise((void *)ingot_rt_weights, ingot_rt_model.weight_bytes,
+            MADV_HUGEPAGE);
+  if (instance->plan)
+    return INGOT_OK;
+  const IngotTargetInfo *target = instance->info.target;
+  return ingot_rt_reserve(&instance->device->workspace, target->arena_bytes,
+                          target->scratch_bytes, instance->info.threads, error);
+}
+
+IngotStatus ingot_rt_open_device(IngotInstance *instance,
+                                 const IngotOptions *options,
+                                 IngotError *error) {
+  IngotStatus status = checkOptions(options, error);
+  if (status != INGOT_OK)
+    return status;
+  Device *device = instance->device = calloc(1, sizeof *device);
+  if (!device)
+    return ingot_rt_out_of_memory(error);
+  device->pool = options->pool;
+  if (options->pool)
+    options->pool->retain(options->pool);
+  else
+    status = ingot_rt_create_pool(options->threads, &device->pool, error);
+  if (status != INGOT_OK)
+    return status;
+  instance->info.threads = device->pool->threads;
+  instance->info.device_name = "";
+  return prepareMemory(instance, error);
+}
+
+void ingot_rt_close_device(IngotInstance *instance) {
+  Device *device = instance->device;
+  if (!device)
+    return;
+  ingot_rt_release_pool(device->pool);
+  ingot_rt_free_workspace(&device->workspace);
+  free(device);
+}
+
+IngotStatus ingot_rt_execute(IngotInstance *instance, const IngotTensor *inputs,
+                             const IngotTensor *outputs, IngotError *error) {
+  Device *device = instance->device;
+  if (instance->plan) {
+    IngotStatus status = ingot_rt_reserve(
+        &device->workspace, instance->sizes[kArenaSize],
+        instance->sizes[kScratchSize], instance->info.threads, error);
+    if (status != INGOT_OK)
+      return status;
+  }
+  device->pool->prepare(device->pool);
+  uint64_t callersMode = getFloatMode();
+  setFloatMode(kKernelFloatMode);
+  instance->entry(instance, instance->buffers, device->workspace.arena,
+                  ingot_rt_weights);
+  setFloatMode(callersMode);
+  return INGOT_OK;
+}
+
+void ingot_rt_await_kernels(IngotInstance *instance) {}
+
+IngotStatus ingot_rt_follow_stream(IngotInstance *instance, void *stream,
+                                   IngotError *error) {
+  return REFUSE(error, "model '%s' runs on the CPU, which has no streams",
+                ingot_rt_model.name);
+}
+
+void ingot_rt_parallel_for(IngotContext *context,
+                           void (*task)(void *, int64_t, char *),
+                           void *arguments, int64_t count) {
+  Device *device = context->device;
+  struct IngotLoop loop = {task, arguments, count, device->workspace.scratch,
+                           device->workspace.scratchStride};
+  device->pool->run(device->pool, &loop);
+}
+
+void ingot_rt_profile_begin(IngotContext *context, int64_t kernel) {
+  context->device->profileStart = nanoseconds();
+}
+
+void ingot_rt_profile_end(IngotContext *context, int64_t kernel) {
+  context->kernelNanoseconds[kernel] +=
+      nanoseconds() - context->device->profileStart;
+  ++context->kernelCalls[kernel];
+}
