@@ -5,7 +5,9 @@
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/vector.h>
 
+#include <bit>
 #include <deque>
+#include <set>
 #include <span>
 #include <unistd.h>
 #include <vector>
@@ -86,21 +88,61 @@ private:
   Py_buffer view;
 };
 
+/// The tensors of one run, and what they point into.
+class Arguments {
+public:
+  /// Takes a tuple of an array and its type, or a DeviceView.
+  IngotTensor add(nb::handle argument, int flags) {
+    auto field = [&](size_t position) {
+      return nb::cast<int64_t>(argument[position]);
+    };
+    if (nb::len(argument) == 2)
+      return addHost(argument[0], static_cast<IngotType>(field(1)), flags);
+    const std::vector<int64_t> &shape =
+        shapes.emplace_back(nb::cast<std::vector<int64_t>>(argument[2]));
+    if (auto *stream = std::bit_cast<void *>(field(4)))
+      awaited.insert(stream);
+    return {std::bit_cast<void *>(field(0)),
+            static_cast<size_t>(field(1)),
+            shape.data(),
+            static_cast<int32_t>(shape.size()),
+            static_cast<IngotType>(field(3)),
+            INGOT_DEVICE_MEMORY,
+            0};
+  }
+
+  IngotTensor addHost(nb::handle array, IngotType type, int flags) {
+    return buffers.emplace_back(array, flags).tensor(type);
+  }
+
+  /// Those on which the tensors' owners may still have work.
+  const std::set<void *> &streams() const { return awaited; }
+
+private:
+  std::deque<Buffer> buffers;
+  /// Moving a vector leaves its elements where they are.
+  std::vector<std::vector<int64_t>> shapes;
+  std::set<void *> awaited;
+};
+
 /// An instance does one run at a time, so threads that share a Model each
 /// borrow one. The GIL guards the lists, and is safe across a fork.
 class Model {
 public:
-  Model(const nb::bytes &path, int32_t threads) {
+  Model(const nb::bytes &path, int32_t threads, int32_t device)
+      : device(device) {
     std::string problem;
     library = Library::open({path.c_str(), path.size()}, problem);
     if (!library)
       raise("LoadError", problem);
-    IngotError error;
-    IngotPool *created;
-    if (functions().create_pool(threads, &created, &error) != INGOT_OK)
-      raise("LoadError", error.message);
-    pool = {created, functions().release_pool};
-    // Finds out now whether this CPU can run the model.
+    if (!library->runsOnGpu()) {
+      IngotError error;
+      IngotPool *created;
+      if (functions().create_pool(threads, &created, &error) != INGOT_OK)
+        raise("LoadError", error.message);
+      pool = {created, functions().release_pool};
+    }
+    // Finds out now whether this machine can run the model.
     idle.push_back(createInstance("LoadError"));
   }
 
@@ -110,12 +152,17 @@ public:
     return *functions().describe_instance(instances.front().get());
   }
 
-  nb::list run(const nb::list &arrays, const std::vector<IngotType> &types,
-               const nb::list &outputDtypes) {
-    std::deque<Buffer> buffers;
+  const char *gpuName() const {
+    return library->runsOnGpu() ? instanceInfo().device_name : nullptr;
+  }
+
+  /// Each of `places` is an argument, or else the dtype of an array to make.
+  /// Returns those arrays, and None for the others.
+  nb::list run(const nb::list &given, const nb::list &places) {
+    Arguments arguments;
     std::vector<IngotTensor> inputs, outputs(info().output_count);
-    for (size_t i = 0; i < arrays.size(); ++i)
-      inputs.push_back(buffers.emplace_back(arrays[i], 0).tensor(types.at(i)));
+    for (nb::handle argument : given)
+      inputs.push_back(arguments.add(argument, 0));
 
     auto giveBack = [this](IngotInstance *used) { idle.push_back(used); };
     std::unique_ptr<IngotInstance, decltype(giveBack)> instance(borrow(),
@@ -127,11 +174,20 @@ public:
              error);
     nb::list results;
     for (IngotTensor &output : outputs) {
-      nb::object array = empty(shapeOf(output.shape, output.rank),
-                               outputDtypes[results.size()]);
-      output = buffers.emplace_back(array, PyBUF_WRITABLE).tensor(output.type);
+      nb::object place = places[results.size()], array = nb::none();
+      if (nb::isinstance<nb::tuple>(place)) {
+        output = arguments.add(place, PyBUF_WRITABLE);
+      } else {
+        array = empty(shapeOf(output.shape, output.rank), place);
+        output = arguments.addHost(array, output.type, PyBUF_WRITABLE);
+      }
       results.append(array);
     }
+    // A CPU model is about to refuse the tensors themselves.
+    if (!arguments.streams().empty() && library->runsOnGpu())
+      for (void *stream : arguments.streams())
+        checkRun(functions().wait_for_stream(instance.get(), stream, &error),
+                 error);
 
     PyThreadState *thread = PyEval_SaveThread();
     IngotStatus status =
@@ -168,6 +224,7 @@ private:
   IngotInstance *createInstance(const char *errorKind) {
     IngotOptions options = INGOT_OPTIONS_INIT;
     options.pool = pool.get();
+    options.device = device;
     IngotInstance *instance;
     IngotError error;
     if (functions().create(&options, &instance, &error) != INGOT_OK)
@@ -183,6 +240,7 @@ private:
     return instance;
   }
 
+  int32_t device;
   nb::object empty = nb::module_::import_("numpy").attr("empty");
   // Destroyed from the last to the first.
   std::shared_ptr<Library> library;
@@ -201,10 +259,11 @@ NB_MODULE(_native, module) {
   nb::set_leak_warnings(false);
   module.attr("version") = INGOT_VERSION;
   nb::class_<Model>(module, "Model")
-      .def(nb::init<const nb::bytes &, int32_t>())
+      .def(nb::init<const nb::bytes &, int32_t, int32_t>())
       .def("run", &Model::run)
       .def("profile", &Model::profile)
       .def_prop_ro("descriptor", &Model::descriptor)
+      .def_prop_ro("gpu", &Model::gpuName)
       .def_prop_ro("name", [](Model &self) { return self.info().name; })
       .def_prop_ro("header", [](Model &self) { return self.info().header; })
       .def_prop_ro("threads",

@@ -48,7 +48,9 @@ static Expected<Measurement> measure(const LoadedModel &model,
   if (!outputs)
     return outputs.takeError();
 
-  Measurement result{.runsOn = instance->gpuName().empty() ? countOf(instance->info().threads, "thread") : instance->gpuName().str()};
+  Measurement result{.runsOn = instance->gpuName().empty()
+                                   ? countOf(instance->info().threads, "thread")
+                                   : instance->gpuName().str()};
   if (options.profile) {
     std::vector<KernelProfile> profile = instance->profile();
     if (!profile.empty() && all_of(profile, [](const KernelProfile &kernel) {
@@ -113,8 +115,7 @@ static void printSummary(const LoadedModel &model, const Measurement &times,
   outs() << formatv("median {0:F3} ms, min {1:F3} ms{2} ({3}, {4})\n",
                     middle * 1e3, *min_element(times.whole) * 1e3,
                     hasFlops ? ", " + rate(flops, middle) + " GFLOP/s" : "",
-                    countOf(std::ssize(times.whole), "run"),
-                    times.runsOn);
+                    countOf(std::ssize(times.whole), "run"), times.runsOn);
 }
 
 LogicalResult benchCommand(const Options &options) {

@@ -162,11 +162,13 @@ linkCode(const ArtifactSpec &spec, ArtifactKind kind, StringRef descriptor) {
   for (const CodeVariant &variant : spec.variants)
     for (const std::string &object : variant.objects)
       command.add({command.file("code" + Twine(objects++) + ".o", object)});
-  command.add({command.file("descriptor.o", descriptor),
-               command.file("runtime.o", files.runtime),
- command.file("device.o", spec.variants.front().device ? files.cuda : files.cpu), "--as-needed",
-               command.file("libm.so", files.libm),
-               command.file("libc.so", files.libc)});
+  command.add(
+      {command.file("descriptor.o", descriptor),
+       command.file("runtime.o", files.runtime),
+       command.file("device.o",
+                    spec.variants.front().device ? files.cuda : files.cpu),
+       "--as-needed", command.file("libm.so", files.libm),
+       command.file("libc.so", files.libc)});
   return command.run();
 }
 

@@ -45,9 +45,9 @@ static const unsigned char kInterface[] = {
 #define FILE_OF(array) {array, sizeof(array)}
 
 const struct IngotRuntimeFiles ingot_rt_x86_64_files = {
-    FILE_OF(kX86Runtime), FILE_OF(kX86Program), FILE_OF(kX86Cpu), FILE_OF(kX86Cuda), FILE_OF(kX86Libc),
-    FILE_OF(kX86Libm)};
+    FILE_OF(kX86Runtime), FILE_OF(kX86Program), FILE_OF(kX86Cpu),
+    FILE_OF(kX86Cuda),    FILE_OF(kX86Libc),    FILE_OF(kX86Libm)};
 const struct IngotRuntimeFiles ingot_rt_aarch64_files = {
-    FILE_OF(kArmRuntime), FILE_OF(kArmProgram), FILE_OF(kArmCpu), FILE_OF(kArmCuda), FILE_OF(kArmLibc),
-    FILE_OF(kArmLibm)};
+    FILE_OF(kArmRuntime), FILE_OF(kArmProgram), FILE_OF(kArmCpu),
+    FILE_OF(kArmCuda),    FILE_OF(kArmLibc),    FILE_OF(kArmLibm)};
 const struct IngotFile ingot_rt_interface_header = FILE_OF(kInterface);

@@ -113,16 +113,16 @@ void ingot_rt_reset_profile(IngotInstance *instance) {
     instance->kernelCalls[i] = instance->kernelNanoseconds[i] = 0;
 }
 
-const IngotInterface ingot_interface = {.abi_version = INGOT_ABI_VERSION,
-                                        .size = sizeof(IngotInterface),
-                                        .describe = ingot_rt_describe,
-                                        .create = ingot_rt_create,
-                                        .output_shapes = ingot_rt_output_shapes,
-                                        .run = ingot_rt_run,
-                                        .destroy = ingot_rt_destroy,
-                                        .describe_instance =
-                                            ingot_rt_describe_instance,
-                                        .reset_profile = ingot_rt_reset_profile,
-                                        .create_pool = ingot_rt_create_pool,
-                                        .release_pool = ingot_rt_release_pool,
-.wait_for_stream = ingot_rt_wait_for_stream};
+const IngotInterface ingot_interface = {
+    .abi_version = INGOT_ABI_VERSION,
+    .size = sizeof(IngotInterface),
+    .describe = ingot_rt_describe,
+    .create = ingot_rt_create,
+    .output_shapes = ingot_rt_output_shapes,
+    .run = ingot_rt_run,
+    .destroy = ingot_rt_destroy,
+    .describe_instance = ingot_rt_describe_instance,
+    .reset_profile = ingot_rt_reset_profile,
+    .create_pool = ingot_rt_create_pool,
+    .release_pool = ingot_rt_release_pool,
+    .wait_for_stream = ingot_rt_wait_for_stream};

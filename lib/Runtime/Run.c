@@ -38,7 +38,7 @@ static IngotStatus checkCall(const IngotInstance *instance,
   IngotStatus status = checkInstance(instance, error);
   if (status == INGOT_OK)
     status = checkList("input", inputs, inputCount, model->inputs,
-                                 model->input_count, error);
+                       model->input_count, error);
   if (status == INGOT_OK)
     status = checkList("output", outputs, outputCount, model->outputs,
                        model->output_count, error);

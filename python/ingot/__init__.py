@@ -8,6 +8,7 @@
 
 from . import _native
 from .compiler import compile
+from .devices import DeviceArray
 from .errors import (
     CompileError,
     CompileWarning,
@@ -25,6 +26,7 @@ __version__ = _native.version
 __all__ = [
     "CompileError",
     "CompileWarning",
+    "DeviceArray",
     "Error",
     "InputError",
     "KernelProfile",

@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .errors import CompileError, CompileWarning, OptionError
-from .model import Model, StrPath, thread_count
+from .model import Model, StrPath, ordinal, thread_count
 
 if TYPE_CHECKING:
     from onnx import ModelProto
@@ -43,12 +43,14 @@ def compile(
     exclude_keys: str | Sequence[str] = (),
     plugins: StrPath | Sequence[StrPath] = (),
     threads: int | None = None,
+    device: int = 0,
 ) -> Model:
     """Compiles a model and loads it. The keywords follow the flags of `ingot compile`.
 
     Args:
         model: An .onnx, .onnxtxt or .mlir file, or a ModelProto.
-        target: What to generate code for, or several x86 levels. One must run on this machine.
+        target: What to generate code for, such as "cuda:sm_80", or several x86 levels. One must
+            run on this machine.
         opt_level: 2 optimises, and 0 runs every op as plain loops.
         precision: "f32", "tf32", "f16" or "bf16": the operands of products, which sum in f32.
         dims: Values for the named dimensions of the inputs.
@@ -62,9 +64,10 @@ def compile(
         include_keys: Dispatch keys for every kernel to have, such as "profile".
         exclude_keys: Dispatch keys for no kernel to have.
         plugins: Libraries that add ops and kernels to the compiler.
-        threads: As for `load`.
+        threads, device: As for `load`.
     """
     thread_count(threads)
+    ordinal(device)
     if opt_level not in (0, 2):
         raise OptionError(f"opt_level must be 0 or 2, but is {opt_level!r}")
     choices = {
@@ -92,7 +95,7 @@ def compile(
         library, report = folder / f"{Path(source).stem}.so", folder / "report.json"
         flags += _bind_flags(bind or {}, folder)
         _run([*flags, "-o", str(library), "--report", str(report), "--", source], folder)
-        compiled = Model(library, threads)
+        compiled = Model(library, threads, device)
         compiled.report = json.loads(report.read_bytes())
     return compiled
 

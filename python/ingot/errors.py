@@ -22,7 +22,7 @@ class InputError(Error, ValueError):
 
 
 class RunError(Error):
-    """The model rejected its data, such as an index out of range."""
+    """The model rejected its data, such as an index out of range, or its GPU failed."""
 
 
 class CompileWarning(UserWarning):

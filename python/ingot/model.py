@@ -7,15 +7,20 @@ import secrets
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple, TypeAlias
+from typing import Any, BinaryIO, NamedTuple, TypeAlias, overload
 
+import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _native, tensors
+from . import _native, devices, tensors
+from .devices import DeviceArray, DeviceView
 from .errors import InputError, OptionError
 from .tensors import Array, TensorInfo
 
 StrPath: TypeAlias = str | os.PathLike[str]
+Inputs: TypeAlias = Mapping[str, ArrayLike | DeviceArray]
+Outputs: TypeAlias = Mapping[str, Array | DeviceArray]
+_Argument: TypeAlias = tuple[Array, int] | DeviceView
 
 _MAX_THREADS = 1024
 # Writes of this size let the system cache the weights in huge pages.
@@ -36,29 +41,41 @@ class Model:
         name: The prefix of the library's C functions.
         target: The target whose code runs on this machine.
         threads: How many threads a run uses.
+        gpu: The name of the GPU that it runs on, or None.
         report: What the compiler made of the model; empty after `load`.
     """
 
-    def __init__(self, path: StrPath, threads: int | None = None) -> None:
-        self._native = _native.Model(os.fsencode(path), thread_count(threads))
+    def __init__(self, path: StrPath, threads: int | None = None, device: int = 0) -> None:
+        self._native = _native.Model(os.fsencode(path), thread_count(threads), ordinal(device))
         self.inputs: list[TensorInfo] = [tensors.describe(*t) for t in self._native.inputs]
         self.outputs: list[TensorInfo] = [tensors.describe(*t) for t in self._native.outputs]
         self.name: str = self._native.name
         self.target: str = self._native.target
         self.threads: int = self._native.threads
+        self.gpu: str | None = self._native.gpu
         self.report: dict[str, Any] = {}
         self._input_names = {info.name for info in self.inputs}
-        self._output_dtypes = [info.dtype for info in self.outputs]
+        self._output_dtypes: list[_Argument | np.dtype[Any]] = [info.dtype for info in self.outputs]
 
-    def run(self, inputs: Mapping[str, ArrayLike]) -> list[Array]:
-        """Runs the model on an array for each input, and returns new arrays of its outputs."""
+    @overload
+    def run(self, inputs: Inputs, *, outputs: None = None) -> list[Array]: ...
+    @overload
+    def run(self, inputs: Inputs, *, outputs: Outputs) -> list[Any]: ...
+    def run(self, inputs: Inputs, *, outputs: Outputs | None = None) -> list[Any]:
+        """Runs the model on an array for each input, and returns its outputs.
+
+        Those that `outputs` names are written into the arrays there, and the rest are new NumPy
+        arrays. A model for a GPU uses arrays that are on it in place.
+        """
         if not isinstance(inputs, Mapping):
             raise self._refusal(f"expected a dict of arrays by name, got {type(inputs).__name__}")
         if inputs.keys() != self._input_names:
             raise self._refusal(self._compare_names(inputs))
-        arrays = [tensors.native_array(inputs[info.name], info) for info in self.inputs]
-        types = [tensors.number_of(array.dtype) for array in arrays]
-        return self._native.run(arrays, types, self._output_dtypes)
+        arguments = [_input(inputs[info.name], info) for info in self.inputs]
+        if outputs is None:
+            return self._native.run(arguments, self._output_dtypes)
+        made = self._native.run(arguments, self._places(outputs))
+        return [outputs.get(info.name, new) for info, new in zip(self.outputs, made, strict=True)]
 
     def save(self, path: StrPath) -> None:
         """Writes the library to `path`, and its C header beside it."""
@@ -83,6 +100,20 @@ class Model:
     def __reduce__(self) -> Any:
         raise TypeError("a Model cannot be pickled or copied; save it, and load it where needed")
 
+    def _places(self, given: Outputs) -> list[_Argument | np.dtype[Any]]:
+        if not isinstance(given, Mapping):
+            raise InputError(f"outputs must be a dict of arrays, but is a {type(given).__name__}")
+        if unknown := given.keys() - {info.name for info in self.outputs}:
+            names = ", ".join(sorted(map(repr, unknown)))
+            known = "".join(f"\n  {info}" for info in self.outputs)
+            raise InputError(f"there is no output {names}; the model gives{known}")
+        # A graph may list one value twice, and no two outputs may overlap.
+        left = dict(given)
+        return [
+            _output(left.pop(info.name), info) if info.name in left else info.dtype
+            for info in self.outputs
+        ]
+
     def _compare_names(self, given: Mapping[str, object]) -> str:
         missing = [info.name for info in self.inputs if info.name not in given]
         problems = []
@@ -98,12 +129,21 @@ class Model:
         return InputError(f"{problem}; the model takes{expected}")
 
 
-def load(path: StrPath, *, threads: int | None = None) -> Model:
+def load(path: StrPath, *, threads: int | None = None, device: int = 0) -> Model:
     """Loads a library that Ingot compiled. It is native code, so load only what you trust.
 
     `threads` counts the caller, and defaults to the CPUs that this process may use.
+    `device` is the number of the GPU, for a model that runs on one.
     """
-    return Model(path, threads)
+    return Model(path, threads, device)
+
+
+def ordinal(device: int) -> int:
+    """Checks the `device` keyword."""
+    number = operator.index(device)
+    if not 0 <= number < 2**31:
+        raise OptionError(f"device must be the number of a GPU, from 0, but is {number}")
+    return number
 
 
 def thread_count(threads: int | None) -> int:
@@ -112,6 +152,24 @@ def thread_count(threads: int | None) -> int:
     if not 0 <= count <= _MAX_THREADS:
         raise OptionError(f"threads must be from 1 to {_MAX_THREADS}, or None, but is {count}")
     return count
+
+
+def _input(value: Any, info: TensorInfo) -> _Argument:
+    if view := devices.view_of(value, info, "input"):
+        return view
+    array = tensors.native_array(value, info)
+    return array, tensors.number_of(array.dtype)
+
+
+def _output(value: object, info: TensorInfo) -> _Argument:
+    if view := devices.view_of(value, info, "output"):
+        return view
+    if not (isinstance(value, np.ndarray) and value.flags.carray and value.dtype.isnative):
+        raise InputError(
+            f"output '{info.name}' must be an array on the GPU, or a NumPy array that is "
+            "writable, aligned and in native C order"
+        )
+    return value, tensors.number_of(value.dtype)
 
 
 @contextmanager

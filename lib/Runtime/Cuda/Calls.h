@@ -33,8 +33,7 @@ static inline bool isOk(const Outcome *outcome) {
 #define FINALLY(outcome, function, ...)                                        \
   ingot_rt_note_result(outcome, #function,                                     \
                        ingot_rt_driver.function(__VA_ARGS__))
-#define CALL(outcome, ...)                                                     \
-  ({ isOk(outcome) && FINALLY(outcome, __VA_ARGS__); })
+#define CALL(outcome, ...) ({ isOk(outcome) && FINALLY(outcome, __VA_ARGS__); })
 
 typedef struct Driver {
 // NOLINTNEXTLINE(bugprone-macro-parentheses)

@@ -84,7 +84,8 @@ static IngotStatus parseArguments(char **arguments, Program *program) {
       continue;
     }
     if (!isFlag(flag, "--input") && !isFlag(flag, "--output-dir") &&
-        !isFlag(flag, "--threads") && !isFlag(flag, "--device") && !isFlag(flag, "--runs"))
+        !isFlag(flag, "--threads") && !isFlag(flag, "--device") &&
+        !isFlag(flag, "--runs"))
       return REFUSE(error, "unknown argument '%s'", flag);
     const char *equals = strchr(flag, '=');
     const char *value = equals ? equals + 1 : *arguments++;
