@@ -5,14 +5,17 @@
 //   %u = generic "out" ins(%t)        ->      %y[%i] = exp(%x[%i])
 //   materialize_in_destination %u in %y
 
+#include "Launches.h"
 #include "ingot/Conversion/Passes.h"
 #include "ingot/Conversion/StageBuilder.h"
+#include "ingot/Target/Target.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Affine/Transforms/Passes.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Bufferization/Transforms/OneShotAnalysis.h"
 #include "mlir/Dialect/Bufferization/Transforms/Transforms.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/MemRef/Transforms/Transforms.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -149,19 +152,35 @@ static LogicalResult cleanUp(func::FuncOp kernel) {
   return applyPatternsGreedily(kernel, std::move(patterns));
 }
 
+static void markIndependent(linalg::LinalgOp stage,
+                            ArrayRef<Operation *> loops) {
+  for (auto [loop, kind] : llvm::zip(loops, stage.getIteratorTypesArray()))
+    if (linalg::isParallelIterator(kind))
+      loop->setAttr(kIndependentAttr, UnitAttr::get(stage.getContext()));
+}
+
 static LogicalResult lowerToLoops(func::FuncOp kernel) {
+  const std::optional<Gpu> &gpu = Target::of(kernel).gpu;
   IRRewriter rewriter(kernel.getContext());
   SmallVector<linalg::LinalgOp> stages;
   kernel.walk([&](linalg::LinalgOp stage) { stages.push_back(stage); });
   for (linalg::LinalgOp stage : stages) {
-    if (auto generic = dyn_cast<linalg::GenericOp>(*stage))
+    if (auto generic = dyn_cast<linalg::GenericOp>(*stage); generic && !gpu)
       sinkLastParallelLoop(rewriter, generic);
     rewriter.setInsertionPoint(stage);
-    if (failed(linalg::linalgOpToAffineLoops(rewriter, stage)))
+    FailureOr<linalg::LinalgLoops> loops =
+        linalg::linalgOpToAffineLoops(rewriter, stage);
+    if (failed(loops))
       return stage.emitOpError("cannot be lowered to affine loops");
+    if (gpu)
+      markIndependent(stage, *loops);
     rewriter.eraseOp(stage);
   }
-  return cleanUp(kernel);
+  if (failed(cleanUp(kernel)))
+    return failure();
+  if (gpu)
+    moveIntoLaunches(kernel, gpu->warpThreads);
+  return success();
 }
 
 static bool holdsLinalg(func::FuncOp function) {

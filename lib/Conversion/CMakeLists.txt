@@ -1,6 +1,7 @@
 ingot_sources(
   AffineLoops.cpp
   KernelsToLinalg.cpp
+  Launches.cpp
   OutStage.cpp
   Passes.cpp
   StageBuilder.cpp

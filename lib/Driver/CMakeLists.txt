@@ -7,7 +7,8 @@ ingot_sources(
   # What the artifact and the report say.
   KernelWork.cpp Manifest.cpp RecordManifest.cpp Report.cpp
   # Machine code, and folding constants with it.
-  CodeGen.cpp Evaluator.cpp Jit.cpp Optimize.cpp Partition.cpp
+  CodeGen.cpp DeviceCode.cpp Evaluator.cpp Jit.cpp Machine.cpp Optimize.cpp
+  Partition.cpp
   # Searching for schedules.
   Tune/Build.cpp Tune/Measure.cpp Tune/Progress.cpp Tune/Trial.cpp
   Tune/TuneCommand.cpp

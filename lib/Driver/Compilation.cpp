@@ -1,6 +1,7 @@
 #include "Compilation.h"
 
 #include "CodeGen.h"
+#include "DeviceCode.h"
 #include "Diagnostics.h"
 #include "Frontend.h"
 #include "Manifest.h"
@@ -106,9 +107,16 @@ static FailureOr<CodeVariant> generateVariant(ModuleOp module) {
   FailureOr<std::vector<std::string>> objects = generateObjects(module, suffix);
   if (failed(objects))
     return failure();
-  return CodeVariant{
+  CodeVariant variant{
       &target,          std::move(*objects), kEntrySymbol.str() + suffix,
       plan->arenaBytes, plan->scratchBytes,  kPlanSymbol.str() + suffix};
+  if (target.gpu) {
+    FailureOr<DeviceCode> device = generateDeviceCode(module);
+    if (failed(device))
+      return failure();
+    variant.device = std::move(*device);
+  }
+  return variant;
 }
 
 LogicalResult Compilation::link(ArtifactKind kind, StringRef path) {

@@ -1,5 +1,6 @@
 #include "CodeGen.h"
 #include "Compilation.h"
+#include "DeviceCode.h"
 #include "Diagnostics.h"
 #include "Outputs.h"
 #include "Report.h"
@@ -25,6 +26,8 @@ static StringRef extensionOf(Emit emit) {
     return ".ll";
   case Emit::Assembly:
     return ".s";
+  case Emit::Ptx:
+    return ".ptx";
   case Emit::Schedules:
     return ".schedules";
   }
@@ -71,6 +74,18 @@ static LogicalResult writeCode(StringRef path, FailureOr<std::string> code) {
   return refuseIf(writeText(path, [&](raw_ostream &os) { os << *code; }));
 }
 
+static FailureOr<std::string> generatePtx(ModuleOp module) {
+  // Only now is it known what target a file of MLIR names.
+  if (!Target::of(module).gpu)
+    return emitError(module.getLoc())
+           << "--emit ptx needs a GPU, but its target is '"
+           << Target::of(module).name << "'";
+  FailureOr<DeviceCode> code = generateDeviceCode(module);
+  if (failed(code))
+    return failure();
+  return std::move(code->ptx);
+}
+
 static LogicalResult writeOutput(Compilation &compilation, Emit emit,
                                  StringRef path) {
   ModuleOp module = compilation.getModule();
@@ -85,9 +100,12 @@ static LogicalResult writeOutput(Compilation &compilation, Emit emit,
       module.print(os, OpPrintingFlags().enableDebugInfo().assumeVerified());
     }));
   case Emit::Llvm:
-    return writeCode(path, generateLlvmIr(module));
+    return writeCode(path, Target::of(module).gpu ? generateDeviceLlvmIr(module)
+                                                  : generateLlvmIr(module));
   case Emit::Assembly:
     return writeCode(path, generateAssembly(module));
+  case Emit::Ptx:
+    return writeCode(path, generatePtx(module));
   case Emit::Schedules:
     return refuseIf(writeText(
         path, [&](raw_ostream &os) { dumpSchedules(module).print(os); }));

@@ -2,6 +2,7 @@
 
 #include "ingot/Dialect/Ingot/IR/Dialect.h"
 #include "ingot/Dialect/Ingot/IR/Shapes.h"
+#include "ingot/Schedule/Schedule.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -56,6 +57,30 @@ StringLiteral classifyWork(func::FuncOp kernel) {
   return llvm::any_of(stages, permutes) && writesWhatItReads(kernel)
              ? kTransposeWork
              : kCopyWork;
+}
+
+double countTensorCoreFlops(func::FuncOp kernel,
+                            ArrayRef<std::string> schedule) {
+  // The `loops` stage reports a schedule that does not parse.
+  std::vector<Directive> directives =
+      llvm::expectedToOptional(parseSchedule(schedule))
+          .value_or(std::vector<Directive>());
+  double total = 0;
+  for (auto stage : kernel.getOps<linalg::GenericOp>()) {
+    auto name = stage->getAttrOfType<StringAttr>(kNameAttr);
+    if (!name || llvm::none_of(directives, [&](const Directive &directive) {
+          return directive.name == "tensorize" &&
+                 name.getValue() == directive.stage;
+        }))
+      continue;
+    auto extents = stage->getAttrOfType<DimsAttr>(kExtentsAttr);
+    double flops = 2;
+    for (int64_t extent :
+         extents ? typical(extents.getDims()) : stage.getStaticLoopRanges())
+      flops *= static_cast<double>(extent);
+    total += flops;
+  }
+  return total;
 }
 
 } // namespace ingot

@@ -15,6 +15,10 @@ inline constexpr llvm::StringLiteral kCopyWork = "copy";
 
 llvm::StringLiteral classifyWork(mlir::func::FuncOp kernel);
 
+/// Of the stages that `schedule` tensorizes, at the symbols' typical values.
+double countTensorCoreFlops(mlir::func::FuncOp kernel,
+                            llvm::ArrayRef<std::string> schedule);
+
 } // namespace ingot
 
 #endif // INGOT_LIB_DRIVER_KERNELWORK_H

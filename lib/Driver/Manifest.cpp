@@ -108,6 +108,8 @@ static json::Value toJSON(const KernelCall &call) {
                       {"schedule", texts(call.schedule)},
                       {"fallback", call.fallback},
                       {"flops", call.flops},
+                      {"tensor_core_flops", call.tensorCoreFlops},
+                      {"launches", call.launches},
                       {"work", text(call.work)}};
 }
 
@@ -122,7 +124,10 @@ static bool fromJSON(const json::Value &value, KernelCall &call,
          fields.map("keys", call.keys) && fields.map("reason", call.reason) &&
          fields.map("schedule", call.schedule) &&
          fields.map("fallback", call.fallback) &&
-         fields.map("flops", call.flops) && fields.map("work", call.work);
+         fields.map("flops", call.flops) &&
+         fields.mapOptional("tensor_core_flops", call.tensorCoreFlops) &&
+         fields.mapOptional("launches", call.launches) &&
+         fields.map("work", call.work);
 }
 
 json::Value toJSON(const Manifest &manifest) {

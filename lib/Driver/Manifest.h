@@ -31,6 +31,10 @@ struct KernelCall {
 
   /// At the symbols' typical values.
   int64_t flops = 0;
+  /// Those of the stages that its schedule puts on tensor cores.
+  int64_t tensorCoreFlops = 0;
+  /// How often it launches code on a GPU. Known after the `loops` stage.
+  int64_t launches = 0;
   /// "compute", "transpose" or "copy".
   std::string work;
 };

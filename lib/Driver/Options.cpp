@@ -1,5 +1,6 @@
 #include "ingot/Driver/Options.h"
 
+#include "Frontend.h"
 #include "Retarget.h"
 #include "ingot/Driver/Pipelines.h"
 #include "ingot/Link/Artifact.h"
@@ -27,11 +28,17 @@ static Error checkStopAfter(const Options &options) {
 }
 
 static Error checkTargets(const Options &options) {
-  if (options.target.empty())
+  // MLIR names its own target.
+  if (options.target.empty() && isMlirFile(options.model))
     return Error::success();
-  Expected<Levels> levels = lookupLevels(options.target);
+  Expected<Levels> levels =
+      lookupLevels(options.target.empty() ? "host" : options.target);
   if (!levels)
     return levels.takeError();
+  if (options.emitted() == Emit::Ptx && !levels->front()->gpu)
+    return createStringError("--emit ptx needs a GPU, but the target is '" +
+                             levels->front()->name +
+                             "': try --target cuda:sm_80");
   bool stopsWhileShared = !options.stopAfter.empty() &&
                           cantFail(countStagesThrough(options.stopAfter)) <=
                               cantFail(countStagesThrough(kLastSharedStage));
@@ -45,7 +52,7 @@ static Error checkTargets(const Options &options) {
 static Error checkOutputs(const Options &options) {
   if (options.output == "-" && !options.emitsText())
     return createStringError(
-        "'-o -' is for text: add --emit mlir, llvm, asm or schedules");
+        "'-o -' is for text: add --emit mlir, llvm, asm, ptx or schedules");
   if (options.emitted() == Emit::Schedules && !options.report.empty())
     return createStringError("--report needs the stage 'memory', which --emit "
                              "schedules leaves out");

@@ -1,5 +1,6 @@
 // Notes the entry's tensors and kernels on the module, while they can still be
-// read from its types and from linalg ops.
+// read from its types and from linalg ops. Run again once the kernels are
+// loops, it adds their launches.
 //
 //   module { func @main(...) }
 //     ->   module attributes {ingot.manifest = {inputs, outputs, kernels}} ...
@@ -13,6 +14,7 @@
 #include "ingot/Dispatch/Decision.h"
 #include "ingot/Driver/Passes.h"
 #include "ingot/Support/Location.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 
 #include <cmath>
 
@@ -89,6 +91,10 @@ static LogicalResult addSymbols(Manifest &manifest, ModuleOp module) {
   return success();
 }
 
+static int64_t roundCount(double count) {
+  return std::llround(std::clamp(count, 0.0, 0x1p62));
+}
+
 static KernelCall describeKernel(func::FuncOp kernel) {
   auto string = [&](StringRef name) {
     auto attr = kernel->getAttrOfType<StringAttr>(name);
@@ -108,6 +114,8 @@ static KernelCall describeKernel(func::FuncOp kernel) {
   if (schedule)
     for (StringAttr line : schedule.getLines())
       call.schedule.push_back(line.str());
+  call.tensorCoreFlops =
+      roundCount(countTensorCoreFlops(kernel, call.schedule));
   call.work = classifyWork(kernel);
   return call;
 }
@@ -140,10 +148,17 @@ FailureOr<Manifest> describeEntry(ModuleOp module) {
         manifest.kernels.emplace_back(describeKernel(kernel));
     described.nodes = nodeNames(call.getLoc());
     if (auto flops = call->getAttrOfType<FloatAttr>(kFlopsAttr))
-      described.flops =
-          std::llround(std::clamp(flops.getValueAsDouble(), 0.0, 0x1p62));
+      described.flops = roundCount(flops.getValueAsDouble());
   });
   return manifest;
+}
+
+static void countLaunches(Manifest &manifest, ModuleOp module) {
+  llvm::StringMap<int64_t> counts;
+  for (auto kernel : module.getOps<func::FuncOp>())
+    counts[kernel.getName()] = llvm::range_size(kernel.getOps<gpu::LaunchOp>());
+  for (KernelCall &call : manifest.kernels)
+    call.launches = counts.lookup(call.name);
 }
 
 namespace {
@@ -157,6 +172,7 @@ struct RecordManifest : impl::RecordManifestPassBase<RecordManifest> {
     FailureOr<Manifest> manifest = Manifest::of(module);
     if (failed(manifest))
       return signalPassFailure();
+    countLaunches(*manifest, module);
     manifest->attachTo(module);
   }
 };

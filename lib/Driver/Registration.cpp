@@ -18,6 +18,7 @@
 #include "ingot/Driver/Plugin.h"
 #include "ingot/LLVM/Passes.h"
 #include "ingot/Memory/Passes.h"
+#include "ingot/NVVM/Passes.h"
 #include "ingot/Schedule/Passes.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -35,7 +36,9 @@
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Dialect/GPU/GPUToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Dialect/NVVM/NVVMToLLVMIRTranslation.h"
 #include "mlir/Transforms/Passes.h"
 
 using namespace mlir;
@@ -52,6 +55,8 @@ void ingot::registerDialects(DialectRegistry &registry) {
   registerSimplifyInterfaces(registry);
   registerBuiltinDialectTranslation(registry);
   registerLLVMDialectTranslation(registry);
+  registerGPUDialectTranslation(registry);
+  registerNVVMDialectTranslation(registry);
   registerConstantEvaluator(registry);
   registerConversionInterfaces(registry);
   registerFusionModels(registry);
@@ -75,6 +80,7 @@ void ingot::registerPasses() {
   registerConversionPasses();
   registerMemoryPasses();
   registerLLVMPasses();
+  registerNVVMPasses();
   registerDispatchPasses();
   registerDriverPasses();
   registerFusionPasses();

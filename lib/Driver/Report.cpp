@@ -18,8 +18,12 @@ static FailureOr<llvm::json::Value> describeLevel(ModuleOp module) {
     return failure();
 
   int64_t flops = 0, transposes = 0, copies = 0, fallbacks = 0;
+  int64_t tensorCoreFlops = 0, launches = 0;
   for (const KernelCall &call : manifest->kernels) {
     flops += std::min(call.flops, INT64_MAX - flops);
+    tensorCoreFlops +=
+        std::min(call.tensorCoreFlops, INT64_MAX - tensorCoreFlops);
+    launches += call.launches;
     transposes += call.work == kTransposeWork;
     copies += call.work == kCopyWork;
     fallbacks += call.fallback;
@@ -36,6 +40,8 @@ static FailureOr<llvm::json::Value> describeLevel(ModuleOp module) {
   fields["scratch_bytes"] = plan->scratchBytes;
   fields["weight_bytes"] = plan->weightBytes;
   fields["flops"] = flops;
+  fields["tensor_core_flops"] = tensorCoreFlops;
+  fields["launches"] = launches;
   fields["transposes"] = transposes;
   fields["copies"] = copies;
   fields["fallbacks"] = fallbacks;

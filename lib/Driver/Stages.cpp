@@ -44,6 +44,8 @@ llvm::ArrayRef<ingot::Stage> ingot::stages() {
          // The last moment at which the kernels say what they compute.
          pm.addPass(createRecordManifestPass());
          buildLoopsStage(pm, options);
+         // Only now do they say how often they launch.
+         pm.addPass(createRecordManifestPass());
        }},
       // All sizes and lifetimes are known now.
       {"memory", "Place every buffer", buildMemoryStage},

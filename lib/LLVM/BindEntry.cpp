@@ -9,10 +9,10 @@
 //          call @f(%context, %buffers[0], %buffers[1])
 //          call @ingot_rt_profile_end(%context, 0)
 
-#include "RuntimeCalls.h"
 #include "ingot/Dialect/Ingot/IR/Dialect.h"
 #include "ingot/Dispatch/Decision.h"
 #include "ingot/LLVM/Passes.h"
+#include "ingot/LLVM/RuntimeCalls.h"
 #include "ingot/Memory/MemoryPlan.h"
 
 namespace ingot {

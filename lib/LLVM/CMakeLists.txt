@@ -1,6 +1,8 @@
 ingot_sources(
   BindEntry.cpp
   BuildPlan.cpp
+  Captures.cpp
+  Conversion.cpp
   ConvertToLLVM.cpp
   DimEvaluator.cpp
   HoistAllocas.cpp

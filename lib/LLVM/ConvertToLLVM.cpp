@@ -5,25 +5,18 @@
 //   {llvm.noalias})
 
 #include "ingot/Dialect/Ingot/IR/Ops.h"
+#include "ingot/LLVM/Conversion.h"
 #include "ingot/LLVM/Passes.h"
-#include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
-#include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
 #include "mlir/Conversion/FuncToLLVM/ConvertFuncToLLVM.h"
 #include "mlir/Conversion/LLVMCommon/ConversionTarget.h"
-#include "mlir/Conversion/LLVMCommon/Pattern.h"
 #include "mlir/Conversion/LLVMCommon/VectorPattern.h"
 #include "mlir/Conversion/MathToLLVM/MathToLLVM.h"
 #include "mlir/Conversion/MathToLibm/MathToLibm.h"
-#include "mlir/Conversion/MemRefToLLVM/MemRefToLLVM.h"
-#include "mlir/Conversion/UBToLLVM/UBToLLVM.h"
-#include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/Arith/Transforms/Passes.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Dialect/Vector/Transforms/LoweringPatterns.h"
-#include "mlir/Dialect/Vector/Transforms/VectorRewritePatterns.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 namespace ingot {
 #define GEN_PASS_DEF_CONVERTTOLLVMPASS
@@ -32,32 +25,6 @@ namespace ingot {
 
 using namespace mlir;
 using namespace ingot;
-
-namespace {
-
-struct ViewLowering : ConvertOpToLLVMPattern<ViewOp> {
-  using ConvertOpToLLVMPattern::ConvertOpToLLVMPattern;
-
-  LogicalResult
-  matchAndRewrite(ViewOp op, OpAdaptor adaptor,
-                  ConversionPatternRewriter &rewriter) const override {
-    if (!LLVMTypeConverter::canConvertToBarePtr(op.getType()))
-      return failure();
-    Location loc = op.getLoc();
-    Value start = MemRefDescriptor(adaptor.getSource())
-                      .bufferPtr(rewriter, loc, *getTypeConverter(),
-                                 op.getSource().getType());
-    Value address =
-        LLVM::GEPOp::create(rewriter, loc, start.getType(),
-                            rewriter.getI8Type(), start, adaptor.getOffset());
-    rewriter.replaceOp(
-        op, Value(MemRefDescriptor::fromStaticShape(
-                rewriter, loc, *getTypeConverter(), op.getType(), address)));
-    return success();
-  }
-};
-
-} // namespace
 
 static void populateMathPatterns(const LLVMTypeConverter &converter,
                                  RewritePatternSet &patterns) {
@@ -82,41 +49,17 @@ static LogicalResult convert(ModuleOp module) {
   LLVMTypeConverter converter(context, options);
 
   RewritePatternSet patterns(context);
-  patterns.add<ViewLowering>(converter);
   populateMathPatterns(converter, patterns);
-  arith::populateCeilFloorDivExpandOpsPatterns(patterns);
-  arith::populateArithToLLVMConversionPatterns(converter, patterns);
-  cf::populateControlFlowToLLVMConversionPatterns(converter, patterns);
-  ub::populateUBToLLVMConversionPatterns(converter, patterns);
-  vector::populateVectorBroadcastLoweringPatterns(patterns);
-  vector::populateVectorInsertExtractStridedSliceTransforms(patterns);
-  vector::populateVectorStepLoweringPatterns(patterns);
-  populateVectorToLLVMConversionPatterns(converter, patterns,
-                                         /*reassociateFPReductions=*/true);
-  populateFinalizeMemRefToLLVMConversionPatterns(converter, patterns);
+  populateKernelPatterns(converter, patterns);
   populateFuncToLLVMConversionPatterns(converter, patterns);
 
   LLVMConversionTarget target(*context);
-  target.addLegalOp<ModuleOp>();
+  target.addLegalOp<ModuleOp, gpu::GPUModuleOp>();
+  target.markOpRecursivelyLegal<gpu::GPUModuleOp>();
   if (failed(applyFullConversion(module, target, std::move(patterns))))
     return failure();
-  SmallVector<UnrealizedConversionCastOp> casts;
-  module.walk([&](UnrealizedConversionCastOp cast) { casts.push_back(cast); });
-  reconcileUnrealizedCasts(casts);
+  reconcileCasts(module);
   return success();
-}
-
-/// Upstream would lower these to `malloc` and to `memrefCopy`.
-static LogicalResult checkNothingAllocates(ModuleOp module) {
-  return failure(module
-                     .walk([](Operation *op) -> WalkResult {
-                       if (!isa<memref::AllocOp, memref::CopyOp>(op))
-                         return success();
-                       return emitError(op->getLoc())
-                              << "'" << op->getName()
-                              << "' cannot run in an artifact";
-                     })
-                     .wasInterrupted());
 }
 
 /// Replaces the dialect's attributes too, which translation would warn about.
@@ -137,14 +80,7 @@ static void markFunction(LLVM::LLVMFuncOp function) {
     function.setLinkage(LLVM::Linkage::Internal);
     function.setNoInline(true);
   }
-  if (function->hasAttr(kFallbackAttr))
-    function.setPassthroughAttr(
-        Builder(function.getContext()).getStrArrayAttr(kFallbackFunctionAttr));
-  // A prefetch may look past the end.
-  function.walk([](LLVM::GEPOp address) {
-    if (llvm::none_of(address->getUsers(), llvm::IsaPred<LLVM::Prefetch>))
-      address.setNoWrapFlags(LLVM::GEPNoWrapFlags::inbounds);
-  });
+  markKernel(function);
 }
 
 namespace {

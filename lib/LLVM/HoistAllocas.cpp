@@ -4,7 +4,6 @@
 //   scf.for { %t = memref.alloca }   ->   %t = memref.alloca; scf.for { }
 
 #include "ingot/LLVM/Passes.h"
-#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 

@@ -3,8 +3,8 @@
 //
 //   cf.assert %ok, "why"   ->   scf.if !%ok { ingot_rt_fail(%context, "why") }
 
-#include "RuntimeCalls.h"
 #include "ingot/LLVM/Passes.h"
+#include "ingot/LLVM/RuntimeCalls.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 

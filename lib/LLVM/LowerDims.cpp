@@ -5,9 +5,9 @@
 //                                          scf.for {
 
 #include "DimEvaluator.h"
-#include "RuntimeCalls.h"
 #include "ingot/Dialect/Ingot/IR/Ops.h"
 #include "ingot/LLVM/Passes.h"
+#include "ingot/LLVM/RuntimeCalls.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
 namespace ingot {

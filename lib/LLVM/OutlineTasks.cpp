@@ -8,14 +8,13 @@
 //
 // There are two functions because only a parameter can be `noalias`.
 
-#include "RuntimeCalls.h"
 #include "ingot/Dialect/Ingot/IR/Ops.h"
+#include "ingot/LLVM/Captures.h"
 #include "ingot/LLVM/Passes.h"
-#include "mlir/Analysis/TopologicalSortUtils.h"
+#include "ingot/LLVM/RuntimeCalls.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/IRMapping.h"
-#include "mlir/Transforms/RegionUtils.h"
 
 namespace ingot {
 #define GEN_PASS_DEF_OUTLINETASKSPASS
@@ -24,37 +23,6 @@ namespace ingot {
 
 using namespace mlir;
 using namespace ingot;
-
-namespace {
-
-/// What a loop's body takes from outside.
-struct Captures {
-  /// Passed to the task.
-  SmallVector<Value> values;
-  /// Run again by the task, in this order. So LLVM sees the constants, and no
-  /// two parameters are views of one buffer.
-  SetVector<Operation *> recomputed;
-};
-
-} // namespace
-
-static Captures findCaptures(scf::ParallelOp loop) {
-  SetVector<Value> needed;
-  getUsedValuesDefinedAbove(loop.getRegion(), loop.getRegion(), needed);
-  needed.insert_range(loop.getUpperBound().drop_front());
-  Captures captures;
-  for (size_t next = 0; next < needed.size(); ++next) {
-    Operation *op = needed[next].getDefiningOp();
-    if (op && op->getNumRegions() == 0 && isMemoryEffectFree(op)) {
-      captures.recomputed.insert(op);
-      needed.insert_range(op->getOperands());
-    } else {
-      captures.values.push_back(needed[next]);
-    }
-  }
-  captures.recomputed = topologicalSort(captures.recomputed);
-  return captures;
-}
 
 static func::FuncOp createFunction(ImplicitLocOpBuilder &b, const Twine &name,
                                    SymbolTable &symbols, TypeRange parameters) {
@@ -145,7 +113,8 @@ static LogicalResult outline(scf::ParallelOp loop, size_t number,
   if (!context || failed(checkLoop(loop)))
     return failure();
   auto kernel = loop->getParentOfType<func::FuncOp>();
-  Captures captures = findCaptures(loop);
+  Captures captures =
+      findCaptures(loop.getRegion(), loop.getUpperBound().drop_front());
   auto type = LLVM::LLVMStructType::getLiteral(
       loop.getContext(), llvm::map_to_vector(captures.values, [&](Value value) {
         return runtime.plainType(value.getType());

@@ -1,4 +1,4 @@
-#include "RuntimeCalls.h"
+#include "ingot/LLVM/RuntimeCalls.h"
 
 #include "mlir/Conversion/LLVMCommon/MemRefBuilder.h"
 

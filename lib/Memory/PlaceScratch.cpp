@@ -10,6 +10,7 @@
 #include "Buffers.h"
 #include "ingot/Dialect/Ingot/IR/Ops.h"
 #include "ingot/Memory/Passes.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
@@ -87,7 +88,8 @@ struct PlaceScratch : ingot::impl::PlaceScratchPassBase<PlaceScratch> {
     ModuleOp module = getOperation();
     Shape tops;
     module.walk<WalkOrder::PreOrder>([&](scf::ParallelOp loop) {
-      if (failed(placeScratch(loop, tops)))
+      if (!loop->getParentOfType<gpu::LaunchOp>() &&
+          failed(placeScratch(loop, tops)))
         signalPassFailure();
       return WalkResult::skip();
     });

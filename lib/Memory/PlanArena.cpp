@@ -15,6 +15,7 @@
 #include "ingot/Dialect/Ingot/IR/Ops.h"
 #include "ingot/Memory/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 #include <map>
@@ -30,7 +31,11 @@ using namespace ingot;
 static SmallVector<memref::AllocOp> allocsIn(func::FuncOp function) {
   function.walk([](memref::DeallocOp dealloc) { dealloc.erase(); });
   SmallVector<memref::AllocOp> allocs;
-  function.walk([&](memref::AllocOp alloc) { allocs.push_back(alloc); });
+  function.walk([&](memref::AllocOp alloc) {
+    // A GPU's threads must not come to share one.
+    if (!alloc->getParentOfType<gpu::LaunchOp>())
+      allocs.push_back(alloc);
+  });
   return allocs;
 }
 

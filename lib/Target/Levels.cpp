@@ -10,6 +10,13 @@ static Error checkPair(const Target &a, const Target &b) {
   if (&a == &b)
     return createStringError("the target '" + a.name + "' is named twice");
   std::string both = "the targets '" + a.name + "' and '" + b.name + "' are ";
+  if (a.gpu.has_value() != b.gpu.has_value())
+    return createStringError(both +
+                             "a CPU and a GPU: compile an artifact for each");
+  if (a.gpu)
+    return createStringError(
+        both + "both GPUs: keep the older, whose code also "
+               "runs on the other, or compile an artifact for each");
   if (a.triple != b.triple)
     return createStringError(
         both + "of different architectures: compile an artifact for each");

@@ -16,6 +16,7 @@ def pytest_addoption(parser):
     parser.addoption(
         "--first-graph", type=int, default=0, metavar="SEED", help="the first random graph's seed"
     )
+    parser.addoption("--gpu-operators", action="store_true", help="test the operators on the GPU")
     parser.addoption("--gpu-full-size", action="store_true", help="run whole models at full size")
     parser.addoption(
         "--gpu-simulator", action="store_true", help="use the simulator even if there is a GPU"
@@ -38,6 +39,17 @@ def gpu_full_size(request):
 def gpu(request):
     """The GPU, whose driver is then the one that artifacts in this process find."""
     return Gpu(simulated=request.config.getoption("--gpu-simulator") or not has_real_device())
+
+
+@pytest.fixture
+def operator_target(request):
+    """The target that the tests of single operators compile for."""
+    if not request.config.getoption("--gpu-operators"):
+        return "host"
+    gpu = request.getfixturevalue("gpu")
+    if gpu.simulated:
+        gpu.driver.ingot_simulator_forget_failures()
+    return gpu.target
 
 
 @pytest.fixture(autouse=True)

@@ -86,11 +86,11 @@ def read_tensors(folder, prefix, count):
     return [numpy_helper.to_array(onnx.load_tensor(path)) for path in paths]
 
 
-def compile_binding(model, feeds, opt_level):
+def compile_binding(model, feeds, options):
     """Compiles, moving the inputs that refusals ask to have bound from `feeds` into the model."""
     while True:
         try:
-            return ingot.compile(model, opt_level=opt_level, threads=1)
+            return ingot.compile(model, threads=1, **options)
         except ingot.Error as error:
             names = set(re.findall(r"--bind (\S+)=FILE", str(error)))
             if not names:
@@ -99,7 +99,7 @@ def compile_binding(model, feeds, opt_level):
                 model.graph.initializer.append(numpy_helper.from_array(feeds.pop(name), name))
 
 
-def test_node(name, opt_level):
+def check_node(name, **options):
     folder = NODE_TESTS / f"test_{name}"
     model = onnx.load(folder / "model.onnx")
     # An operator that never changed is tested at the opset that brought it.
@@ -114,10 +114,10 @@ def test_node(name, opt_level):
 
     if refusal := refusal_of(name):
         with pytest.raises(ingot.Error, match=refusal):
-            compile_binding(model, feeds, opt_level)
+            compile_binding(model, feeds, options)
         return
 
-    outputs = compile_binding(model, feeds, opt_level).run(feeds)
+    outputs = compile_binding(model, feeds, options).run(feeds)
     for got, want in zip(outputs, expected, strict=True):
         assert (got.dtype, got.shape) == (want.dtype, want.shape)
         if want.dtype.kind in "iub":
@@ -126,3 +126,7 @@ def test_node(name, opt_level):
             # The limits of ONNX's own runner.
             rtol = 2**-6 if want.dtype.name == "bfloat16" else 1e-3
             np.testing.assert_allclose(got.astype(float), want.astype(float), rtol, atol=1e-7)
+
+
+def test_node(name, opt_level, operator_target):
+    check_node(name, opt_level=opt_level, target=operator_target)

@@ -1,5 +1,6 @@
 # ruff: noqa: F821 (lit defines `config`)
 import os
+import shutil
 
 import lit.formats
 
@@ -11,3 +12,7 @@ config.test_source_root = os.path.dirname(__file__)
 config.environment["PATH"] = os.pathsep.join(
     [config.ingot_tools_dir, config.llvm_tools_dir, os.environ["PATH"]]
 )
+
+if ptxas := shutil.which("ptxas"):
+    config.available_features.add("ptxas")
+    config.substitutions.append(("%ptxas", ptxas))

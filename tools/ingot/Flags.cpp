@@ -52,6 +52,7 @@ static bool setEmit(Options &options, StringRef value) {
                      .Case("mlir", Emit::Mlir)
                      .Case("llvm", Emit::Llvm)
                      .Case("asm", Emit::Assembly)
+                     .Case("ptx", Emit::Ptx)
                      .Case("schedules", Emit::Schedules)
                      .Default(std::nullopt);
   return options.emit.has_value();
@@ -98,7 +99,8 @@ static bool addInput(Options &options, StringRef value) {
 ArrayRef<Flag> modelFlags() {
   static constexpr Flag flags[] = {
       {"--target", "NAME[,NAME...]",
-       "host (default), x86-64-v2, -v3 or -v4, aarch64, or an LLVM CPU name",
+       "host (default), x86-64-v2, -v3 or -v4, aarch64, an LLVM CPU name, or "
+       "cuda:sm_75, _80, _86, _89 or _90",
        setText<&Options::target>},
       {"-O0", "", "Rewrite nothing, and run every op as plain loops",
        setLevel<0>},
@@ -138,7 +140,7 @@ ArrayRef<Command> commands() {
   static constexpr Flag compile[] = {
       {"-o", "FILE", "Where to write (default: after the model; - prints text)",
        setText<&Options::output>},
-      {"--emit", "shared|exe|mlir|llvm|asm|schedules",
+      {"--emit", "shared|exe|mlir|llvm|asm|ptx|schedules",
        "What to write (default: a shared library and its header)", setEmit},
       {"--stop-after", "STAGE", "Write the MLIR that a stage leaves",
        setText<&Options::stopAfter>},

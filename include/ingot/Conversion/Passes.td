@@ -15,6 +15,7 @@ def AffineLoopsPass : Pass<"ingot-affine-loops", "::mlir::ModuleOp"> {
   let dependentDialects = ["::ingot::IngotDialect",
                            "::mlir::affine::AffineDialect",
                            "::mlir::bufferization::BufferizationDialect",
+                           "::mlir::gpu::GPUDialect",
                            "::mlir::memref::MemRefDialect",
                            "::mlir::scf::SCFDialect",
                            "::mlir::tensor::TensorDialect"];

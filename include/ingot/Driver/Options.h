@@ -18,6 +18,7 @@ enum class Emit : uint8_t {
   Mlir,
   Llvm,
   Assembly,
+  Ptx,
   Schedules
 };
 

@@ -2,6 +2,7 @@
 #define INGOT_LLVM_PASSES_H
 
 #include "ingot/Support/StageOptions.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
 #include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassManager.h"
 

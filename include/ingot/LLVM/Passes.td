@@ -49,7 +49,8 @@ def OutlineTasksPass : Pass<"ingot-outline-tasks", "::mlir::ModuleOp"> {
   let dependentDialects = ["::mlir::LLVM::LLVMDialect"];
 }
 
-def HoistAllocasPass : Pass<"ingot-hoist-allocas", "::mlir::func::FuncOp"> {
+def HoistAllocasPass
+    : InterfacePass<"ingot-hoist-allocas", "::mlir::FunctionOpInterface"> {
   let summary = "Move stack buffers to the start of their function";
 }
 

@@ -11,8 +11,8 @@ namespace ingot {
 /// At least one target, and the best first.
 using Levels = llvm::SmallVector<const Target *, 3>;
 
-/// Reads names with commas between them, in any order. They must be of one
-/// architecture, and each of another instruction set.
+/// Reads names with commas between them, in any order. Several must be CPUs of
+/// one architecture, and each of another instruction set.
 llvm::Expected<Levels> lookupLevels(llvm::StringRef names);
 
 } // namespace ingot

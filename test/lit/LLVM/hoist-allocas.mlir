@@ -1,4 +1,4 @@
-// RUN: ingot-opt %s --ingot-hoist-allocas | FileCheck %s
+// RUN: ingot-opt %s --pass-pipeline='builtin.module(func.func(ingot-hoist-allocas))' | FileCheck %s
 
 // CHECK-LABEL: func @f
 // CHECK-NEXT:    memref.alloca() : memref<1xf32>

@@ -1,7 +1,7 @@
 // Calling the runtime, which knows only pointers, from code that has memrefs.
 
-#ifndef INGOT_LIB_LLVM_RUNTIMECALLS_H
-#define INGOT_LIB_LLVM_RUNTIMECALLS_H
+#ifndef INGOT_LLVM_RUNTIMECALLS_H
+#define INGOT_LLVM_RUNTIMECALLS_H
 
 #include "mlir/Conversion/LLVMCommon/TypeConverter.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -44,4 +44,4 @@ private:
 
 } // namespace ingot
 
-#endif // INGOT_LIB_LLVM_RUNTIMECALLS_H
+#endif // INGOT_LLVM_RUNTIMECALLS_H

@@ -1,0 +1,97 @@
+#include "DeviceCode.h"
+
+#include "Machine.h"
+#include "Optimize.h"
+#include "ingot/NVVM/Passes.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "llvm/IR/Module.h"
+
+using namespace mlir;
+
+namespace ingot {
+
+/// The first version of PTX that has the architecture and its tensor cores. A
+/// driver refuses a version that is newer than itself.
+static StringRef ptxFeature(const Gpu &gpu) {
+  if (gpu.computeCapability < 80)
+    return "+ptx65";
+  if (gpu.computeCapability < 86)
+    return "+ptx70";
+  return gpu.computeCapability < 89 ? "+ptx71" : "+ptx78";
+}
+
+static std::unique_ptr<llvm::TargetMachine> deviceMachine(ModuleOp module) {
+  const Target &target = Target::of(module);
+  return makeMachine("nvptx64-nvidia-cuda", target.instructionSet,
+                     ptxFeature(*target.gpu));
+}
+
+static gpu::GPUModuleOp findDevice(ModuleOp module) {
+  auto device = module.lookupSymbol<gpu::GPUModuleOp>(kDeviceModuleName);
+  if (!device)
+    emitError(module.getLoc())
+        << "expected the gpu.module '@" << kDeviceModuleName
+        << "', as the llvm stage leaves it";
+  return device;
+}
+
+static FailureOr<std::vector<DeviceFunction>>
+listFunctions(gpu::GPUModuleOp device) {
+  std::vector<DeviceFunction> functions;
+  for (auto function : device.getOps<LLVM::LLVMFuncOp>()) {
+    auto threads = function->getAttrOfType<DenseI32ArrayAttr>(
+        NVVM::NVVMDialect::getReqntidAttrName());
+    if (!threads)
+      return emitError(function.getLoc())
+             << "expected '@" << function.getName()
+             << "' to be a kernel with a number of threads";
+    auto shared = function->getAttrOfType<IntegerAttr>(kSharedBytesAttr);
+    functions.push_back(
+        {function.getName().str(), threads[0], shared ? shared.getInt() : 0});
+  }
+  return functions;
+}
+
+FailureOr<DeviceCode> generateDeviceCode(ModuleOp module) {
+  gpu::GPUModuleOp device = findDevice(module);
+  if (!device)
+    return failure();
+  FailureOr<std::vector<DeviceFunction>> functions = listFunctions(device);
+  if (failed(functions))
+    return failure();
+  llvm::LLVMContext context;
+  context.setDiscardValueNames(true);
+  std::unique_ptr<llvm::TargetMachine> machine = deviceMachine(module);
+  std::unique_ptr<llvm::Module> code = translateFor(*machine, device, context);
+  if (!code)
+    return failure();
+
+  DeviceCode result{
+      emitCode(*code, *machine, llvm::CodeGenFileType::AssemblyFile),
+      std::move(*functions)};
+  // Instruction selection may itself resort to a library.
+  if (size_t at = result.ptx.find(".extern .func"); at != std::string::npos)
+    return emitError(module.getLoc())
+           << "internal error: the PTX needs a function that the driver lacks: "
+           << StringRef(result.ptx).substr(at).split('\n').first;
+  if (auto failures = module->getAttrOfType<ArrayAttr>(kFailuresAttr))
+    for (Attribute message : failures) {
+      auto text = dyn_cast<StringAttr>(message);
+      result.failures.push_back(text ? text.str() : "");
+    }
+  return result;
+}
+
+FailureOr<std::string> generateDeviceLlvmIr(ModuleOp module) {
+  gpu::GPUModuleOp device = findDevice(module);
+  if (!device)
+    return failure();
+  llvm::LLVMContext context;
+  std::unique_ptr<llvm::TargetMachine> machine = deviceMachine(module);
+  std::unique_ptr<llvm::Module> code = translateFor(*machine, device, context);
+  if (!code)
+    return failure();
+  return printOptimized(*code, *machine);
+}
+
+} // namespace ingot
