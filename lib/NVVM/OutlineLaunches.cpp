@@ -107,7 +107,9 @@ static LogicalResult tidyHost(func::FuncOp kernel) {
       op.erase();
   WalkResult result = kernel.walk([](Operation *op) -> WalkResult {
     if (llvm::none_of(op->getOperands(), [&](Value operand) {
-return isa<MemRefType>(operand.getType()) && (hasEffect<MemoryEffects::Read>(op, operand) || hasEffect<MemoryEffects::Write>(op, operand));
+          return isa<MemRefType>(operand.getType()) &&
+                 (hasEffect<MemoryEffects::Read>(op, operand) ||
+                  hasEffect<MemoryEffects::Write>(op, operand));
         }))
       return success();
     return emitError(op->getLoc())

@@ -102,7 +102,10 @@ def every_type():
         x, y = g.input(a), g.input(b)
         z = g.Where(g.Less(x, y), g.Add(g.Mul(x, y), y), g.Max(g.Div(x, y), y))
         g.output(g.Cast(z, to=TensorProto.FLOAT), g.Less(x, y))
-        want += [np.where(a < b, a * b + b, np.maximum((a / b).astype(dtype), b)).astype("f"), a < b]
+        want += [
+            np.where(a < b, a * b + b, np.maximum((a / b).astype(dtype), b)).astype("f"),
+            a < b,
+        ]
     return g, want
 
 

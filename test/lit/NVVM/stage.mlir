@@ -124,10 +124,21 @@ func.func private @brain(%x: memref<256xbf16>, %y: memref<128xf32>) {
         : memref<256xbf16, #shared> -> vector<4x2xbf16>
     %rhs = nvgpu.ldmatrix %tile[%i] {numTiles = 2 : i32, transpose = true}
         : memref<256xbf16, #shared> -> vector<2x2xbf16>
-    %zero = arith.constant dense<0.0> : vector<2x2xf32>
-    %sum = nvgpu.mma.sync(%lhs, %rhs, %zero) {mmaShape = [16, 8, 16]}
-        : (vector<4x2xbf16>, vector<2x2xbf16>, vector<2x2xf32>) -> vector<2x2xf32>
-    %flat = vector.shape_cast %sum : vector<2x2xf32> to vector<4xf32>
+    // Upstream's nvgpu.mma.sync does not take bf16.
+    %lhs_lanes = vector.shape_cast %lhs : vector<4x2xbf16> to vector<8xbf16>
+    %lhs_words = vector.bitcast %lhs_lanes : vector<8xbf16> to vector<4xi32>
+    %l:4 = vector.to_elements %lhs_words : vector<4xi32>
+    %rhs_lanes = vector.shape_cast %rhs : vector<2x2xbf16> to vector<4xbf16>
+    %rhs_words = vector.bitcast %rhs_lanes : vector<4xbf16> to vector<2xi32>
+    %r:2 = vector.to_elements %rhs_words : vector<2xi32>
+    %zero = arith.constant 0.0 : f32
+    %sum = nvvm.mma.sync A[%l#0, %l#1, %l#2, %l#3] B[%r#0, %r#1] C[%zero, %zero, %zero, %zero]
+        {layoutA = #nvvm.mma_layout<row>, layoutB = #nvvm.mma_layout<col>,
+         multiplicandAPtxType = #nvvm.mma_type<bf16>, multiplicandBPtxType = #nvvm.mma_type<bf16>,
+         shape = #nvvm.shape<m = 16, n = 8, k = 16>}
+        : (i32, i32, f32) -> !llvm.struct<(f32, f32, f32, f32)>
+    %first = llvm.extractvalue %sum[0] : !llvm.struct<(f32, f32, f32, f32)>
+    %flat = vector.broadcast %first : f32 to vector<4xf32>
     %j = arith.muli %t, %c4 : index
     vector.store %flat, %y[%j] {alignment = 16} : memref<128xf32>, vector<4xf32>
     gpu.terminator
