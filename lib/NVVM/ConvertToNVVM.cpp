@@ -153,6 +153,14 @@ static void requireBlockSize(LLVM::LLVMFuncOp function) {
     function->setAttr(NVVM::NVVMDialect::getReqntidAttrName(), size);
 }
 
+/// Upstream defines dynamic shared memory as an array of no elements, which
+/// LLVM prints as a single static byte.
+static void declareSharedMemory(LLVM::GlobalOp global) {
+  if (global.getAddrSpace() ==
+      static_cast<unsigned>(NVVM::NVVMMemorySpace::Shared))
+    global.setLinkage(LLVM::Linkage::External);
+}
+
 namespace {
 struct ConvertToNVVM : ingot::impl::ConvertToNVVMPassBase<ConvertToNVVM> {
   void runOnOperation() override {
@@ -167,6 +175,7 @@ struct ConvertToNVVM : ingot::impl::ConvertToNVVMPassBase<ConvertToNVVM> {
         failed(convert(wide, 64)) || failed(checkAllConverted(device)))
       return signalPassFailure();
     reconcileCasts(device);
+    llvm::for_each(device.getOps<LLVM::GlobalOp>(), declareSharedMemory);
     for (auto function : device.getOps<LLVM::LLVMFuncOp>()) {
       requireBlockSize(function);
       markKernel(function);
