@@ -8,6 +8,9 @@ if(sources)
   target_include_directories(ingot-unit-tests PRIVATE ${PROJECT_SOURCE_DIR}/lib)
   target_link_libraries(ingot-unit-tests PRIVATE
                         Ingot IngotBuildFlags GTest::gtest_main)
+  add_dependencies(ingot-unit-tests ingot-simulator)
+  set_property(SOURCE unit/CudaRuntimeTest.cpp PROPERTY COMPILE_DEFINITIONS
+               INGOT_SIMULATOR="$<TARGET_FILE:ingot-simulator>")
 endif()
 
 # The tests build this against an installed Ingot. Here it gets flags for lint.
