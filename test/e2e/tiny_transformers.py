@@ -1,5 +1,7 @@
 """A small BERT and a small GPT, spelled as PyTorch's exporters spell the real ones."""
 
+from typing import NamedTuple
+
 import numpy as np
 from onnx import TensorProto
 
@@ -11,15 +13,25 @@ HEADS_FIRST = [0, 2, 1, 3]
 FIRST, LAST = np.iinfo(np.int64).min, np.iinfo(np.int64).max
 
 
+class Sizes(NamedTuple):
+    layers: int = LAYERS
+    heads: int = HEADS
+    depth: int = DEPTH
+    words: int = WORDS
+    positions: int = POSITIONS
+
+
 class Transformer(DynamicGraph):
     """`exporter` is "torchscript", "dynamo", or "opset14" for TorchScript at that opset."""
 
-    def __init__(self, exporter):
+    def __init__(self, exporter, **sizes):
         super().__init__(opset=14 if exporter == "opset14" else 20)
         self.dynamo = exporter == "dynamo"
+        self.sizes = Sizes(**sizes)
+        self.width = self.sizes.heads * self.sizes.depth
 
     def words(self, shape):
-        return self.rng.integers(0, WORDS, shape)
+        return self.rng.integers(0, self.sizes.words, shape)
 
     def padding(self, shape):
         """With more than two rows, the last is all padding."""
@@ -54,7 +66,7 @@ class Transformer(DynamicGraph):
         return self.view(y, self.extent(x, 0), self.extent(x, 1), outputs)
 
     def layer_norm(self, x):
-        scale, shift = 1 + self.random([WIDTH], 0.2), self.random([WIDTH], 0.2)
+        scale, shift = 1 + self.random([self.width], 0.2), self.random([self.width], 0.2)
         if self.opset >= 17:
             return self.LayerNormalization(x, scale, shift, axis=-1, epsilon=1e-12)
         centred = self.Sub(x, self.ReduceMean(x, axes=[-1]))
@@ -71,7 +83,7 @@ class Transformer(DynamicGraph):
         return self.Mul(self.Mul(x, 0.5), self.Add(self.Tanh(inner), 1.0))
 
     def heads(self, x):
-        x = self.view(x, self.extent(x, 0), self.extent(x, 1), -1, DEPTH)
+        x = self.view(x, self.extent(x, 0), self.extent(x, 1), -1, self.sizes.depth)
         return self.Transpose(x, perm=HEADS_FIRST)
 
     def transposed_keys(self, k):
@@ -85,7 +97,7 @@ class Transformer(DynamicGraph):
         return self.Reshape(flat, self.Concat(outer, columns, rows, axis=0))
 
     def attention(self, q, k, v, mask):
-        scale = DEPTH**-0.25
+        scale = self.sizes.depth**-0.25
         scores = self.MatMul(self.Mul(q, scale), self.Mul(self.transposed_keys(k), scale))
         p = self.Softmax(self.Add(scores, self.Where(mask, 0.0, -np.inf)), axis=-1)
         y = self.Transpose(self.MatMul(self.Where(self.IsNaN(p), 0.0, p), v), perm=HEADS_FIRST)
@@ -105,21 +117,22 @@ class Transformer(DynamicGraph):
         return self.Reshape(self.Reshape(found, [-1]), self.Shape(places))
 
 
-def bert(exporter):
-    g = Transformer(exporter)
+def bert(exporter, **sizes):
+    g = Transformer(exporter, **sizes)
+    width, positions = g.width, g.sizes.positions
     words, mask = g.input(["batch", "length"], g.words), g.input(["batch", "length"], g.padding)
     batch, length = g.extent(words, 0), g.extent(words, 1)
-    places = g.Slice(np.arange(POSITIONS)[None], [0], g.shape_from(length), [1], [1])
-    x = g.Gather(g.weight([WORDS, WIDTH]), words)
-    x = g.layer_norm(g.Add(x, g.Gather(g.weight([POSITIONS, WIDTH]), places)))
+    places = g.Slice(np.arange(positions)[None], [0], g.shape_from(length), [1], [1])
+    x = g.Gather(g.weight([g.sizes.words, width]), words)
+    x = g.layer_norm(g.Add(x, g.Gather(g.weight([positions, width]), places)))
     every_query = g.GreaterOrEqual(g.Unsqueeze(g.Range(0, length, 1), [0, 1, 3]), 0)
     mask = g.expand(g.And(every_query, g.visible(mask, batch, length)), batch, 1, length, length)
-    for _ in range(LAYERS):
-        q, k, v = (g.heads(g.linear(x, WIDTH, WIDTH)) for _ in range(3))
-        x = g.layer_norm(g.Add(g.linear(g.attention(q, k, v, mask), WIDTH, WIDTH), x))
-        hidden = g.gelu(g.linear(x, WIDTH, 4 * WIDTH))
-        x = g.layer_norm(g.Add(g.linear(hidden, 4 * WIDTH, WIDTH), x))
-    g.output(x, g.Tanh(g.linear(g.Gather(x, 0, axis=1), WIDTH, WIDTH)))
+    for _ in range(g.sizes.layers):
+        q, k, v = (g.heads(g.linear(x, width, width)) for _ in range(3))
+        x = g.layer_norm(g.Add(g.linear(g.attention(q, k, v, mask), width, width), x))
+        hidden = g.gelu(g.linear(x, width, 4 * width))
+        x = g.layer_norm(g.Add(g.linear(hidden, 4 * width, width), x))
+    g.output(x, g.Tanh(g.linear(g.Gather(x, 0, axis=1), width, width)))
     return g
 
 

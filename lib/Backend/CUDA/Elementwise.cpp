@@ -52,7 +52,7 @@ static bool scheduleAcrossRows(ScheduleBuilder &schedule, const Launch &launch,
         schedule.bind("thread",
                       cacheOperand(schedule, reader, i, "out." + kBlock));
   schedule.stage(out.name);
-  std::string run = fuseAll(schedule, out.loops, "x");
+  std::string run = mergeRun(schedule, out.loops, "x");
   spreadOverThreads(schedule, {splitIntoVectors(schedule, run, lanes)},
                     launch.threads);
   return true;
@@ -90,7 +90,7 @@ void scheduleElementwise(ScheduleBuilder &schedule, const Launch &launch,
     if (axis < first || axis > last)
       outer.push_back(stage.loops[axis]);
   schedule.stage(stage.name);
-  std::string run = fuseAll(
+  std::string run = mergeRun(
       schedule, ArrayRef(stage.loops).slice(first, last + 1 - first), "x");
   outer.push_back(splitIntoVectors(schedule, run, lanes));
   if (last + 1 != stage.rank() || !llvm::is_sorted(order))

@@ -4,6 +4,14 @@ using namespace mlir;
 
 namespace ingot::cuda {
 
+std::string mergeRun(ScheduleBuilder &schedule, ArrayRef<std::string> loops,
+                     const std::string &name) {
+  std::string merged = loops.front();
+  for (const std::string &inner : loops.drop_front())
+    schedule.fuse(std::exchange(merged, name), inner, name);
+  return merged;
+}
+
 void spreadOverThreads(ScheduleBuilder &schedule, const Names &loops,
                        int64_t threads) {
   if (loops.empty())

@@ -96,7 +96,7 @@ static Names mergeRuns(ScheduleBuilder &schedule, Names loops, Run x, Run y,
     llvm::erase_if(others, [&](const std::string &loop) {
       return llvm::is_contained(merged, loop);
     });
-    return fuseAll(schedule, merged, name);
+    return mergeRun(schedule, merged, name);
   };
   xLoop = merge(x, "x");
   yLoop = merge(y, "y");

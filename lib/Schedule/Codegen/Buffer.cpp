@@ -78,6 +78,12 @@ Buffer Buffer::allocate(Emitter &emitter, const Plan &whole, unsigned id,
   int64_t conflictingBytes = block ? 64 : 512;
   int64_t gapBytes = block ? kWidestAccess : whole.target->lineBytes;
   int64_t bytes = elementBytes(stage.elementType);
+  // Without vectors to keep aligned, one bank puts a column in all of them.
+  if (block && !plan.nest.isProduct() &&
+      llvm::none_of(plan.nest.loops, [](const Loop &loop) {
+        return loop.kind == LoopKind::Vector;
+      }))
+    gapBytes = std::max<int64_t>(bytes, sizeof(int32_t));
 
   Buffer buffer;
   buffer.elementType = stage.elementType;
