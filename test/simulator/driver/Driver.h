@@ -18,6 +18,7 @@
 #include <string>
 
 #define DECLARE(name, ...) extern "C" int name(__VA_ARGS__);
+// NOLINTNEXTLINE(readability-identifier-naming): NVIDIA chose the names.
 SIMULATOR_FUNCTIONS(DECLARE)
 #undef DECLARE
 
