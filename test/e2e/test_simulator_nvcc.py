@@ -37,9 +37,12 @@ def ptx_of(program, architecture):
     return path.read_text()
 
 
+def body_of(ptx, entry):
+    return ptx.partition(f".entry {entry}(")[2].partition(".entry ")[0]
+
+
 def instructions(ptx, entry):
-    body = ptx.partition(f".entry {entry}(")[2].partition(".entry ")[0]
-    return set(re.findall(r"\b[a-z]+(?:\.[\w:]+)+", body))
+    return set(re.findall(r"\b[a-z]+(?:\.[\w:]+)+", body_of(ptx, entry)))
 
 
 def having(prefix, names):
@@ -141,4 +144,12 @@ def test_counts_of_cutlass_are_those_of_its_design(gpu, architecture, element, s
     assert (counts.loaded_bytes, 32 * counts.loaded_sectors) == (read, read)
     assert counts.stored_bytes == 4 * m * n
     assert counts.shared_accesses > 0
-    assert (counts.main_loop_bank_conflicts, counts.bank_conflicts) == (0, 0)
+
+    # CUTLASS's layouts have no conflicts for 16-byte accesses. But where there is no cp.async,
+    # nvcc writes some of those as four stores of a word, and each then takes four passes.
+    body = body_of(ptx_of("gemm", architecture), f"{element}_{layout}")
+    before, inside = (len(re.findall(r"st\.shared\.[bu]32", x)) for x in body.split("mma.", 1))
+    assert architecture == "sm_75" or before == inside == 0
+    warps, steps = 4 * counts.blocks, k // 32
+    assert counts.main_loop_bank_conflicts == 3 * warps * steps * inside
+    assert counts.bank_conflicts == 3 * warps * (before + steps * inside)
