@@ -111,9 +111,8 @@ static void runMma(Warp &warp, const Step &step, Mask active) {
   constexpr auto kEachLane = std::make_index_sequence<kLanes>();
   const unsigned tiles = step.immediate;
   const Slot *c = &step.slots[4], *a = c + 4, *b = a + 2 * tiles;
-  Floats sums[4];
-  for (unsigned i = 0; i < 4; ++i)
-    memcpy(&sums[i], warp.lanes<float>(c[i]), sizeof(Floats));
+  // C is added last: a tensor core does not round to its precision at each k.
+  Floats sums[4] = {};
   for (unsigned k = 0; k < tiles; ++k)
     for (unsigned which = 0; which < kPerRegister; ++which) {
       Elements<Kind> right(warp, b[k], which);
@@ -126,6 +125,13 @@ static void runMma(Warp &warp, const Step &step, Mask active) {
         accumulate<3>(sums + 2 * h, left.values, right.values, kEachLane);
       }
     }
+#pragma unroll
+  for (unsigned i = 0; i < 4; ++i) {
+    Floats addend;
+    memcpy(&addend, warp.lanes<float>(c[i]), sizeof addend);
+    sums[i] += addend;
+  }
+#pragma unroll
   for (unsigned i = 0; i < 4; ++i)
     memcpy(warp.lanes<float>(step.slots[i]), &sums[i], sizeof(Floats));
   warp.block.counts.tensorFmas += 16 * 8 * 4 * kPerRegister * tiles;
