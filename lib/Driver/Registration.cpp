@@ -5,6 +5,7 @@
 #include "ingot/Backend/CUDA/Backend.h"
 #include "ingot/Conversion/Passes.h"
 #include "ingot/Dialect/Ingot/IR/Dialect.h"
+#include "ingot/Dialect/Ingot/IR/Services.h"
 #include "ingot/Dialect/Ingot/Transforms/Conv/Passes.h"
 #include "ingot/Dialect/Ingot/Transforms/Fusion/Interfaces.h"
 #include "ingot/Dialect/Ingot/Transforms/Fusion/Passes.h"
@@ -43,6 +44,22 @@
 
 using namespace mlir;
 
+namespace ingot {
+namespace {
+
+/// Asks the back end of the target in question.
+struct BackendCostModel : CostModel {
+  explicit BackendCostModel(Dialect *dialect) : CostModel(dialect) {}
+
+  double convCycles(const Target &target, const ConvShape &conv,
+                    ConvAlgorithm algorithm) const override {
+    return (target.gpu ? cudaConvCycles : cpuConvCycles)(target, conv, algorithm);
+  }
+};
+
+} // namespace
+} // namespace ingot
+
 void ingot::registerDialects(DialectRegistry &registry) {
   registry
       .insert<IngotDialect, affine::AffineDialect, arith::ArithDialect,
@@ -51,7 +68,9 @@ void ingot::registerDialects(DialectRegistry &registry) {
               gpu::GPUDialect, linalg::LinalgDialect, LLVM::LLVMDialect,
               nvgpu::NVGPUDialect, NVVM::NVVMDialect, memref::MemRefDialect,
               scf::SCFDialect, tensor::TensorDialect, vector::VectorDialect>();
-  registerCpuCostModel(registry);
+  registry.addExtension(+[](MLIRContext *, IngotDialect *dialect) {
+    dialect->addInterfaces<BackendCostModel>();
+  });
   registerSimplifyInterfaces(registry);
   registerBuiltinDialectTranslation(registry);
   registerLLVMDialectTranslation(registry);

@@ -124,6 +124,38 @@ bool meetsPadding(const Algorithm &algorithm, unsigned stage, unsigned loop) {
   return false;
 }
 
+bool isProductOfReads(const Node &stage) {
+  if (!stage.isContraction() || stage.reads.size() != 2)
+    return false;
+  auto isFactor = [&](const Node::Read &read) {
+    return read.map &&
+           llvm::any_of(stage.values[0].getDefiningOp()->getOperands(), [&](Value factor) {
+             auto widened = factor.getDefiningOp<arith::ExtFOp>();
+             return (widened ? widened.getIn() : factor) == read.value;
+           });
+  };
+  return llvm::all_of(stage.reads, isFactor);
+}
+
+int64_t tensorDepthOf(const Algorithm &algorithm, const Node &stage, const Gpu &gpu) {
+  Type type = algorithm.nodes[stage.reads[0].node].elementType;
+  if (!stage.elementType.isF32() || algorithm.nodes[stage.reads[1].node].elementType != type)
+    return 0;
+  if (type.isF32())
+    return stage.allowsTf32 ? gpu.tf32Depth : 0;
+  if (type.isF16())
+    return gpu.f16Depth;
+  return type.isBF16() ? gpu.bf16Depth : 0;
+}
+
+bool isExtracted(const Algorithm &algorithm, unsigned node) {
+  return llvm::any_of(algorithm.nodes, [&](const Node &reader) {
+    return llvm::any_of(reader.reads, [&](const Node::Read &read) {
+      return read.node == node && !read.map;
+    });
+  });
+}
+
 std::vector<unsigned> reductionsOf(const Algorithm &algorithm) {
   std::vector<unsigned> stages;
   for (auto [id, node] : llvm::enumerate(algorithm.nodes))

@@ -20,6 +20,11 @@ ingot_sources(
   MarkAlignment.cpp
   PackConstants.cpp
   Plan.cpp
+  Product/Geometry.cpp
   Product/Product.cpp
+  Product/SharedTile.cpp
+  Product/Staging.cpp
+  Product/TensorTile.cpp
+  Product/ThreadTile.cpp
   Regions.cpp
   Syntax.cpp)

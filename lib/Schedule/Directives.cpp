@@ -2,6 +2,7 @@
 
 #include "Plan.h"
 
+#include "ingot/Schedule/Analysis.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
 
@@ -148,14 +149,6 @@ private:
     return stage().hasLoopDirective = true;
   }
 
-  bool isExtracted() {
-    return llvm::any_of(plan.algorithm.nodes, [&](const Node &reader) {
-      return llvm::any_of(reader.reads, [&](const Node::Read &read) {
-        return read.node == id && !read.map;
-      });
-    });
-  }
-
   bool fuse() {
     std::optional<unsigned> outer = plainLoop(0), inner = plainLoop(1);
     if (!outer || !inner || !isNewName(2, 2))
@@ -168,7 +161,7 @@ private:
     // As one axis, a run of the fused loop is a region that can be computed on
     // its own. As two, only the rectangle around that run would be.
     if (!stage().hasLoopDirective && *inner < node().rank() &&
-        node().shape[*inner].isStatic() && !stage().panels && !isExtracted()) {
+        node().shape[*inner].isStatic() && !stage().panels && !isExtracted(plan.algorithm, id)) {
       plan.mergeAxes(id, *outer, argument(2));
       return true;
     }

@@ -102,7 +102,7 @@ Dim LoopNest::countBlocks(ArrayRef<Dim> extents) const {
 }
 
 bool LoopNest::isDistributed() const {
-  return any_of(order, [&](unsigned id) {
+  return isProduct() || any_of(order, [&](unsigned id) {
     return !loops[id].isReduced && (loops[id].kind == LoopKind::Warp ||
                                     loops[id].kind == LoopKind::Thread);
   });

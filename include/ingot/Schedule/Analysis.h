@@ -48,6 +48,15 @@ int64_t sizeOf(llvm::ArrayRef<Dim> extents);
 /// The typical number of terms that a stage reduces.
 int64_t termsOf(const Node &stage);
 
+/// Whether a stage only sums the products of its two reads, which it may widen.
+bool isProductOfReads(const Node &stage);
+
+/// The K of the tensor cores' instruction for such a stage, or 0 without one.
+int64_t tensorDepthOf(const Algorithm &algorithm, const Node &stage, const Gpu &gpu);
+
+/// Whether some stage reads `node` at positions that its body computes.
+bool isExtracted(const Algorithm &algorithm, unsigned node);
+
 std::vector<unsigned> reductionsOf(const Algorithm &algorithm);
 
 /// The axes of `out` that index every reduction in place, if the others index

@@ -2,8 +2,6 @@
 
 #include "Tiling.h"
 #include "ingot/Backend/CPU/Backend.h"
-#include "ingot/Dialect/Ingot/IR/Dialect.h"
-#include "ingot/Dialect/Ingot/IR/Services.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
 using namespace mlir;
@@ -55,30 +53,14 @@ static double productCycles(const Target &target, const ConvShape &conv,
   return rankTilings(target, gemm)[0].cycles * tie;
 }
 
-namespace {
-
-struct CpuCostModel : CostModel {
-  explicit CpuCostModel(Dialect *dialect) : CostModel(dialect) {}
-
-  double convCycles(const Target &target, const ConvShape &conv,
-                    ConvAlgorithm algorithm) const override {
-    if (conv.batch * computeProduct(conv.output) * conv.inputChannels *
-            conv.outputChannels ==
-        0)
-      return 0;
-    if (algorithm == ConvAlgorithm::Winograd2)
-      return winogradCycles(target, conv, 2);
-    if (algorithm == ConvAlgorithm::Winograd4)
-      return winogradCycles(target, conv, 4);
-    return productCycles(target, conv, algorithm);
-  }
-};
-
-} // namespace
 } // namespace ingot::cpu
 
-void ingot::registerCpuCostModel(DialectRegistry &registry) {
-  registry.addExtension(+[](MLIRContext *, IngotDialect *dialect) {
-    dialect->addInterfaces<cpu::CpuCostModel>();
-  });
+double ingot::cpuConvCycles(const Target &target, const ConvShape &conv, ConvAlgorithm algorithm) {
+  if (conv.batch * computeProduct(conv.output) * conv.inputChannels * conv.outputChannels == 0)
+    return 0;
+  if (algorithm == ConvAlgorithm::Winograd2)
+    return cpu::winogradCycles(target, conv, 2);
+  if (algorithm == ConvAlgorithm::Winograd4)
+    return cpu::winogradCycles(target, conv, 4);
+  return cpu::productCycles(target, conv, algorithm);
 }

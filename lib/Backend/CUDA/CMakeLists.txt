@@ -1,9 +1,14 @@
 ingot_sources(
+  Attention.cpp
+  Contraction.cpp
+  ConvCost.cpp
   Elementwise.cpp
+  Gemm.cpp
   General.cpp
   Kernels.cpp
   Reductions.cpp
   Stages.cpp
+  Tiling.cpp
   Traffic.cpp
   Transposing.cpp
   Window.cpp)

@@ -8,6 +8,9 @@ using namespace mlir;
 namespace ingot {
 
 void registerCudaKernels(KernelRegistry &registry) {
+  for (StringRef op : {"matmul", "conv"})
+    registry.registerExact(op, {"cuda"}, entryOf("cuda.contraction", cuda::scheduleContraction));
+  registry.registerExact("attention", {"cuda"}, entryOf("cuda.attention", cuda::scheduleAttention));
   for (StringRef op : {"depthwise", "pool", "col2im"})
     registry.registerExact(op, {"cuda"},
                            entryOf("cuda.window", cuda::scheduleWindow));

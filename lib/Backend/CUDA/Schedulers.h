@@ -9,6 +9,10 @@
 
 namespace ingot::cuda {
 
+/// Matrix products, implicit GEMM and direct convolution.
+Schedules scheduleContraction(const Algorithm &, const Target &, size_t limit);
+/// Two matrix products with a softmax between them.
+Schedules scheduleAttention(const Algorithm &, const Target &, size_t limit);
 /// Depthwise convolution, pooling and col2im.
 Schedules scheduleWindow(const Algorithm &, const Target &, size_t limit);
 /// Any kernel: elementwise ones, and reductions with what surrounds them.

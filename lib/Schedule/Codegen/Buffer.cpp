@@ -77,6 +77,9 @@ Buffer Buffer::allocate(Emitter &emitter, const Plan &whole, unsigned id,
   // shared memory, so a gap is added.
   int64_t conflictingBytes = block ? 64 : 512;
   int64_t gapBytes = block ? kWidestAccess : whole.target->lineBytes;
+  // Tensor cores' threads store 32 bytes to each of four rows at once.
+  if (block && plan.nest.isProduct())
+    gapBytes *= 2;
   int64_t bytes = elementBytes(stage.elementType);
   // Without vectors to keep aligned, one bank puts a column in all of them.
   if (block && !plan.nest.isProduct() &&
@@ -147,7 +150,7 @@ void Buffer::place(Emitter &emitter, const StagePlan &plan, Dim size,
   Index team = space.floorDiv(block->thread, block->team.size);
   size = size.ceilDiv(kWidestAccess / bytes) * (kWidestAccess / bytes);
   if (size.isStatic() && size.getStatic() * teams * bytes <=
-                             block->freeSharedBytes() - kSpareSharedBytes) {
+                             block->freeSharedBytes() - std::max(kSpareSharedBytes, block->keptSharedBytes)) {
     memory = block->allocateShared(type, size.getStatic() * teams);
   } else {
     memory = block->allocateGlobal(type, size * teams);

@@ -14,6 +14,7 @@ public:
       : buffers(algorithm.nodes.size()), emitter(emitter),
         algorithm(algorithm) {}
 
+  mlir::Value element(unsigned id, const Point &point);
   /// The results of a stage that reduces nothing, or a reduction's term.
   Values evaluate(const Node &stage, const Point &loops);
 
@@ -21,6 +22,8 @@ public:
   mlir::Value accumulate(const Node &stage, const Point &loops,
                          mlir::Value accumulator);
   mlir::Value combine(const Node &stage, mlir::Value a, mlir::Value b);
+  mlir::Value multiplyAdd(const Node &stage, mlir::Value a, mlir::Value b,
+                          mlir::Value accumulator);
 
   /// Lets readers in the current scope take an element from its register.
   void offer(const Node &stage, const Point &point, mlir::Value value) {
@@ -33,13 +36,10 @@ public:
 private:
   class Body;
 
-  mlir::Value element(unsigned id, const Point &point);
   mlir::Value loadTransposed(unsigned id, const Point &point);
   mlir::Value tableElement(const Node &table, const Point &point);
   mlir::Value reduceInline(const Node &stage, const Point &point);
   mlir::Value guarded(const Node &stage, const Point &loops, size_t first);
-  mlir::Value multiplyAdd(const Node &stage, mlir::Value a, mlir::Value b,
-                          mlir::Value accumulator);
 
   Emitter &emitter;
   const Algorithm &algorithm;

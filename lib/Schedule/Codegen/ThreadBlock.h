@@ -59,6 +59,8 @@ public:
   Index lane() const;
   /// At the place where code is being generated.
   Team team;
+  /// The shared memory that buffers must leave free for products' operands.
+  int64_t keptSharedBytes = 0;
 
 private:
   mlir::Value shuffle(mlir::Value value, int64_t mask);

@@ -13,9 +13,13 @@ namespace ingot {
 /// passed. `nest` has the extents of a typical box.
 llvm::Error checkProduct(const Plan &plan, const LoopNest &nest, unsigned id);
 
+/// The most shared memory that another product may stage its operands in while
+/// the result of the stage `id` is alive.
+int64_t sharedBytesAfter(const Plan &plan, unsigned id);
+
 /// Computes `box` of the stage `id`, whose extents may be known only at run
-/// time. Calls `result` once, outside its frames of shared memory and after a
-/// barrier, so that the result can take the operands' place.
+/// time. Calls `result` once, outside its frames of shared memory. If the box is
+/// one tile, that is after a barrier, and the result takes the operands' place.
 void generateProduct(Emitter &emitter, Evaluator &evaluator, ThreadBlock &block,
                      const Plan &plan, unsigned id, const Box &box,
                      llvm::function_ref<const Buffer &()> result);

@@ -5,12 +5,13 @@
 #define INGOT_BACKEND_CPU_BACKEND_H
 
 #include "ingot/Dispatch/KernelRegistry.h"
-#include "mlir/IR/DialectRegistry.h"
+#include "ingot/Target/Cost.h"
 
 namespace ingot {
 
 void registerCpuKernels(KernelRegistry &registry);
-void registerCpuCostModel(mlir::DialectRegistry &registry);
+
+double cpuConvCycles(const Target &target, const ConvShape &conv, ConvAlgorithm algorithm);
 
 } // namespace ingot
 

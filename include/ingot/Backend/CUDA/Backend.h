@@ -4,10 +4,13 @@
 #define INGOT_BACKEND_CUDA_BACKEND_H
 
 #include "ingot/Dispatch/KernelRegistry.h"
+#include "ingot/Target/Cost.h"
 
 namespace ingot {
 
 void registerCudaKernels(KernelRegistry &registry);
+
+double cudaConvCycles(const Target &target, const ConvShape &conv, ConvAlgorithm algorithm);
 
 } // namespace ingot
 
