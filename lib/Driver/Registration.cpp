@@ -53,7 +53,8 @@ struct BackendCostModel : CostModel {
 
   double convCycles(const Target &target, const ConvShape &conv,
                     ConvAlgorithm algorithm) const override {
-    return (target.gpu ? cudaConvCycles : cpuConvCycles)(target, conv, algorithm);
+    return (target.gpu ? cudaConvCycles : cpuConvCycles)(target, conv,
+                                                         algorithm);
   }
 };
 

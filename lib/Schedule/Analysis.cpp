@@ -129,17 +129,21 @@ bool isProductOfReads(const Node &stage) {
     return false;
   auto isFactor = [&](const Node::Read &read) {
     return read.map &&
-           llvm::any_of(stage.values[0].getDefiningOp()->getOperands(), [&](Value factor) {
-             auto widened = factor.getDefiningOp<arith::ExtFOp>();
-             return (widened ? widened.getIn() : factor) == read.value;
-           });
+           llvm::any_of(stage.values[0].getDefiningOp()->getOperands(),
+                        [&](Value factor) {
+                          auto widened = factor.getDefiningOp<arith::ExtFOp>();
+                          return (widened ? widened.getIn() : factor) ==
+                                 read.value;
+                        });
   };
   return llvm::all_of(stage.reads, isFactor);
 }
 
-int64_t tensorDepthOf(const Algorithm &algorithm, const Node &stage, const Gpu &gpu) {
+int64_t tensorDepthOf(const Algorithm &algorithm, const Node &stage,
+                      const Gpu &gpu) {
   Type type = algorithm.nodes[stage.reads[0].node].elementType;
-  if (!stage.elementType.isF32() || algorithm.nodes[stage.reads[1].node].elementType != type)
+  if (!stage.elementType.isF32() ||
+      algorithm.nodes[stage.reads[1].node].elementType != type)
     return 0;
   if (type.isF32())
     return stage.allowsTf32 ? gpu.tf32Depth : 0;

@@ -161,7 +161,8 @@ private:
     // As one axis, a run of the fused loop is a region that can be computed on
     // its own. As two, only the rectangle around that run would be.
     if (!stage().hasLoopDirective && *inner < node().rank() &&
-        node().shape[*inner].isStatic() && !stage().panels && !isExtracted(plan.algorithm, id)) {
+        node().shape[*inner].isStatic() && !stage().panels &&
+        !isExtracted(plan.algorithm, id)) {
       plan.mergeAxes(id, *outer, argument(2));
       return true;
     }

@@ -103,9 +103,9 @@ Dim LoopNest::countBlocks(ArrayRef<Dim> extents) const {
 
 bool LoopNest::isDistributed() const {
   return isProduct() || any_of(order, [&](unsigned id) {
-    return !loops[id].isReduced && (loops[id].kind == LoopKind::Warp ||
-                                    loops[id].kind == LoopKind::Thread);
-  });
+           return !loops[id].isReduced && (loops[id].kind == LoopKind::Warp ||
+                                           loops[id].kind == LoopKind::Thread);
+         });
 }
 
 void LoopNest::deriveExtents() {

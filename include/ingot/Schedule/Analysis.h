@@ -52,7 +52,8 @@ int64_t termsOf(const Node &stage);
 bool isProductOfReads(const Node &stage);
 
 /// The K of the tensor cores' instruction for such a stage, or 0 without one.
-int64_t tensorDepthOf(const Algorithm &algorithm, const Node &stage, const Gpu &gpu);
+int64_t tensorDepthOf(const Algorithm &algorithm, const Node &stage,
+                      const Gpu &gpu);
 
 /// Whether some stage reads `node` at positions that its body computes.
 bool isExtracted(const Algorithm &algorithm, unsigned node);

@@ -55,8 +55,11 @@ static double productCycles(const Target &target, const ConvShape &conv,
 
 } // namespace ingot::cpu
 
-double ingot::cpuConvCycles(const Target &target, const ConvShape &conv, ConvAlgorithm algorithm) {
-  if (conv.batch * computeProduct(conv.output) * conv.inputChannels * conv.outputChannels == 0)
+double ingot::cpuConvCycles(const Target &target, const ConvShape &conv,
+                            ConvAlgorithm algorithm) {
+  if (conv.batch * computeProduct(conv.output) * conv.inputChannels *
+          conv.outputChannels ==
+      0)
     return 0;
   if (algorithm == ConvAlgorithm::Winograd2)
     return cpu::winogradCycles(target, conv, 2);

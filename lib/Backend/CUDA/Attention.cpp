@@ -6,8 +6,8 @@
 //     the second product       which normalises the powers as it stages them
 //     the epilogue
 //
-// Scores that outgrow shared memory, as a dynamic number of keys may, lie in the
-// block's slice of the arena instead.
+// Scores that outgrow shared memory, as a dynamic number of keys may, lie in
+// the block's slice of the arena instead.
 
 #include "Gemm.h"
 #include "ingot/Support/Constant.h"
@@ -37,8 +37,9 @@ public:
   std::vector<std::string> write(const AttentionTiling &choice) const;
 
 private:
-  std::optional<AttentionTiling> tile(int64_t rows, int64_t threads,
-                                      const std::vector<unsigned> &stored) const;
+  std::optional<AttentionTiling>
+  tile(int64_t rows, int64_t threads,
+       const std::vector<unsigned> &stored) const;
   void writeRows(ScheduleBuilder &schedule, const Node &stage,
                  const std::string &site) const;
 
@@ -60,8 +61,8 @@ AttentionScheduler::tile(int64_t rows, int64_t threads,
   int64_t keys = shapes[0].sides[1].extent;
   int64_t kept = rows * (keys + kGap) * shapes[0].sumBytes *
                  (1 + static_cast<int64_t>(stored.size()));
-  bool isShared = scores.shape.back().isStatic() &&
-                  kept <= gpu.maxSharedBytes * 3 / 4;
+  bool isShared =
+      scores.shape.back().isStatic() && kept <= gpu.maxSharedBytes * 3 / 4;
 
   AttentionTiling choice{.stored = stored, .cycles = 0};
   for (auto [i, best] : llvm::enumerate(choice.tilings)) {
@@ -91,9 +92,9 @@ AttentionScheduler::tile(int64_t rows, int64_t threads,
       shapes[0].batch * llvm::divideCeilSigned(shapes[0].sides[0].extent, rows);
   // Powers that are not stored are computed twice.
   double passes = stored.empty() ? 6 : 4;
-  choice.cycles +=
-      double(llvm::divideCeilSigned(blocks, gpu.multiprocessors) * rows * keys) *
-      passes * kPassCycles * (isShared ? 1 : kArenaFactor);
+  choice.cycles += double(llvm::divideCeilSigned(blocks, gpu.multiprocessors) *
+                          rows * keys) *
+                   passes * kPassCycles * (isShared ? 1 : kArenaFactor);
   return choice;
 }
 
@@ -110,7 +111,9 @@ std::vector<AttentionTiling> AttentionScheduler::rank() const {
         if (std::optional<AttentionTiling> choice = tile(rows, threads, stored))
           choices.push_back(std::move(*choice));
   llvm::sort(choices, [](const auto &a, const auto &b) {
-    return std::tie(a.cycles, a.tilings[0].tile, a.tilings[0].threads, a.stored) < std::tie(b.cycles, b.tilings[0].tile, b.tilings[0].threads, b.stored);
+    return std::tie(a.cycles, a.tilings[0].tile, a.tilings[0].threads,
+                    a.stored) < std::tie(b.cycles, b.tilings[0].tile,
+                                         b.tilings[0].threads, b.stored);
   });
   return choices;
 }
@@ -168,12 +171,12 @@ Schedules scheduleAttention(const Algorithm &algorithm, const Target &target,
   std::vector<unsigned> reductions = reductionsOf(algorithm);
   unsigned rank = algorithm.nodes.back().rank();
   if (reductions.size() < 3 || rank < 2 ||
-      llvm::any_of(reductions,
-                   [&](unsigned id) {
-                     const Node &stage = algorithm.nodes[id];
-                     return stage.rank() != rank ||
-                            stage.loops.size() != rank + 1;
-                   }) ||
+      llvm::any_of(
+          reductions,
+          [&](unsigned id) {
+            const Node &stage = algorithm.nodes[id];
+            return stage.rank() != rank || stage.loops.size() != rank + 1;
+          }) ||
       !isAlignedWithOutput(algorithm, reductions.back()))
     return {};
   GemmAxes axes = {AxisRun{rank - 2, rank - 1, 0}, AxisRun{rank - 1, rank, 1}};

@@ -14,6 +14,9 @@
 #include "Gemm.h"
 #include "ingot/Support/Constant.h"
 
+#include <deque>
+#include <numeric>
+
 using namespace mlir;
 
 namespace ingot::cuda {
@@ -34,9 +37,8 @@ public:
                      stage.extents.back().isStatic();
     // Lines of an odd length cannot be copied in wide pieces.
     GemmSide &columns = shape.sides[1];
-    if (int64_t widest = 16 / columns.bytes; canTranspose() &&
-                                             columns.width < widest &&
-                                             shape.terms % widest == 0) {
+    if (int64_t widest = 16 / columns.bytes;
+        canTranspose() && columns.width < widest && shape.terms % widest == 0) {
       columns.width = widest;
       transposes = true;
     }
@@ -63,9 +65,9 @@ private:
   }
   Names fuseSides(ScheduleBuilder &schedule, const Node &of) const {
     auto fuse = [&](const AxisRun &run, const std::string &name) {
-      return fuseAll(
-          schedule, ArrayRef(of.loops).slice(run.begin, run.end - run.begin),
-          name);
+      return fuseAll(schedule,
+                     ArrayRef(of.loops).slice(run.begin, run.end - run.begin),
+                     name);
     };
     std::string columns = fuse(axes[1], "nr");
     return {fuse(axes[0], "mr"), columns};
@@ -135,6 +137,12 @@ ContractionScheduler::write(const GemmTiling &tiling) const {
   ScheduleBuilder schedule;
   if (transposes)
     transposeWeights(schedule);
+  for (std::optional<unsigned> id :
+       std::set{axes[0].prepared, axes[1].prepared})
+    if (id) {
+      schedule.stage(algorithm.nodes[*id].name).computeAt("root");
+      scheduleWholeStage(schedule, algorithm, target, *id);
+    }
   bool isFused = isAligned && !tiling.share;
   const Node &host = isFused ? algorithm.nodes.back() : stage;
   Names blocks = batchLoops(host) + Names{"mb", "nb"};
@@ -228,14 +236,34 @@ Schedules scheduleContraction(const Algorithm &algorithm, const Target &target,
       isFew(product(ArrayRef(stage.shape).drop_front((*axes)[1].begin))))
     return {};
 
-  ContractionScheduler scheduler(algorithm, target, id, *axes, *shape);
+  // A computed operand is either computed by each block that reads it, or once.
+  std::vector<GemmAxes> variants = {*axes};
+  for (unsigned side : {0, 1})
+    if (auto computed =
+            computedPartOf(algorithm, stage.reads[(*axes)[side].read]))
+      for (GemmAxes variant : std::vector(variants)) {
+        variant[side].prepared = computed;
+        variants.push_back(variant);
+      }
+  std::deque<ContractionScheduler> schedulers;
+  std::multimap<double, std::pair<const ContractionScheduler *, GemmTiling>>
+      ranked;
+  for (const GemmAxes &variant : variants) {
+    const ContractionScheduler &scheduler = schedulers.emplace_back(
+        algorithm, target, id, variant,
+        *describeGemm(algorithm, *target.gpu, id, variant));
+    std::map<std::array<int64_t, 2>, int> taken;
+    for (const GemmTiling &tiling : rankTilings(*target.gpu, scheduler.shape))
+      if (taken[tiling.tile]++ < kPerTile)
+        ranked.insert({tiling.cycles, {&scheduler, tiling}});
+  }
+
   Schedules schedules;
-  if (auto streaming = scheduler.writeStreaming())
+  if (auto streaming = schedulers.front().writeStreaming())
     schedules.push_back(std::move(*streaming));
-  std::map<std::array<int64_t, 2>, int> taken;
-  for (const GemmTiling &tiling : rankTilings(*target.gpu, scheduler.shape))
-    if (schedules.size() < limit && taken[tiling.tile]++ < kPerTile)
-      schedules.push_back(scheduler.write(tiling));
+  for (const auto &[scheduler, tiling] : llvm::make_second_range(ranked))
+    if (schedules.size() < limit)
+      schedules.push_back(scheduler->write(tiling));
   return schedules;
 }
 

@@ -37,6 +37,18 @@ static int64_t widthOf(const Algorithm &algorithm, const Node &stage,
   return isContiguous ? limit : 1;
 }
 
+static bool computes(const Node &node) {
+  return node.body && !node.isReindexing();
+}
+
+std::optional<unsigned> computedPartOf(const Algorithm &algorithm,
+                                       const Node::Read &read) {
+  for (const Access &access : accessesThrough(algorithm, read))
+    if (computes(algorithm.nodes[access.node]))
+      return access.node;
+  return std::nullopt;
+}
+
 static GemmSide describeSide(const Algorithm &algorithm, const Node &stage,
                              const AxisRun &run) {
   const Node::Read &read = stage.reads[run.read];
@@ -51,9 +63,14 @@ static GemmSide describeSide(const Algorithm &algorithm, const Node &stage,
   int64_t largest = 0, loaded = 0;
   for (const Access &access : accessesThrough(algorithm, read)) {
     const Node &node = algorithm.nodes[access.node];
+    if (access.node == run.prepared) {
+      side.width = widthOf(algorithm, stage, access, kAccessBytes / side.bytes);
+      side.preparedBytes = sizeOf(node.shape) * (side.bytes + 4);
+      return side;
+    }
     if (node.kind == Node::Stage && !node.isReduction()) {
       side.isPadded |= !node.guards.empty();
-      side.isComputed |= node.body && !node.isReindexing();
+      side.isComputed |= computes(node);
       continue;
     }
     int64_t bytes = elementBytes(node.elementType);
@@ -117,11 +134,10 @@ void writeEpilogue(ScheduleBuilder &schedule, const Algorithm &algorithm,
   for (auto [moved, each] :
        llvm::zip(output.map.compose(position), output.argument.strides))
     stride = stride + each * moved;
-  int64_t lanes =
-      commonFactor(std::min<int64_t>(
-                       kAccessBytes / elementBytes(output.argument.elementType),
-                       8),
-                   algorithm.nodes.back().shape[column]);
+  int64_t lanes = commonFactor(
+      std::min<int64_t>(
+          kAccessBytes / elementBytes(output.argument.elementType), 8),
+      algorithm.nodes.back().shape[column]);
 
   Names threads = loops, vector;
   if (stride != 1) {

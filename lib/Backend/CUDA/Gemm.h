@@ -13,12 +13,19 @@ namespace ingot::cuda {
 struct AxisRun {
   unsigned begin = 0, end = 0;
   unsigned read = 0;
+  /// A stage of the operand that gets a launch of its own, so that the blocks
+  /// that share an element only copy it.
+  std::optional<unsigned> prepared;
 
   bool contains(unsigned axis) const { return begin <= axis && axis < end; }
 };
 
 /// The rows, then the columns.
 using GemmAxes = std::array<AxisRun, 2>;
+
+/// The last stage of an operand that does more than move or pad it.
+std::optional<unsigned> computedPartOf(const Algorithm &algorithm,
+                                       const Node::Read &read);
 
 /// Nothing if a block product cannot compute the stage.
 std::optional<GemmShape> describeGemm(const Algorithm &algorithm,
@@ -33,9 +40,9 @@ void writeBlockProduct(ScheduleBuilder &schedule, const GemmShape &shape,
                        const std::string &terms, Names outside,
                        std::array<bool, 2> serial);
 
-/// Deals the rows and columns of one block of `out`, which is the current stage,
-/// out to its threads, so that their stores coalesce. `column` is the last axis
-/// of the columns.
+/// Deals the rows and columns of one block of `out`, which is the current
+/// stage, out to its threads, so that their stores coalesce. `column` is the
+/// last axis of the columns.
 void writeEpilogue(ScheduleBuilder &schedule, const Algorithm &algorithm,
                    const Names &blocks, const Names &loops, unsigned column);
 

@@ -9,8 +9,10 @@ namespace ingot {
 
 void registerCudaKernels(KernelRegistry &registry) {
   for (StringRef op : {"matmul", "conv"})
-    registry.registerExact(op, {"cuda"}, entryOf("cuda.contraction", cuda::scheduleContraction));
-  registry.registerExact("attention", {"cuda"}, entryOf("cuda.attention", cuda::scheduleAttention));
+    registry.registerExact(
+        op, {"cuda"}, entryOf("cuda.contraction", cuda::scheduleContraction));
+  registry.registerExact("attention", {"cuda"},
+                         entryOf("cuda.attention", cuda::scheduleAttention));
   for (StringRef op : {"depthwise", "pool", "col2im"})
     registry.registerExact(op, {"cuda"},
                            entryOf("cuda.window", cuda::scheduleWindow));

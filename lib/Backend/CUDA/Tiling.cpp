@@ -74,10 +74,10 @@ static double stepCycles(const Gpu &gpu, const GemmShape &shape,
   // A warp of single threads reads each vector once for all that share it.
   int64_t warps = tiling.threads / gpu.warpThreads;
   auto read = double(bytesPerTerm(shape, tiling.part) * tiling.step * warps *
-                     (shape.isTensor ? 1 : 8));
+                     (shape.isTensor ? 1 : 16));
   auto staged = double(bytesPerTerm(shape, tiling.tile) * tiling.step);
   double instructions =
-      shape.isTensor ? products / 64 + read / 16 : products + read / 4;
+      shape.isTensor ? products / 64 + read / 16 : products + read / 8;
   double loaded = 0;
   for (auto [i, side] : llvm::enumerate(shape.sides)) {
     int64_t each = (isAsync(gpu, side) ? 4 : 8) + (side.isPadded ? 8 : 0);
@@ -94,16 +94,15 @@ static double stepCycles(const Gpu &gpu, const GemmShape &shape,
 }
 
 std::optional<double> estimateCycles(const Gpu &gpu, const GemmShape &shape,
-                                      const GemmTiling &tiling) {
+                                     const GemmTiling &tiling) {
   constexpr int64_t kMaxRegisters = 248;
   int64_t registers = registersOf(gpu, shape, tiling);
   int64_t shared = sharedBytesOf(shape, tiling);
   if (registers > kMaxRegisters || shared > gpu.maxSharedBytes)
     return std::nullopt;
-  int64_t resident =
-      std::min({gpu.residentThreads / tiling.threads,
-                gpu.residentSharedBytes / shared,
-                gpu.residentRegisters / (registers * tiling.threads)});
+  int64_t resident = std::min(
+      {gpu.residentThreads / tiling.threads, gpu.residentSharedBytes / shared,
+       gpu.residentRegisters / (registers * tiling.threads)});
 
   int64_t terms = tiling.share ? tiling.share : shape.terms;
   int64_t shares = divideCeilSigned(shape.terms, terms);
@@ -117,8 +116,9 @@ std::optional<double> estimateCycles(const Gpu &gpu, const GemmShape &shape,
                            l2 / double(std::min(blocks, gpu.multiprocessors)));
   double step = stepCycles(gpu, shape, tiling, l2Rate);
   auto steps = double(divideCeilSigned(terms, tiling.step));
-  double busy = steps * step +
-                double(tiling.tile[0] * tiling.tile[1] * shape.sumBytes) / l2Rate;
+  double busy =
+      steps * step +
+      double(tiling.tile[0] * tiling.tile[1] * shape.sumBytes) / l2Rate;
 
   // A load through registers has one step to arrive.
   bool runsAhead = isAsync(gpu, shape.sides[0]) && isAsync(gpu, shape.sides[1]);
@@ -131,6 +131,9 @@ std::optional<double> estimateCycles(const Gpu &gpu, const GemmShape &shape,
       double(turns) / double(together) *
       std::max(double(together) * busy + waits / double(2 * together),
                busy + waits);
+  for (const GemmSide &side : shape.sides)
+    if (side.preparedBytes)
+      cycles += kLaunchCycles + double(side.preparedBytes) / l2;
   if (tiling.share)
     cycles += kLaunchCycles + double(results * shape.sumBytes) / l2;
   return cycles;
@@ -185,7 +188,8 @@ std::vector<GemmTiling> rankTilings(const Gpu &gpu, const GemmShape &shape) {
       for (int64_t share : sharesOf(shape, tiling.step))
         for (tiling.depth = 2; tiling.depth <= deepest; ++tiling.depth) {
           tiling.share = share;
-          if (std::optional<double> cycles = estimateCycles(gpu, shape, tiling)) {
+          if (std::optional<double> cycles =
+                  estimateCycles(gpu, shape, tiling)) {
             // Of tilings that the model cannot tell apart, one that fetches two
             // steps ahead stands a slow load best.
             tiling.cycles = *cycles * (tiling.depth == 3 ? 1 : 1.02);
@@ -193,7 +197,8 @@ std::vector<GemmTiling> rankTilings(const Gpu &gpu, const GemmShape &shape) {
           }
         }
   llvm::sort(ranked, [](const GemmTiling &a, const GemmTiling &b) {
-    return std::tie(a.cycles, a.tile, a.part, a.step, a.depth, a.share) < std::tie(b.cycles, b.tile, b.part, b.step, b.depth, b.share);
+    return std::tie(a.cycles, a.tile, a.part, a.step, a.depth, a.share) <
+           std::tie(b.cycles, b.tile, b.part, b.step, b.depth, b.share);
   });
   return ranked;
 }

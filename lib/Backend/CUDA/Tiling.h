@@ -10,7 +10,7 @@
 namespace ingot::cuda {
 
 /// What one more launch costs.
-inline constexpr double kLaunchCycles = 3000;
+inline constexpr double kLaunchCycles = 2000;
 
 /// The rows of a product or its columns, and the operand that varies along
 /// them.
@@ -23,6 +23,8 @@ struct GemmSide {
   /// The elements that one load can take.
   int64_t width = 1;
   bool isComputed = false, isPadded = false;
+  /// What a launch that computes the operand beforehand moves, or 0.
+  int64_t preparedBytes = 0;
 };
 
 struct GemmShape {
@@ -50,7 +52,8 @@ struct GemmTiling {
 };
 
 /// Nothing if the tiling does not fit in registers and shared memory.
-std::optional<double> estimateCycles(const Gpu &gpu, const GemmShape &shape, const GemmTiling &tiling);
+std::optional<double> estimateCycles(const Gpu &gpu, const GemmShape &shape,
+                                     const GemmTiling &tiling);
 
 /// The tilings that fit, the fastest first.
 std::vector<GemmTiling> rankTilings(const Gpu &gpu, const GemmShape &shape);

@@ -149,8 +149,10 @@ void Buffer::place(Emitter &emitter, const StagePlan &plan, Dim size,
   int64_t teams = block->threads / block->team.size;
   Index team = space.floorDiv(block->thread, block->team.size);
   size = size.ceilDiv(kWidestAccess / bytes) * (kWidestAccess / bytes);
-  if (size.isStatic() && size.getStatic() * teams * bytes <=
-                             block->freeSharedBytes() - std::max(kSpareSharedBytes, block->keptSharedBytes)) {
+  if (size.isStatic() &&
+      size.getStatic() * teams * bytes <=
+          block->freeSharedBytes() -
+              std::max(kSpareSharedBytes, block->keptSharedBytes)) {
     memory = block->allocateShared(type, size.getStatic() * teams);
   } else {
     memory = block->allocateGlobal(type, size * teams);

@@ -110,7 +110,8 @@ unsigned rolledDepth(const LoopNest &nest) {
 const Buffer &Generator::allocate(unsigned id) {
   std::optional<llvm::SaveAndRestore<int64_t>> kept;
   if (block)
-    kept.emplace(block->keptSharedBytes, std::max(block->keptSharedBytes, sharedBytesAfter(plan, id)));
+    kept.emplace(block->keptSharedBytes,
+                 std::max(block->keptSharedBytes, sharedBytesAfter(plan, id)));
   return evaluator.buffers[id].emplace(
       Buffer::allocate(emitter, plan, id, boxes[id], block));
 }

@@ -228,7 +228,8 @@ Error GeometryReader::readInstruction() {
 }
 
 Error GeometryReader::checkResources() {
-  // A thread has 255 registers, and these limits keep the code's size in bounds.
+  // A thread has 255 registers, and these limits keep the code's size in
+  // bounds.
   constexpr int64_t kMaxAccumulators = 256, kMaxDepth = 8, kMaxStep = 256;
   auto &[rows, columns] = geometry.sides;
   int64_t members = isTensor ? gpu.warpThreads : 1;
@@ -239,8 +240,9 @@ Error GeometryReader::checkResources() {
         columns.workers(), isTensor ? "warps" : "threads", threads / members));
   if (int64_t sums = rows.part * columns.part / members;
       sums > kMaxAccumulators)
-    return refuse(llvm::formatv("keeps {0} sums in each thread; the limit is {1}",
-                                sums, kMaxAccumulators));
+    return refuse(
+        llvm::formatv("keeps {0} sums in each thread; the limit is {1}", sums,
+                      kMaxAccumulators));
   if (geometry.depth > kMaxDepth || geometry.step > kMaxStep)
     return refuse(llvm::formatv(
         "stages {0} steps of {1} terms; the limits are {2} and {3}",

@@ -43,7 +43,8 @@ struct ProductGeometry {
   llvm::SmallVector<unsigned> reduced;
   /// The terms of one step, and how many steps shared memory holds.
   int64_t step = 0, depth = 0;
-  /// The K of the tensor cores' instruction, or 0 if workers are single threads.
+  /// The K of the tensor cores' instruction, or 0 if workers are single
+  /// threads.
   int64_t mmaDepth = 0;
 
   int64_t sharedBytes() const;

@@ -153,12 +153,14 @@ static void storeSums(const ProductTile &product, const Buffer &result,
   Emitter &emitter = product.emitter;
   IndexSpace &space = emitter.space;
   Point point = product.origin;
-  // Moves `point` to a place in the tile, and says whether that is to be stored.
+  // Moves `point` to a place in the tile, and says whether that is to be
+  // stored.
   auto moveTo = [&](const ProductSide &side, const Index &place) {
     const auto &[start, extent, isExact] = product.box[side.axis];
     point[side.axis] = product.origin[side.axis] + place;
     // Scratch has room for the largest box, so a ragged one needs no test.
-    std::optional<int64_t> room = isScratch ? space.bound(extent) : std::nullopt;
+    std::optional<int64_t> room =
+        isScratch ? space.bound(extent) : std::nullopt;
     return Bound{point[side.axis] - start, room ? *room : extent};
   };
   auto storeRun = [&](const Index &column, Value value) {
@@ -184,13 +186,15 @@ static void storeSums(const ProductTile &product, const Buffer &result,
 }
 
 static ProductGeometry geometryOf(const Plan &plan, unsigned id) {
-  return llvm::cantFail(ProductGeometry::read(plan, typicalNests(plan)[id], id));
+  return llvm::cantFail(
+      ProductGeometry::read(plan, typicalNests(plan)[id], id));
 }
 
 int64_t sharedBytesAfter(const Plan &plan, unsigned id) {
   int64_t most = 0;
   for (auto [other, stage] : llvm::enumerate(plan.stages)) {
-    bool isDone = other <= id && (stage.placement == StagePlan::Root || stage.site.isAt(plan.stages[id].site));
+    bool isDone = other <= id && (stage.placement == StagePlan::Root ||
+                                  stage.site.isAt(plan.stages[id].site));
     if (stage.nest.isProduct() && !isDone)
       most = std::max(most, geometryOf(plan, other).sharedBytes());
   }
@@ -212,23 +216,23 @@ void generateProduct(Emitter &emitter, Evaluator &evaluator, ThreadBlock &block,
   for (const ProductSide &side : geometry.sides) {
     sizes[side.axis] = side.tile;
     if (side.isGrouped)
-      first[side.axis] = first[side.axis] - space.mod(first[side.axis], side.tile);
+      first[side.axis] =
+          first[side.axis] - space.mod(first[side.axis], side.tile);
   }
   Index tiles = 1;
   for (auto [interval, start, size] : llvm::zip(box, first, sizes)) {
     Index span = interval.start + interval.extent - start;
-    counts.push_back(space.isAtMost(span, size) == true
-                         ? 1
-                         : space.ceilDiv(span, size));
+    counts.push_back(
+        space.isAtMost(span, size) == true ? 1 : space.ceilDiv(span, size));
     tiles = space.multiply(tiles, counts.back());
   }
 
   // A lone tile's result can take the place of its operands.
   const Buffer *buffer = nullptr;
   if (tiles != 1) {
-    llvm::SaveAndRestore kept(block.keptSharedBytes,
-                              std::max(block.keptSharedBytes,
-                                       geometry.sharedBytes()));
+    llvm::SaveAndRestore kept(
+        block.keptSharedBytes,
+        std::max(block.keptSharedBytes, geometry.sharedBytes()));
     buffer = &result();
   }
   repeat(emitter, tiles, {}, [&](Index tile, Values none) {

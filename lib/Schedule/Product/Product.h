@@ -18,8 +18,9 @@ llvm::Error checkProduct(const Plan &plan, const LoopNest &nest, unsigned id);
 int64_t sharedBytesAfter(const Plan &plan, unsigned id);
 
 /// Computes `box` of the stage `id`, whose extents may be known only at run
-/// time. Calls `result` once, outside its frames of shared memory. If the box is
-/// one tile, that is after a barrier, and the result takes the operands' place.
+/// time. Calls `result` once, outside its frames of shared memory. If the box
+/// is one tile, that is after a barrier, and the result takes the operands'
+/// place.
 void generateProduct(Emitter &emitter, Evaluator &evaluator, ThreadBlock &block,
                      const Plan &plan, unsigned id, const Box &box,
                      llvm::function_ref<const Buffer &()> result);

@@ -36,15 +36,17 @@ Value SharedTile::address(Emitter &emitter, const Index &slot,
   Index rest = space.floorDiv(column, unit * units) * (unit * units) +
                space.mod(column, unit) + line * lineSize();
 
-  // What differs between a thread's accesses is mostly the constant. It is added
-  // last, so that it ends up in the instruction and they share a register.
+  // What differs between a thread's accesses is mostly the constant. It is
+  // added last, so that it ends up in the instruction and they share a
+  // register.
   constexpr auto kNoWrap = arith::IntegerOverflowFlags::nsw;
   int64_t offset = std::exchange(rest.constant, 0);
   Emitter::Key name{memory.getAsOpaquePointer(), {slot, rest, position, key}};
   Value base = emitter.recall(name);
   if (!base) {
     Value start = emitter.materialize(position * unit);
-    base = emitter.create<arith::XOrIOp>(start, emitter.materialize(key * unit));
+    base =
+        emitter.create<arith::XOrIOp>(start, emitter.materialize(key * unit));
     for (const Index &term : {rest, slot * size()})
       if (term != 0)
         base = emitter.create<arith::AddIOp>(base, emitter.materialize(term),

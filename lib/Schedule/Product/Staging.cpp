@@ -39,7 +39,8 @@ Values ProductTile::where(ArrayRef<Bound> bounds,
       condition, [&] { return results = inside(); },
       [&] {
         return llvm::map_to_vector(results, [&](Value result) {
-          return emitter.constant(emitter.builder.getZeroAttr(result.getType()));
+          return emitter.constant(
+              emitter.builder.getZeroAttr(result.getType()));
         });
       });
 }
@@ -204,9 +205,9 @@ void StagedOperand::forEachPiece(
   Index thread = space.mod(block.thread, pieces);
   for (int64_t done = 0; done < pieces; done += block.threads) {
     Index line = space.floorDiv(thread + done, perLine);
-    TilePoint at = tile.advance(
-        tile.isAlongTerms ? TilePoint{line, 0} : TilePoint{0, line},
-        space.mod(thread + done, perLine) * width);
+    TilePoint at = tile.advance(tile.isAlongTerms ? TilePoint{line, 0}
+                                                  : TilePoint{0, line},
+                                space.mod(thread + done, perLine) * width);
     visit(at, locate(step, tile.advance(at, space.lane(width))));
   }
 }
@@ -222,8 +223,8 @@ void StagedOperand::copy(const Index &slot, const TilePoint &at,
     count = emitter.create<arith::SelectOp>(count, all,
                                             emitter.materialize(Index(0)));
   }
-  Value from = emitter.materialize(
-      space.atLane(buffer.address(space, source.point), 0));
+  Value from =
+      emitter.materialize(space.atLane(buffer.address(space, source.point), 0));
   bool bypassesL1 = width * elementBytes(tile.elementType) == kAccessBytes;
   emitter.create<nvgpu::DeviceAsyncCopyOp>(
       tile.memory, tile.address(emitter, slot, at), buffer.flat(), from,
@@ -264,10 +265,10 @@ void StagedOperand::finish(const Index &step, const Index &slot,
   product.where(hasPiece(), [&] {
     forEachPiece(step, [&](const TilePoint &at, const Source &source) {
       // What is only moved was fetched as zero where it is outside.
-      Value value = buffers[source.node]
-                        ? *next++
-                        : product.where(source.bounds,
-                                        [&] { return compute(source); })[0];
+      Value value =
+          buffers[source.node] ? *next++ : product.where(source.bounds, [&] {
+            return compute(source);
+          })[0];
       tile.store(emitter, slot, at, emitter.broadcast(value, width));
     });
     return Values();

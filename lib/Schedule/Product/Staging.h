@@ -3,9 +3,9 @@
 // The block's threads take the pieces of a tile in the order that the operand
 // lies in memory, each as wide as alignment and padding allow. A piece that is
 // only moved goes by an asynchronous copy, if the GPU has one. Any other is
-// loaded into registers by `fetch`, and computed and stored by `finish`, so that
-// the arithmetic between the two hides the load. What lies outside the operand
-// is not read, and is staged as zero.
+// loaded into registers by `fetch`, and computed and stored by `finish`, so
+// that the arithmetic between the two hides the load. What lies outside the
+// operand is not read, and is staged as zero.
 
 #ifndef INGOT_LIB_SCHEDULE_PRODUCT_STAGING_H
 #define INGOT_LIB_SCHEDULE_PRODUCT_STAGING_H
@@ -36,7 +36,8 @@ struct ProductTile {
   Point origin;
 
   Index terms() const;
-  /// Generates `inside` where all `bounds` hold. Elsewhere its results are zero.
+  /// Generates `inside` where all `bounds` hold. Elsewhere its results are
+  /// zero.
   Values where(llvm::ArrayRef<Bound> bounds,
                llvm::function_ref<Values()> inside) const;
   /// Null if all of them are known to hold.

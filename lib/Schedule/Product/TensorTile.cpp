@@ -1,10 +1,10 @@
 // A warp's part of a product on tensor cores.
 //
-// The operands are read in fragments of 16 rows or columns by 32 bytes of terms.
-// A fragment is four quarters of 8 by 16 bytes, and a quarter is one register in
-// each thread: lane `l` holds the 4 bytes at `l % 4` of line `l / 4`. Two
-// fragments make a 16×16 block of the result, by two 16×8 instructions for each
-// of their depths.
+// The operands are read in fragments of 16 rows or columns by 32 bytes of
+// terms. A fragment is four quarters of 8 by 16 bytes, and a quarter is one
+// register in each thread: lane `l` holds the 4 bytes at `l % 4` of line `l /
+// 4`. Two fragments make a 16×16 block of the result, by two 16×8 instructions
+// for each of their depths.
 
 #include "RegisterTile.h"
 #include "ingot/Support/Constant.h"
@@ -154,8 +154,8 @@ Value TensorTile::multiplyAddBf16(ValueRange a, ValueRange b, Value sum) const {
   };
   Values lhs = words(a), rhs = words(b), sums;
   for (int64_t i = 0; i < 4; ++i)
-    sums.push_back(
-        emitter.create<vector::ExtractOp>(sum, ArrayRef<int64_t>{i / 2, i % 2}));
+    sums.push_back(emitter.create<vector::ExtractOp>(
+        sum, ArrayRef<int64_t>{i / 2, i % 2}));
   Value results = emitter.create<NVVM::MmaOp>(
       LLVM::LLVMStructType::getLiteral(
           builder.getContext(), SmallVector<Type>(4, builder.getF32Type())),

@@ -73,7 +73,8 @@ Value ThreadTile::element(unsigned side, const Index &slot, int64_t i,
   int64_t width = readWidth(side);
   int64_t lane = (operand.isAlongTerms ? term : i) % width;
   TilePoint start = operand.advance({position(side, i), term}, -lane);
-  Emitter::Key key{operand.memory.getAsOpaquePointer(), {slot, start.outer, start.term}};
+  Emitter::Key key{operand.memory.getAsOpaquePointer(),
+                   {slot, start.outer, start.term}};
   Value vector = emitter.recall(key);
   if (!vector) {
     vector = operand.load(emitter, slot, start, width);
@@ -98,8 +99,8 @@ Values ThreadTile::accumulate(const Index &slot, Values sums) const {
 
 std::vector<RegisterTile::Row> ThreadTile::place(const Values &sums) const {
   std::vector<Row> placed;
-  int64_t run = std::min(runLength(1),
-                         kAccessBytes / elementBytes(stage.elementType));
+  int64_t run =
+      std::min(runLength(1), kAccessBytes / elementBytes(stage.elementType));
   for (int64_t i = 0; i < sides[0].part; ++i) {
     placed.push_back({position(0, i), {}});
     for (int64_t j = 0; j < sides[1].part; j += run)

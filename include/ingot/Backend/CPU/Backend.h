@@ -11,7 +11,8 @@ namespace ingot {
 
 void registerCpuKernels(KernelRegistry &registry);
 
-double cpuConvCycles(const Target &target, const ConvShape &conv, ConvAlgorithm algorithm);
+double cpuConvCycles(const Target &target, const ConvShape &conv,
+                     ConvAlgorithm algorithm);
 
 } // namespace ingot
 

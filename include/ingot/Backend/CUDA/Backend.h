@@ -10,7 +10,8 @@ namespace ingot {
 
 void registerCudaKernels(KernelRegistry &registry);
 
-double cudaConvCycles(const Target &target, const ConvShape &conv, ConvAlgorithm algorithm);
+double cudaConvCycles(const Target &target, const ConvShape &conv,
+                      ConvAlgorithm algorithm);
 
 } // namespace ingot
 
