@@ -109,7 +109,14 @@ private:
             [&](auto) { return std::ceil(lhs() / std::max(leastRhs(), 1.0)); })
         .Case<arith::ShRSIOp, arith::ShRUIOp>(
             [&](auto) { return std::ceil(lhs() / std::exp2(leastRhs())); })
-        .Case<arith::RemSIOp, arith::RemUIOp, arith::AndIOp>(
+        .Case([&](arith::AndIOp) {
+          APInt mask;
+          bool keepsLowBits =
+              matchPattern(op->getOperand(1), m_ConstantInt(&mask)) &&
+              mask.isNonNegative();
+          return keepsLowBits ? rhs() : lhs() + rhs();
+        })
+        .Case<arith::RemSIOp, arith::RemUIOp>(
             [&](auto) { return std::min(lhs(), rhs()); })
         .Case<arith::IndexCastOp, arith::IndexCastUIOp>(
             [&](auto) { return isCheckedLater(op) ? INFINITY : 0; })

@@ -125,3 +125,27 @@ def test_every_type_assembles(architecture, tmp_path):
     flags = ["-O0", "--target", f"cuda:{architecture}", "--emit", "ptx"]
     subprocess.run([BUILD / "bin" / "ingot", "compile", "m.onnx", *flags], cwd=tmp_path, check=True)
     subprocess.run([assembler, f"-arch={architecture}", "m.ptx"], cwd=tmp_path, check=True)
+
+
+def test_the_commands_take_a_gpu(gpu, tmp_path):
+    def command(*arguments):
+        program = [BUILD / "bin" / "ingot", *arguments]
+        done = subprocess.run(
+            program, cwd=tmp_path, env=gpu.environment, capture_output=True, text=True
+        )
+        assert done.returncode == 0 and "warning" not in done.stderr, done.stderr
+        return done.stdout
+
+    g = Graph()
+    g.output(g.Relu(g.input([5, 8])))
+    (tmp_path / "m.onnx").write_bytes(g.model().SerializeToString())
+    np.save(tmp_path / "x.npy", g.feeds["x0"])
+    model = ["m.onnx", "--target", gpu.target]
+
+    assert "0 dropped as wrong" in command("tune", *model, "--budget", "1")
+    assert f"target {gpu.target}\n" in (tmp_path / "m.schedules").read_text()
+    command("compile", *model, "--schedules", "m.schedules")
+    assert f"this machine runs {gpu.target}" in command("inspect", "m.so")
+    assert "relu0" in command("bench", *model, "--runs", "1", "--profile")
+    command("run", "m.so", "--input", "x.npy", "--output-dir", "out")
+    compare([np.load(tmp_path / "out" / "relu0.npy")], [np.maximum(g.feeds["x0"], 0)])

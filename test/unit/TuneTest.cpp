@@ -31,6 +31,8 @@ TEST(Tune, OnlyRoundingMayDiffer) {
   Array want = floats({1, INFINITY, NAN});
   EXPECT_FALSE(findMismatch(floats({1.00001F, INFINITY, -NAN}), want));
   EXPECT_TRUE(findMismatch(floats({1.001F, INFINITY, NAN}), want));
+  EXPECT_FALSE(findMismatch(floats({1.001F, INFINITY, NAN}), want, "f16"));
+  EXPECT_TRUE(findMismatch(floats({1.02F, INFINITY, NAN}), want, "f16"));
   EXPECT_TRUE(findMismatch(floats({1, -INFINITY, NAN}), want));
   EXPECT_TRUE(findMismatch(floats({NAN, INFINITY, NAN}), want));
   EXPECT_TRUE(findMismatch(arrayOf<int32_t>("int32", {1000001}),

@@ -59,7 +59,8 @@ static const FloatType *floatTypeOf(const Array &array) {
   return type == std::end(types) ? nullptr : type;
 }
 
-std::optional<std::string> findMismatch(const Array &got, const Array &want) {
+std::optional<std::string> findMismatch(const Array &got, const Array &want,
+                                        StringRef precision) {
   if (got.bytes() == want.bytes())
     return std::nullopt;
   const FloatType *type = floatTypeOf(want);
@@ -76,7 +77,11 @@ std::optional<std::string> findMismatch(const Array &got, const Array &want) {
       return "has other infinities or NaNs";
     }
   }
-  if (std::sqrt(error) <= type->tolerance * std::sqrt(norm))
+  // Another order of summing may round a narrow operand the other way.
+  double tolerance = type->tolerance;
+  if (precision != "f32")
+    tolerance = std::max(tolerance, precision == "bf16" ? 5e-2 : 1e-2);
+  if (std::sqrt(error) <= tolerance * std::sqrt(norm))
     return std::nullopt;
   return formatv("has a relative error of {0:E1}",
                  static_cast<double>(std::sqrt(error / norm)));

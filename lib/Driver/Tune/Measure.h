@@ -9,8 +9,10 @@
 
 namespace ingot::tune {
 
-/// Says how `got` differs from `want` by more than rounding, if it does.
-std::optional<std::string> findMismatch(const Array &got, const Array &want);
+/// Says how `got` differs from `want` by more than rounding, if it does. The
+/// model's products have operands of `precision`.
+std::optional<std::string> findMismatch(const Array &got, const Array &want,
+                                        llvm::StringRef precision = "f32");
 
 /// Whether `work` kills a copy of this process. No other thread may be at work.
 bool crashes(llvm::function_ref<void()> work);

@@ -63,6 +63,8 @@ private:
 
   std::vector<Array> inputs, expected;
   int threads = 0;
+  /// Empty on a CPU.
+  std::string gpuName;
   std::optional<Build> byDefault, tuned;
   /// What `best` was built from.
   ScheduleFile file;
@@ -80,19 +82,22 @@ Expected<std::vector<Array>> Tuner::run(const Build &build) {
   if (!instance)
     return instance.takeError();
   threads = static_cast<int>(instance->info().threads);
+  gpuName = instance->gpuName();
   return instance->run(inputs);
 }
 
 Error Tuner::checkNumbers(const Build &build) {
-  // A crash here would come back each time that the search went on.
-  if (crashes([&] { consumeError(run(build).takeError()); }))
+  // A crash here would come back each time that the search went on. A GPU
+  // reports its faults, and its driver does not survive a fork.
+  if (gpuName.empty() && crashes([&] { consumeError(run(build).takeError()); }))
     return createStringError("it crashes");
   Expected<std::vector<Array>> outputs = run(build);
   if (!outputs)
     return outputs.takeError();
   for (auto [got, want, spec] :
        zip_equal(*outputs, expected, build.runnable.model.outputs()))
-    if (std::optional<std::string> mismatch = findMismatch(got, want))
+    if (std::optional<std::string> mismatch =
+            findMismatch(got, want, options.stages.precision))
       return createStringError("output '" + spec.name + "' " + *mismatch);
   return Error::success();
 }
@@ -273,11 +278,11 @@ LogicalResult Tuner::summarize() {
   if (error)
     return refuse(std::move(error));
 
-  outs() << formatv("tried {0} in {1:F0} s on {2}: {3} kept, {4} dropped as "
-                    "wrong\n",
-                    countOf(static_cast<int64_t>(measured), "candidate"),
-                    progress.elapsed(), countOf(threads, "thread"), kept,
-                    dropped);
+  outs() << formatv(
+      "tried {0} in {1:F0} s on {2}: {3} kept, {4} dropped as "
+      "wrong\n",
+      countOf(static_cast<int64_t>(measured), "candidate"), progress.elapsed(),
+      gpuName.empty() ? countOf(threads, "thread") : gpuName, kept, dropped);
   outs() << formatv("{0}: {1} of {2} changed from the default\n", output,
                     changed, countOf(std::ssize(best().kernels), "kernel"));
   if (times) {
