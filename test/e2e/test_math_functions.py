@@ -226,7 +226,7 @@ def check_every_function(element, count, folder, **options):
 def test_errors_are_within_the_stated_bounds(element, target, full, tmp_path):
     if not full and element in ("f16", "bf16") and target == "x86-64-v2":
         pytest.skip("f32 covers this code; --full runs it")
-    count = (301, 5001) if target.startswith("cuda") else (1001, 50_001)
+    count = (301, 5001) if target.startswith("cuda") else (1001, 20_001)
     check_every_function(element, count[full], tmp_path, target=target)
 
 

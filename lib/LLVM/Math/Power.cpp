@@ -24,11 +24,10 @@ static Expr simplePower(Expr base, double y) {
     return simplePower(1 / base, -y);
   if (y < 0)
     return 1 / simplePower(base, -y);
-  Expr product = base.like(1);
-  for (; y > 0; y *= 2, base = sqrt(base))
-    for (; y >= 1; --y)
-      product = base * product;
-  return product;
+  if (y == 0)
+    return base.like(1);
+  return y < 1 ? simplePower(sqrt(base), 2 * y)
+               : simplePower(base, y - 1) * base;
 }
 
 /// |x|^y.
