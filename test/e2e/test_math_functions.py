@@ -266,12 +266,11 @@ def test_integer_powers_wrap(dtype, target, tmp_path):
 
 @pytest.mark.parametrize("element", FLOATS)
 def test_ptx_calls_nothing_and_assembles(element, full, tmp_path):
-    if not full and element != "f32":
-        pytest.skip("the simulator would refuse a call; --full runs it")
     source = every_function(element, 301, True)[0].save(tmp_path / "math.mlir")
     ptx = tmp_path / "math.ptx"
     command = ["compile", source, "--target", "cuda:sm_80", "--emit", "ptx", "-o", ptx]
     subprocess.run([BUILD / "bin/ingot", *command], check=True)
     assert ".entry" in ptx.read_text()
     assert ".extern .func" not in ptx.read_text()
-    subprocess.run([ptxas(), "-arch=sm_80", ptx, "-o", tmp_path / "math.cubin"], check=True)
+    if full or element == "f32":
+        subprocess.run([ptxas(), "-arch=sm_80", ptx, "-o", tmp_path / "math.cubin"], check=True)
