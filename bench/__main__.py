@@ -5,7 +5,7 @@ import sys
 from collections.abc import Collection
 from pathlib import Path
 
-from bench import Failure, ablation, accuracy, dynamic, generate, matmul, speed, tutorial
+from bench import Failure, ablation, accuracy, dynamic, generate, gpu, matmul, speed, tutorial
 from bench.cache import exported
 from bench.models import EXPORTERS, GPT2_CACHE, MODELS, Model
 
@@ -57,7 +57,15 @@ def parse_arguments() -> argparse.Namespace:
     ]
     for sub in threaded:
         sub.add_argument("--threads", nargs="+", type=positive, default=[1, 2], metavar="N")
-    for sub in *threaded, command("ablation", "time Ingot without each optimisation", first):
+    on_gpu = command("gpu", "time Ingot, PyTorch and ONNX Runtime on an NVIDIA GPU", first)
+    on_gpu.add_argument(
+        "--precisions", nargs="+", choices=gpu.TOLERANCES, help="default: all that the GPU has"
+    )
+    for sub in (
+        *threaded,
+        on_gpu,
+        command("ablation", "time Ingot without each optimisation", first),
+    ):
         sub.add_argument("--turns", type=positive, default=5, help="for each engine (default: 5)")
         sub.add_argument("--seconds", type=float, default=0.5, help="of each turn (default: 0.5)")
     sub = commands.add_parser("matmul", help="time matrix products against the FMA ceiling")
@@ -74,7 +82,9 @@ def main() -> int:
     if args.command == "tutorial":
         tutorial.run()
         return 0
-    is_timed = args.command in ("speed", "ablation")
+    # Before the exports, which take minutes.
+    device = gpu.find_device() if args.command == "gpu" else None
+    is_timed = args.command in ("speed", "ablation", "gpu")
     models = args.models or [m for m in args.known if m.target or not is_timed]
     files = [
         (model, exported(model, exporter, args.cache))
@@ -88,6 +98,9 @@ def main() -> int:
         return 0 if accuracy.run(files, args.levels) else 1
     if run := COMPARISONS.get(args.command):
         return 0 if run(files, speed.Plan(args.threads, args.turns, args.seconds)) else 1
+    if device:
+        plan = speed.Plan([1], args.turns, args.seconds)
+        return 0 if gpu.run(files, device, args.precisions, plan) else 1
     if args.command == "ablation":
         ablation.run(files, speed.Plan([1], args.turns, args.seconds))
     return 0

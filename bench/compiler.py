@@ -21,13 +21,13 @@ class Compiled:
     peak_bytes: int
 
 
-def _compile(path: Path, folder: str, opt_level: int, dims: dict[str, int]) -> Compiled:
+def _compile(path: Path, folder: str, options: dict[str, Any]) -> Compiled:
     import ingot
 
     library = Path(folder, "model.so")
     try:
         start = time.perf_counter()
-        model = ingot.compile(path, opt_level=opt_level, dims=dims)
+        model = ingot.compile(path, **options)
         seconds = time.perf_counter() - start
         model.save(library)
     except ingot.Error as error:
@@ -37,8 +37,9 @@ def _compile(path: Path, folder: str, opt_level: int, dims: dict[str, int]) -> C
 
 
 def compile_model(
-    path: Path, folder: str, opt_level: int = 2, dims: Mapping[str, int] | None = None
+    path: Path, folder: str, opt_level: int = 2, dims: Mapping[str, int] | None = None, **flags: str
 ) -> Compiled:
     """Writes the library into `folder`, from a process whose only child is the compiler."""
+    options = {"opt_level": opt_level, "dims": dict(dims or {}), **flags}
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-        return process.submit(_compile, path, folder, opt_level, dict(dims or {})).result()
+        return process.submit(_compile, path, folder, options).result()

@@ -12,6 +12,8 @@ from bench import Failure
 from bench.data import Array, Feeds
 
 Run = Callable[[Feeds], list[Array]]
+# Takes a model's file and a number of threads.
+Loader = Callable[[Path, int], Run]
 T = TypeVar("T")
 
 
@@ -52,9 +54,9 @@ _run: Run
 _feeds: Feeds
 
 
-def _load(engine: str, path: Path, threads: int, feeds: Feeds) -> list[Array]:
+def _load(loader: Loader, path: Path, threads: int, feeds: Feeds) -> list[Array]:
     global _run, _feeds
-    _run, _feeds = ENGINES[engine](path, threads), feeds
+    _run, _feeds = loader(path, threads), feeds
     return _run(feeds)
 
 
@@ -78,8 +80,9 @@ def _turn(seconds: float) -> list[float]:
 class Engine:
     """One engine in a process of its own, which is idle between calls."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, loader: Loader | None = None) -> None:
         self.name = name
+        self._loader = loader or ENGINES[name]
         self._process = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
 
     def __enter__(self) -> Self:
@@ -90,7 +93,7 @@ class Engine:
 
     def load(self, path: Path, threads: int, feeds: Feeds) -> list[Array]:
         """Loads a model, and returns its outputs for `feeds`."""
-        return self._call(_load, self.name, path, threads, feeds)
+        return self._call(_load, self._loader, path, threads, feeds)
 
     def turn(self, seconds: float) -> list[float]:
         """Warms up, runs for about `seconds`, and returns how long each run took."""

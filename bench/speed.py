@@ -37,17 +37,22 @@ def take_turns(
 ) -> dict[str, float]:
     """Returns each one's median seconds for a run, once its outputs agree with the first's."""
     outputs = {name: e.load(path, threads, feeds) for name, (e, path) in contestants.items()}
-    first, *_ = names = list(contestants)
+    first, *_ = contestants
     for name, got in outputs.items():
         if (error := relative_error(got, outputs[first])) > TOLERANCE:
             raise Failure(f"{name} differs from {first} by {error:.2g}")
+    return time_in_turns({name: engine for name, (engine, _) in contestants.items()}, plan)
 
+
+def time_in_turns(engines: Mapping[str, Engine], plan: Plan) -> dict[str, float]:
+    """Returns each one's median seconds for a run of the model that it has loaded."""
+    names = list(engines)
     # Short turns spread whatever else the machine does over all the engines.
     times: dict[str, list[float]] = {name: [] for name in names}
     for _turn in range(plan.turns):
         for name in names:
             time.sleep(PAUSE)
-            times[name] += contestants[name][0].turn(plan.seconds)
+            times[name] += engines[name].turn(plan.seconds)
         names = names[1:] + names[:1]
     return {name: statistics.median(samples) for name, samples in times.items()}
 
