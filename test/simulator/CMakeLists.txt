@@ -10,7 +10,7 @@ set_target_properties(ingot-simulator PROPERTIES
 target_compile_options(ingot-simulator PRIVATE -O2 -ffp-contract=off -fno-math-errno
                        -fno-strict-aliasing -Wall -Wextra
                        -Wno-unused-parameter -Wno-missing-field-initializers)
-target_link_options(ingot-simulator PRIVATE LINKER:--version-script=${exports})
+target_link_options(ingot-simulator PRIVATE LINKER:--no-undefined,--version-script=${exports})
 target_include_directories(ingot-simulator PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 
 # The simulator runs where it is built, so it uses that machine's widest vectors.
