@@ -40,6 +40,8 @@ def read_stages(kernel):
 
 
 class Scheduler:
+    prefetches = True
+
     def __init__(self, rng):
         self.rng = rng
         self.names = (f"v{i}" for i in range(10**6))
@@ -120,7 +122,7 @@ class Scheduler:
         if column in own and self.chance(0.5):
             at = [self.site(hosts)] if self.chance(0.5) else []
             stage.do("pack", "rhs", column, self.rng.choice([3, 4, 8, 16]), *at)
-        if self.chance(0.2):
+        if self.prefetches and self.chance(0.2):
             stage.do("prefetch", "rhs", self.site(hosts))
 
     def schedule(self, stages):
@@ -150,3 +152,31 @@ class Scheduler:
                 self.operands(stage, own, hosts[-2:])
             lines.append(f"{stage.name}: {' '.join(stage.directives)}")
         return lines
+
+
+class GpuScheduler(Scheduler):
+    """Binds loops to blocks, warps and threads in place of running them in parallel."""
+
+    prefetches = False
+
+    def mark(self, stage, may_be_parallel):
+        super().mark(stage, may_be_parallel=False)
+        if may_be_parallel:
+            stage.do("threads", self.rng.choice([32, 64, 96]))
+            for loop in stage.loops:
+                if loop.kind or loop.reduced or loop.inside or self.chance(0.3):
+                    break
+                loop.kind = "block"
+                stage.do("bind", "block", loop.name)
+        levels, previous = ["warp", "thread"], None
+        for loop in stage.loops:
+            if loop.kind:
+                previous = None
+            elif previous and previous.reduced == loop.reduced and self.chance(0.4):
+                loop.kind = None if previous.name in loop.inside else previous.kind
+            elif levels and self.chance(0.4):
+                loop.kind = "thread" if loop.reduced else self.rng.choice(levels)
+                levels = levels[levels.index(loop.kind) + 1 :]
+            previous = loop if loop.kind in ("warp", "thread") else None
+            if previous:
+                stage.do("bind", loop.kind, loop.name)

@@ -11,7 +11,7 @@ import pytest
 import ingot
 from dynamic import DynamicGraph
 from harness import ROOT, compare
-from random_schedule import Scheduler, read_stages
+from random_schedule import GpuScheduler, Scheduler, read_stages
 
 BIN = ROOT / "build" / "bin"
 
@@ -94,11 +94,11 @@ FAMILIES = {
 }
 
 
-def reschedule(module, rng):
+def reschedule(module, scheduler):
     """Replaces every kernel's schedule with a random one."""
 
     def replace(kernel):
-        lines = json.dumps(Scheduler(rng).schedule(read_stages(kernel[0])))
+        lines = json.dumps(scheduler.schedule(read_stages(kernel[0])))
         text, count = re.subn(r"#ingot\.schedule<\[.*?\]>", f"#ingot.schedule<{lines}>", kernel[0])
         assert count == 1
         return text
@@ -106,9 +106,9 @@ def reschedule(module, rng):
     return re.sub(r"^  func\.func private .*?^  }", replace, module, flags=re.M | re.S)
 
 
-def legal_module(module, rng):
+def legal_module(module, scheduler):
     for _ in range(200):
-        text = reschedule(module, rng)
+        text = reschedule(module, scheduler)
         command = [BIN / "ingot-opt", "--ingot-pack-constants", "-o", "/dev/null"]
         result = subprocess.run(command, input=text, capture_output=True, text=True, check=False)
         if result.returncode == 0:
@@ -123,17 +123,23 @@ def pytest_generate_tests(metafunc):
 
 @pytest.mark.parametrize("dynamic", [False, True], ids=["static", "dynamic"])
 @pytest.mark.parametrize("family", FAMILIES)
-def test_a_random_schedule_gives_the_reference_answer(family, dynamic, seed, tmp_path):
+@pytest.mark.parametrize("on_gpu", [False, True], ids=["cpu", "gpu"])
+def test_a_random_schedule_gives_the_reference_answer(
+    on_gpu, family, dynamic, seed, tmp_path, request
+):
+    target = request.getfixturevalue("gpu").target if on_gpu else "host"
     rng = random.Random(f"{family}{seed}")
     build, conv = FAMILIES[family]
     g, sizes = DynamicGraph(seed), Sizes(rng, dynamic)
     g.output(build(g, sizes))
     onnx.save(g.model(), tmp_path / "model.onnx")
-    flags = ["--conv", conv, "--stop-after", "schedule", "--emit", "mlir", "-o", "-"]
+    flags = ["--target", target, "--conv", conv]
+    flags += ["--stop-after", "schedule", "--emit", "mlir", "-o", "-"]
     module = subprocess.check_output([BIN / "ingot", "compile", tmp_path / "model.onnx", *flags])
-    (tmp_path / "model.mlir").write_text(legal_module(module.decode(), rng))
+    scheduler = (GpuScheduler if on_gpu else Scheduler)(rng)
+    (tmp_path / "model.mlir").write_text(legal_module(module.decode(), scheduler))
 
-    scheduled = ingot.compile(tmp_path / "model.mlir", threads=2)
+    scheduled = ingot.compile(tmp_path / "model.mlir", target=target, threads=2)
     assert not any(kernel["fallback"] for kernel in scheduled.report["kernels"])
     reference = ingot.compile(g.model(), opt_level=0)
     for extents in sizes.runs():
