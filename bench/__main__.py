@@ -5,7 +5,7 @@ import sys
 from collections.abc import Collection
 from pathlib import Path
 
-from bench import Failure, ablation, accuracy, dynamic, generate, gpu, matmul, speed, tutorial
+from bench import Failure, ablation, accuracy, dynamic, generate, gpu, matmul, ptx, speed, tutorial
 from bench.cache import exported
 from bench.models import EXPORTERS, GPT2_CACHE, MODELS, Model
 
@@ -68,6 +68,9 @@ def parse_arguments() -> argparse.Namespace:
     ):
         sub.add_argument("--turns", type=positive, default=5, help="for each engine (default: 5)")
         sub.add_argument("--seconds", type=float, default=0.5, help="of each turn (default: 0.5)")
+    sub = command("ptx", "assemble each model's GPU kernels, and look for spills", first)
+    sub.add_argument("--architectures", nargs="+", default=ptx.ARCHITECTURES, metavar="sm_NN")
+    sub.add_argument("--precisions", nargs="+", choices=gpu.TOLERANCES, default=ptx.PRECISIONS)
     sub = commands.add_parser("matmul", help="time matrix products against the FMA ceiling")
     sub.add_argument("--target", default="host", help="host (default), or an x86-64 level")
     commands.add_parser("tutorial", help="time the steps of the schedule tutorial")
@@ -84,8 +87,8 @@ def main() -> int:
         return 0
     # Before the exports, which take minutes.
     device = gpu.find_device() if args.command == "gpu" else None
-    is_timed = args.command in ("speed", "ablation", "gpu")
-    models = args.models or [m for m in args.known if m.target or not is_timed]
+    is_headline = args.command in ("speed", "ablation", "gpu", "ptx")
+    models = args.models or [m for m in args.known if m.target or not is_headline]
     files = [
         (model, exported(model, exporter, args.cache))
         for model in models
@@ -96,6 +99,8 @@ def main() -> int:
         raise Failure(f"none of those models is exported with {' or '.join(args.exporters)}")
     if args.command == "accuracy":
         return 0 if accuracy.run(files, args.levels) else 1
+    if args.command == "ptx":
+        return 0 if ptx.run(files, args.architectures, args.precisions) else 1
     if run := COMPARISONS.get(args.command):
         return 0 if run(files, speed.Plan(args.threads, args.turns, args.seconds)) else 1
     if device:
