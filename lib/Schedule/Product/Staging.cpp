@@ -174,13 +174,13 @@ bool StagedOperand::allowsWidth(int64_t lanes) const {
 void StagedOperand::chooseAccess() {
   constexpr int64_t kMinAsyncBytes = 4;
   Source first = locate(0, {0, 0});
-  auto strideTo = [&](const TilePoint &next) {
+  auto isNextTo = [&](const TilePoint &next) {
     std::optional<Index> from = mainAddress(first);
-    int64_t stride =
-        from ? space.typical(*mainAddress(locate(0, next)) - *from) : 0;
-    return stride == 0 ? Range::kUnbounded : std::abs(stride);
+    return from && space.typical(*mainAddress(locate(0, next)) - *from) == 1;
   };
-  tile.isAlongTerms = strideTo({0, 1}) <= strideTo({1, 0});
+  // If neither way is contiguous, a thread's pieces should at least share their
+  // term, so that it finds the term's place in a window only once in a step.
+  tile.isAlongTerms = isNextTo({0, 1}) || !isNextTo({1, 0});
 
   int64_t bytes = elementBytes(tile.elementType);
   width = std::min(kAccessBytes / bytes, tile.lineSize());
