@@ -11,6 +11,7 @@ from onnx import TensorProto
 import ingot
 from gpu import BUILD, ptxas
 from harness import Graph, check, compare, run_onnxruntime
+from sweep import draw, pick
 
 SECTOR_BYTES = 32
 F16, F32 = np.float16, np.float32
@@ -142,6 +143,52 @@ def test_one_sum_is_shared_among_blocks(gpu):
     g = Graph()
     g.output(g.ReduceSum(g.Abs(g.input([1 << 18]))))
     assert run(gpu, g)[0].blocks >= 32
+
+
+def add_random_kernel(g, dynamic):
+    """Large enough for tiles, teams and parts, which the random graphs' tensors are not."""
+    rng = g.rng
+    sides = [1, 2, 3, 4, 7, 8, 20, 33, 64, 100, 257, 1030, 9001]
+    shape = draw(
+        lambda: rng.choice(sides, rng.integers(1, 6)).tolist(), lambda s: 999 < np.prod(s) < 80000
+    )
+    x = g.input(shape)
+    names = [f"{x}_{i}" if dynamic and rng.random() < 0.4 else n for i, n in enumerate(shape)]
+    g.declared[x] = list(names)
+
+    def broadcast(x):
+        kept = rng.random(len(shape)) < 0.5
+        other = g.input([n if keep else 1 for n, keep in zip(shape, kept, strict=True)])
+        g.declared[other] = [n if keep else 1 for n, keep in zip(names, kept, strict=True)]
+        return g.Add(x, other)
+
+    def transpose(x):
+        order = rng.permutation(len(shape)).tolist()
+        shape[:], names[:] = [shape[i] for i in order], [names[i] for i in order]
+        return g.Transpose(x, perm=order)
+
+    def axes():
+        return rng.permutation(len(shape))[: rng.integers(1, 4)].tolist()
+
+    for _ in range(rng.integers(1, 3)):
+        x = pick(rng, [broadcast, broadcast, transpose, transpose, g.Tanh])(x)
+    ends = [
+        lambda: x,
+        lambda: transpose(g.Softmax(x, axis=axes()[0])),
+        lambda: g.Softmax(x, axis=axes()[0]),
+        lambda: transpose(g.ReduceL1(x, axes())),
+        lambda: g.ReduceMax(x, axes(), keepdims=0),
+        lambda: g.Sub(x, g.ReduceMean(g.Abs(x), axes())),
+    ]
+    g.output(pick(rng, [ends[0], *ends])())
+
+
+def test_random_shapes(gpu, full):
+    for seed in range(20 if full else 2):
+        g = Graph(seed)
+        for _ in range(16):
+            add_random_kernel(g, dynamic=seed % 2)
+        check(g.model(), g.feeds, target=gpu.target)
 
 
 def ptx_of(g, folder, *flags):
