@@ -51,6 +51,8 @@ def typed(g, shape, dtype):
         ([128, 384], [128, 1], F16),
         ([211, 53], [53], F32),
         ([211, 53], [211, 1], F16),
+        ([3001, 11], [3001, 1], F32),
+        ([1, 1280, 7, 7], [1280, 1, 1], F16),
         ([2, 96, 7, 7], [96, 1, 1], F32),
         ([1, 24, 28, 28], [24, 1, 1], F32),
         ([4, 16, 1, 64], [1, 16, 32, 64], F32),
@@ -64,6 +66,15 @@ def test_elementwise_kernels_use_their_sectors(gpu, shape, other, dtype):
     g.output(g.Abs(g.Add(typed(g, shape, dtype), typed(g, other, dtype))))
     (launch,) = run(gpu, g, tolerance=1e-3)
     assert_coalesced([launch])
+    # No block reads much more of an operand than it needs.
+    assert launch.loaded_bytes <= 2.1 * launch.stored_bytes
+
+
+def test_many_broadcasts_use_their_sectors(gpu):
+    g = Graph()
+    mean, scale, shift = (g.input([24, 1, 1]) for _ in range(3))
+    g.output(g.Add(g.Mul(g.Sub(g.input([2, 24, 16, 16]), mean), scale), shift))
+    assert_coalesced(run(gpu, g))
 
 
 def test_mixed_widths_and_gathered_rows_use_their_sectors(gpu):

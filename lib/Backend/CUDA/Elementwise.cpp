@@ -5,9 +5,10 @@
 //     thread tx            neighbours take neighbouring vectors
 //       16 bytes, or as many as every access is aligned to
 //
-// Rows of an odd length would leave each thread one element. If only small
-// broadcast operands care where a row ends, each block copies those to shared
-// memory, and its vectors run on from one row into the next.
+// Rows of an odd length would leave each thread one element, and a broadcast
+// element costs a warp a whole sector. Where either is due to small operands
+// alone, each block copies its part of those to shared memory, and its vectors
+// run on from one row into the next.
 
 #include "Stages.h"
 
@@ -20,9 +21,23 @@ static bool scheduleAcrossRows(ScheduleBuilder &schedule, const Launch &launch,
                                unsigned last, int64_t lanes) {
   const Algorithm &algorithm = launch.algorithm;
   const Node &out = algorithm.nodes.back();
+  unsigned first = 0;
+  while (out.shape[first] == 1)
+    ++first;
+  std::vector<Transfer> loads = loadsOf(algorithm, algorithm.root());
+  // A block reads little of these: all there is, or an element for each slice.
   auto isSmall = [&](const Node &node) {
-    return node.kind == Node::Argument && isStatic(node.shape) &&
-           sizeOf(node.shape) <= launch.threads * lanes / 2;
+    if (isStatic(node.shape) &&
+        sizeOf(node.shape) <= launch.threads * lanes / 2)
+      return true;
+    AffineExpr slice = getAffineDimExpr(first, out.elementType.getContext());
+    return first < last && product(node.shape) == out.shape[first] &&
+           llvm::all_of(
+               loads,
+               [&](const Transfer &load) {
+                 return load.tensor != &node ||
+                        load.map.getResultPosition(slice);
+               });
   };
   Shape dense = contiguousStrides(out.shape);
   auto isOneRun = [&](const Transfer &transfer) {
@@ -36,11 +51,11 @@ static bool scheduleAcrossRows(ScheduleBuilder &schedule, const Launch &launch,
     return !node.isReduction() && node.guards.empty() &&
            llvm::all_of(node.reads, [](auto &read) { return !!read.map; });
   };
-  if (!isStatic(ArrayRef(out.shape).drop_front()) ||
+  if (!isStatic(ArrayRef(out.shape).drop_front(first + 1)) ||
       sizeOf(out.shape) < launch.threads * lanes ||
       !llvm::all_of(algorithm.nodes, isPlain) ||
       !llvm::all_of(storesOf(algorithm, algorithm.root()), isOneRun) ||
-      !llvm::all_of(loadsOf(algorithm, algorithm.root()), [&](auto &load) {
+      !llvm::all_of(loads, [&](auto &load) {
         return isSmall(*load.tensor) || isOneRun(load);
       }))
     return false;
@@ -48,13 +63,16 @@ static bool scheduleAcrossRows(ScheduleBuilder &schedule, const Launch &launch,
   for (const Node &reader : algorithm.nodes)
     for (auto [i, read] : llvm::enumerate(reader.reads))
       if (const Node &operand = algorithm.nodes[read.node];
-          isSmall(operand) && sizeOf(operand.shape) > 1)
+          operand.kind == Node::Argument && isSmall(operand) &&
+          product(operand.shape) != 1)
         schedule.bind("thread",
                       cacheOperand(schedule, reader, i, "out." + kBlock));
   schedule.stage(out.name);
-  std::string run = mergeRun(schedule, out.loops, "x");
-  spreadOverThreads(schedule, {splitIntoVectors(schedule, run, lanes)},
-                    launch.threads);
+  std::string run =
+      mergeRun(schedule, ArrayRef(out.loops).drop_front(first), "x");
+  Names loops = ArrayRef(out.loops).take_front(first).vec();
+  loops.push_back(splitIntoVectors(schedule, run, lanes));
+  spreadOverThreads(schedule, loops, launch.threads);
   return true;
 }
 
@@ -79,9 +97,15 @@ void scheduleElementwise(ScheduleBuilder &schedule, const Launch &launch,
 
   unsigned last = *innermost, first = firstMergeableAxis(algorithm, id, last);
   int64_t lanes = alignedLanes(algorithm, id, first, last);
-  llvm::append_range(transfers, loadsOf(algorithm, id));
+  std::vector<Transfer> loads = loadsOf(algorithm, id);
+  llvm::append_range(transfers, loads);
+  // Two broadcasts for each vector waste just under a tenth of the sectors.
+  size_t broadcasts = llvm::count_if(loads, [&](const Transfer &load) {
+    return load.strides[last] == 0 && product(load.tensor->shape) != 1;
+  });
+  bool isWasteful = broadcasts > 2 * (loads.size() - broadcasts);
   if (int64_t widest = widestLanes(transfers, last);
-      isOut && lanes < widest &&
+      isOut && (lanes < widest || isWasteful) &&
       scheduleAcrossRows(schedule, launch, last, widest))
     return;
 
