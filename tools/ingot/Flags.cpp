@@ -140,8 +140,10 @@ ArrayRef<Command> commands() {
   static constexpr Flag compile[] = {
       {"-o", "FILE", "Where to write (default: after the model; - prints text)",
        setText<&Options::output>},
-      {"--emit", "shared|exe|mlir|llvm|asm|ptx|schedules",
-       "What to write (default: a shared library and its header)", setEmit},
+      {"--emit", "KIND",
+       "shared (default, with a header), exe, mlir, llvm, asm, ptx or "
+       "schedules",
+       setEmit},
       {"--stop-after", "STAGE", "Write the MLIR that a stage leaves",
        setText<&Options::stopAfter>},
       {"--report", "FILE.json", "Also describe the kernels and the memory",
