@@ -67,6 +67,9 @@ FAULTS = [
     ("write after read", STORE + BARRIER + load(1) + "?" + STORE, "", WARP_BARRIER),
     ("missing barrier", STORE + BARRIER + load(32) + "?" + STORE, WARP_BARRIER, BARRIER),
     ("write after read", STORE + BARRIER + load(1) + LOAD_OWN + "?" + STORE, "", WARP_BARRIER),
+    ("write after read",
+     STORE + BARRIER + "and.b32 %r1, %own, -16; ld.shared.u32 %r0, [%r1+12]; ?" + STORE,
+     "", WARP_BARRIER),
     ("write after write", STORE + "?" + store(1), "", WARP_BARRIER),
     ("write after write", STORE + "?" + store(32), WARP_BARRIER, BARRIER),
     ("write after write", "st.shared.u32 [%s], ?;", "%t", "7"),
@@ -180,6 +183,16 @@ def test_global_counts(simulator, size, stride, offset, distinct, sectors):
     counts = count(simulator, code)
     assert (counts.loaded_bytes, counts.loaded_sectors) == (distinct, sectors)
     assert (counts.stored_bytes, counts.stored_sectors) == (distinct, sectors)
+
+
+@pytest.mark.parametrize("lanes", [32, 19])
+def test_scattered_accesses_count_each_byte_once(simulator, lanes):
+    code = f"""mul.lo.u32 %r0, %t, %t; rem.u32 %r0, %r0, 37; mad.wide.u32 %rd0, %r0, 12, %data;
+        setp.lt.u32 %p0, %t, {lanes}; @%p0 ld.global.u32 %r0, [%rd0];"""
+    offsets = {t * t % 37 * 12 for t in range(lanes)}
+    counts = count(simulator, code)
+    assert counts.loaded_bytes == 4 * len(offsets)
+    assert counts.loaded_sectors == len({offset // 32 for offset in offsets})
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cinttypes>
+#include <utility>
 
 using namespace simulator;
 
@@ -85,6 +86,7 @@ void Access::locateGlobal(const uint32_t *sizes) {
       pointers[lane] = data + offset;
     }
     if (furthest <= found->second.bytes - bytes) {
+      isCompact = furthest <= INT32_MAX;
       isContiguous = !scattered && global == kAllLanes;
       return;
     }
@@ -154,6 +156,23 @@ void Access::locate(const uint32_t *sizes) {
   });
 }
 
+/// The number of different values.
+static unsigned countDistinct(const std::array<uint32_t, kLanes> &values) {
+  Words all, before, firstEqual = 0;
+  memcpy(&all, values.data(), sizeof all);
+  [&]<size_t... Lane>(std::index_sequence<Lane...>) {
+    before = __builtin_shufflevector(all, all, (Lane + 31) % kLanes...);
+  }(std::make_index_sequence<kLanes>());
+  int rises = -__builtin_reduce_add(all > before);
+  int falls = -__builtin_reduce_add(all < before);
+  // Around the ring of lanes, sorted values fall once.
+  if (falls <= 1)
+    return rises + 1;
+  for (unsigned lane = kLanes; lane--;)
+    firstEqual = all == values[lane] ? Words(lane) : firstEqual;
+  return std::popcount(__builtin_reduce_or(Words(1) << firstEqual));
+}
+
 void Access::count(uint64_t &bytes, uint64_t &sectors,
                    const uint32_t *sizes) const {
   if (!global || step.space == Space::Const)
@@ -165,6 +184,19 @@ void Access::count(uint64_t &bytes, uint64_t &sectors,
     return;
   }
   // Aligned accesses of one size are the same or apart, and within a sector.
+  if (isCompact && !sizes) {
+    std::array<uint32_t, kLanes> starts, holders;
+    const auto other = uint32_t(addresses[firstLane(global)]);
+#pragma nounroll
+    for (unsigned lane = 0; lane < kLanes; ++lane) {
+      auto own = uint32_t(addresses[lane]);
+      starts[lane] = global >> lane & 1 ? own : other;
+      holders[lane] = starts[lane] / kSectorBytes;
+    }
+    bytes += countDistinct(starts) * step.accessBytes;
+    sectors += countDistinct(holders);
+    return;
+  }
   // Each key has an address above five bits of size.
   uint64_t keys[kLanes], *end = keys, previous = 0;
   bool isSorted = true;

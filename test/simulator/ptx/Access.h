@@ -41,6 +41,8 @@ private:
 
   Warp &warp;
   const Step &step;
+  /// Whether the low 32 bits tell the global addresses apart.
+  bool isCompact = false;
   alignas(64) std::array<uint64_t, kLanes> addresses;
 };
 

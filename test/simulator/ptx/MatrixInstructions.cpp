@@ -67,7 +67,6 @@ namespace {
 
 /// A value for each lane.
 using Floats [[clang::ext_vector_type(kLanes)]] = float;
-using Words [[clang::ext_vector_type(kLanes)]] = uint32_t;
 using Shorts [[clang::ext_vector_type(kLanes)]] = uint16_t;
 using Halves [[clang::ext_vector_type(kLanes)]] = _Float16;
 

@@ -2,6 +2,7 @@
 #include "Warp.h"
 
 #include <algorithm>
+#include <utility>
 
 using namespace simulator;
 
@@ -159,19 +160,41 @@ void SharedMemory::checkWrite(const Warp &warp, const Step &step, unsigned lane,
                    cell << cellShift, why.c_str()));
 }
 
+/// Of the lanes whose numbers differ only in `Bit`, those that must be looked
+/// at: the upper one of each pair, if all pairs read the same.
+template <size_t Bit, size_t... Lane>
+static Mask withoutTwins(const SharedMemory::Offsets &offsets,
+                         std::index_sequence<Lane...>) {
+  Words own;
+  memcpy(&own, offsets.data(), sizeof own);
+  Words twin = __builtin_shufflevector(own, own, Lane ^ Bit...);
+  constexpr Mask kUpper = ((Mask(bool(Lane & Bit)) << Lane) | ...);
+  return __builtin_reduce_or(own != twin) ? kAllLanes : kUpper;
+}
+
 template <unsigned Cells>
 void SharedMemory::readCells(Warp &warp, const Step &step,
                              const Offsets &offsets, Mask lanes) {
   using Vector = Stamps<Cells>;
   const WarpState &state = warps[warp.index];
+  // In a broadcast, one lane stands for all that read the same.
+  Mask distinct = lanes;
+  if (lanes == kAllLanes && step.flow == Flow::Next) {
+    constexpr auto kEach = std::make_index_sequence<kLanes>();
+    distinct =
+        withoutTwins<1>(offsets, kEach) & withoutTwins<2>(offsets, kEach) &
+        withoutTwins<4>(offsets, kEach) & withoutTwins<8>(offsets, kEach) &
+        withoutTwins<16>(offsets, kEach);
+  }
   const Stamp blockTime = epoch, warpTime = state.synchronized,
-              now = state.now | warp.thread(0);
+              now = state.now | warp.thread(0) |
+                    (distinct == lanes ? 0 : kManyLanes);
   const unsigned shift = cellShift;
   const Stamp *written = writes.data();
   Stamp *seen = reads.data();
   // Subtracting 1 makes a cell that was never written look the latest of all.
   Vector latest = 0;
-  forEachLane(lanes, [&](unsigned lane) {
+  forEachLane(distinct, [&](unsigned lane) {
     size_t cell = offsets[lane] >> shift;
     Vector write, old;
     memcpy(&write, written + cell, sizeof(Stamp) * Cells);

@@ -11,6 +11,9 @@
 
 namespace simulator {
 
+/// A word for each lane.
+using Words [[clang::ext_vector_type(kLanes)]] = uint32_t;
+
 inline unsigned firstLane(Mask lanes) { return std::countr_zero(lanes); }
 
 template <typename Function>
