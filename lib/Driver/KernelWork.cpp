@@ -59,6 +59,12 @@ StringLiteral classifyWork(func::FuncOp kernel) {
              : kCopyWork;
 }
 
+/// Whether `scheduled` is `stage`, or what `rfactor` moved its products into.
+static bool isPartOf(StringRef scheduled, StringRef stage) {
+  return scheduled == stage ||
+         (scheduled.consume_back("_partial") && isPartOf(scheduled, stage));
+}
+
 double countTensorCoreFlops(func::FuncOp kernel,
                             ArrayRef<std::string> schedule) {
   // The `loops` stage reports a schedule that does not parse.
@@ -70,7 +76,7 @@ double countTensorCoreFlops(func::FuncOp kernel,
     auto name = stage->getAttrOfType<StringAttr>(kNameAttr);
     if (!name || llvm::none_of(directives, [&](const Directive &directive) {
           return directive.name == "tensorize" &&
-                 name.getValue() == directive.stage;
+                 isPartOf(directive.stage, name);
         }))
       continue;
     auto extents = stage->getAttrOfType<DimsAttr>(kExtentsAttr);

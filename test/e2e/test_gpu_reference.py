@@ -93,6 +93,15 @@ def test_the_report_counts_launches(gpu):
     assert compiled.report["launches"] == len(launches) > len(compiled.report["kernels"])
 
 
+@pytest.mark.parametrize(("m", "k", "is_split"), [(512, 64, False), (64, 4096, True)])
+def test_the_report_counts_what_tensor_cores_do(m, k, is_split, gpu):
+    g = Graph()
+    g.output(g.Relu(g.MatMul(g.input([m, k]), g.weight([k, 64]))))
+    report = ingot.compile(g.model(), target=gpu.target, precision="f16").report
+    assert ("rfactor" in str(report["kernels"])) == is_split
+    assert report["tensor_core_flops"] == 2 * m * k * 64
+
+
 def every_type():
     """A graph that computes in each type of element, and what it must give."""
     g = Graph()
