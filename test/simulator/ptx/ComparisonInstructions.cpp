@@ -43,8 +43,9 @@ static Slots compare(Decoder &decoder, Type type) {
       inverts = relation != 7;
     }
     run = forFloat(type.bytes, [&]<typename T>(T) {
-      return relation > Ge ? lanewise([](T a, T b) { return a == a && b == b; })
-                           : ordered<T>(Relation(relation));
+      return relation > Ge
+                 ? lanewise([](T a, T b) { return !std::isunordered(a, b); })
+                 : ordered<T>(Relation(relation));
     });
   } else {
     if (relation < 0 && type.kind == Type::Unsigned)
@@ -156,8 +157,8 @@ static bool decodeTestp(Decoder &decoder) {
     const Handler tests[] = {
         lanewise([](T a) { return std::isfinite(a); }),
         lanewise([](T a) { return std::isinf(a); }),
-        lanewise([](T a) { return a == a; }),
-        lanewise([](T a) { return a != a; }),
+        lanewise([](T a) { return !std::isnan(a); }),
+        lanewise([](T a) { return std::isnan(a); }),
         // PTX counts zeros as normal.
         lanewise([](T a) { return std::isnormal(a) || a == 0; }),
         lanewise([](T a) { return std::fpclassify(a) == FP_SUBNORMAL; })};

@@ -76,7 +76,7 @@ static Handler clampToInteger() {
     using Limits = std::numeric_limits<T>;
     constexpr T kNan =
         sizeof(F) == 8 || sizeof(T) == 8 ? T(1ull << (8 * sizeof(T) - 1)) : 0;
-    return a != a                  ? kNan
+    return std::isnan(a)           ? kNan
            : a <= F(Limits::min()) ? Limits::min()
            : a >= F(Limits::max()) ? Limits::max()
                                    : T(a);

@@ -185,7 +185,7 @@ static Handler extremum() {
     if constexpr (KeepsNan)
       return std::isunordered(a, b) ? std::numeric_limits<T>::quiet_NaN()
                                     : chosen;
-    return a != a ? b : b != b ? a : chosen;
+    return std::isnan(a) ? b : std::isnan(b) ? a : chosen;
   });
 }
 

@@ -7,6 +7,7 @@
 #include "Decoder.h"
 
 #include <bit>
+#include <cmath>
 
 namespace simulator {
 
@@ -18,11 +19,11 @@ inline float fromBFloat(uint16_t bits) {
   return std::bit_cast<float>(uint32_t(bits) << 16);
 }
 inline uint16_t toHalf(float value) {
-  return value != value ? 0x7fff : std::bit_cast<uint16_t>(_Float16(value));
+  return std::isnan(value) ? 0x7fff : std::bit_cast<uint16_t>(_Float16(value));
 }
 inline uint16_t toBFloat(float value) {
   auto bits = std::bit_cast<uint32_t>(value);
-  return value != value ? 0x7fff : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+  return std::isnan(value) ? 0x7fff : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
 }
 
 std::optional<Rounding> takeRounding(Decoder &decoder);
