@@ -1,5 +1,7 @@
 """Block products on a GPU: matmul, convolution and attention, in each precision."""
 
+import json
+import random
 import re
 import subprocess
 
@@ -12,6 +14,8 @@ from dynamic import DynamicGraph
 from gpu import BUILD, ptxas
 from harness import TOLERANCE, Graph, compare, run_onnxruntime
 from test_attention import HEADS_FIRST, KEYS_LAST, causal, eager, padding, sdpa
+
+INGOT = BUILD / "bin" / "ingot"
 
 LIMITS = {"f32": TOLERANCE, "tf32": 1e-2, "f16": 1e-2, "bf16": 5e-2}
 # Each instruction, with and without asynchronous copies.
@@ -209,6 +213,59 @@ def test_dynamic_attention(gpu, precision):
     check(gpu, g, precision, feeds=[g.feeds_at(b=2, s=1), g.feeds_at(b=1, s=150)])
 
 
+def random_product_schedule(rng, is_tensor):
+    parts = [rng.choice([16, 32, 64] if is_tensor else [1, 2, 4, 8]) for _ in "mn"]
+    workers = [rng.choice([1, 2, 4] if is_tensor else [8, 16]) for _ in "mn"]
+    m, n = (part * count for part, count in zip(parts, workers, strict=True))
+    threads = f"threads({workers[0] * workers[1] * (32 if is_tensor else 1)})"
+    product = (
+        f"split(mt, mw, mi, {parts[0]}) split(nt, nw, ni, {parts[1]}) "
+        f"split(k, ko, ki, {rng.choice([16, 32] if is_tensor else [1, 4, 8])}) "
+        f"reorder(mo, no, mw, nw, ko, mi, ni, ki) pipeline(ko, {rng.randint(1, 3)}) "
+    ) + ("bind(warp, mw, nw) tensorize(mi, ni, ki)" if is_tensor else "bind(thread, mw, nw)")
+    product = f"split(m, mo, mt, {m}) split(n, no, nt, {n}) {product}"
+    if rng.random() < 0.3:
+        return [
+            "matmul: rfactor(k, part, 24) compute_root() bind(block, m) bind(thread, n)",
+            f"matmul_partial: {product} bind(block, part, mo) {threads}",
+            "out: bind(block, d0) bind(thread, d1)",
+        ]
+    # A block's box need not be a whole number of tiles.
+    out = f"split(d0, mb, mt, {rng.choice([m, 50])}) split(d1, nb, nt, {rng.choice([n, 44])})"
+    return [
+        f"out: {out} reorder(mb, nb, mt, nt) bind(block, mb, nb) bind(thread, mt, nt) {threads}",
+        f"matmul: compute_at(out.nb) {product}",
+    ]
+
+
+def test_random_schedules(gpu, full, tmp_path):
+    onnx_path, mlir_path = tmp_path / "model.onnx", tmp_path / "model.mlir"
+    for seed in range(60 if full else 6):
+        rng = random.Random(seed)
+        architecture, precision = VARIANTS[seed % len(VARIANTS)]
+        if not gpu.can_run(architecture):
+            continue
+        sizes = {name: rng.choice([8, 33, 72, 128, 150]) for name in "mkn"}
+        m, k, n = (rng.choice([name, size, size]) for name, size in sizes.items())
+        g = DynamicGraph(seed)
+        a = g.Transpose(g.input([k, m])) if rng.random() < 0.5 else g.input([m, k])
+        b = g.Transpose(g.input([n, k])) if rng.random() < 0.5 else g.input([k, n])
+        g.output(g.Neg(g.MatMul(a, b)))
+        onnx.save(g.model(), onnx_path)
+        target = f"cuda:{architecture}"
+        flags = ["--target", target, "--precision", precision, "--stop-after", "schedule"]
+        module = subprocess.check_output(
+            [INGOT, "compile", onnx_path, *flags, "--emit", "mlir", "-o", "-"], text=True
+        )
+        lines = json.dumps(random_product_schedule(rng, precision != "f32"))
+        module, count = re.subn(r'(?<=#ingot\.schedule<)\[.*"matmul: .*?\](?=>)', lines, module)
+        assert count == 1
+        mlir_path.write_text(module)
+        feeds = g.feeds_at(**sizes)
+        got = ingot.compile(mlir_path, target=target).run(feeds)
+        compare(got, run_onnxruntime(g.model(), feeds), [lines], LIMITS[precision])
+
+
 def square_product(size, dtype):
     g = Graph()
     g.output(g.MatMul(matrix(g, size, size, False, dtype), matrix(g, size, size, False, dtype)))
@@ -241,7 +298,7 @@ def test_no_kernel_spills(tmp_path, architecture, precision):
     model, ptx = tmp_path / "model.onnx", tmp_path / "model.ptx"
     onnx.save(g.model(), model)
     flags = ["--target", f"cuda:{architecture}", "--precision", precision, "--emit", "ptx"]
-    subprocess.run([BUILD / "bin" / "ingot", "compile", model, *flags, "-o", ptx], check=True)
+    subprocess.run([INGOT, "compile", model, *flags, "-o", ptx], check=True)
     command = [assembler, "-v", f"-arch={architecture}", ptx, "-o", tmp_path / "model.cubin"]
     log = subprocess.run(command, check=True, capture_output=True, text=True).stderr
     figures = re.findall(r"(\d+) bytes (?:stack frame|spill stores|spill loads)", log)
