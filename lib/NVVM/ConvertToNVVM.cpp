@@ -153,6 +153,17 @@ static void requireBlockSize(LLVM::LLVMFuncOp function) {
     function->setAttr(NVVM::NVVMDialect::getReqntidAttrName(), size);
 }
 
+/// Unless told that one resident block will do, ptxas may spill a few registers
+/// to fit one more. Kernels that work on tiles in shared memory hide latency
+/// within a block, and need their registers more.
+static void keepRegisters(LLVM::LLVMFuncOp function) {
+  constexpr int64_t kTileBytes = 2048;
+  if (auto shared = function->getAttrOfType<IntegerAttr>(kSharedBytesAttr);
+      shared && shared.getInt() >= kTileBytes)
+    function->setAttr(NVVM::NVVMDialect::getMinctasmAttrName(),
+                      Builder(function).getI32IntegerAttr(1));
+}
+
 /// Upstream defines dynamic shared memory as an array of no elements, which
 /// LLVM prints as a single static byte.
 static void declareSharedMemory(LLVM::GlobalOp global) {
@@ -178,6 +189,7 @@ struct ConvertToNVVM : ingot::impl::ConvertToNVVMPassBase<ConvertToNVVM> {
     llvm::for_each(device.getOps<LLVM::GlobalOp>(), declareSharedMemory);
     for (auto function : device.getOps<LLVM::LLVMFuncOp>()) {
       requireBlockSize(function);
+      keepRegisters(function);
       markKernel(function);
     }
   }

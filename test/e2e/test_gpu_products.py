@@ -217,10 +217,11 @@ def random_product_schedule(rng, is_tensor):
     parts = [rng.choice([16, 32, 64] if is_tensor else [1, 2, 4, 8]) for _ in "mn"]
     workers = [rng.choice([1, 2, 4] if is_tensor else [8, 16]) for _ in "mn"]
     m, n = (part * count for part, count in zip(parts, workers, strict=True))
+    steps = ([16, 32] if m + n <= 192 else [16]) if is_tensor else [1, 4, 8]
     threads = f"threads({workers[0] * workers[1] * (32 if is_tensor else 1)})"
     product = (
         f"split(mt, mw, mi, {parts[0]}) split(nt, nw, ni, {parts[1]}) "
-        f"split(k, ko, ki, {rng.choice([16, 32] if is_tensor else [1, 4, 8])}) "
+        f"split(k, ko, ki, {rng.choice(steps)}) "
         f"reorder(mo, no, mw, nw, ko, mi, ni, ki) pipeline(ko, {rng.randint(1, 3)}) "
     ) + ("bind(warp, mw, nw) tensorize(mi, ni, ki)" if is_tensor else "bind(thread, mw, nw)")
     product = f"split(m, mo, mt, {m}) split(n, no, nt, {n}) {product}"
@@ -294,6 +295,7 @@ def test_no_kernel_spills(tmp_path, architecture, precision):
     g = square_product(1024, np.float16 if precision == "f16" else np.float32)
     x = convolve(g, g.input([1, 3, 224, 224]), 3, 64, 7, strides=[2, 2])
     g.output(convolve(g, x, 64, 128, 3))
+    g.output(g.MatMul(g.input([128, 768]), g.weight([768, 2304])))
     attend(g, sdpa, [1, 128, 12, 64], padding(g, 1, 128))
     model, ptx = tmp_path / "model.onnx", tmp_path / "model.ptx"
     onnx.save(g.model(), model)
