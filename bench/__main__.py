@@ -5,8 +5,9 @@ import sys
 from collections.abc import Collection
 from pathlib import Path
 
-from bench import Failure, ablation, accuracy, dynamic, generate, gpu, matmul, ptx, speed, tutorial
+from bench import Failure, ablation, accuracy, dynamic, generate, gpu, matmul, precision, ptx, speed, tutorial
 from bench.cache import exported
+from bench.data import TOLERANCES
 from bench.models import EXPORTERS, GPT2_CACHE, MODELS, Model
 
 COMPARISONS = {"speed": speed.run, "dynamic": dynamic.run, "generate": generate.run}
@@ -49,6 +50,7 @@ def parse_arguments() -> argparse.Namespace:
     sub.add_argument(
         "--levels", nargs="+", type=int, choices=(0, 2), help="default: 0 2, or 2 for a large model"
     )
+    sub.add_argument("--precision", choices=TOLERANCES, default="f32")
     first = ("torchscript",)
     threaded = [
         command("speed", "time Ingot, ONNX Runtime and OpenVINO", first),
@@ -59,7 +61,7 @@ def parse_arguments() -> argparse.Namespace:
         sub.add_argument("--threads", nargs="+", type=positive, default=[1, 2], metavar="N")
     on_gpu = command("gpu", "time Ingot, PyTorch and ONNX Runtime on an NVIDIA GPU", first)
     on_gpu.add_argument(
-        "--precisions", nargs="+", choices=gpu.TOLERANCES, help="default: all that the GPU has"
+        "--precisions", nargs="+", choices=TOLERANCES, help="default: all that the GPU has"
     )
     for sub in (
         *threaded,
@@ -70,9 +72,12 @@ def parse_arguments() -> argparse.Namespace:
         sub.add_argument("--seconds", type=float, default=0.5, help="of each turn (default: 0.5)")
     sub = command("ptx", "assemble each model's GPU kernels, and look for spills", first)
     sub.add_argument("--architectures", nargs="+", default=ptx.ARCHITECTURES, metavar="sm_NN")
-    sub.add_argument("--precisions", nargs="+", choices=gpu.TOLERANCES, default=ptx.PRECISIONS)
-    sub = commands.add_parser("matmul", help="time matrix products against the FMA ceiling")
-    sub.add_argument("--target", default="host", help="host (default), or an x86-64 level")
+    sub.add_argument("--precisions", nargs="+", choices=TOLERANCES, default=ptx.PRECISIONS)
+    for sub in (
+        commands.add_parser("matmul", help="time matrix products against the FMA ceiling"),
+        commands.add_parser("precision", help="time matrix products with narrow weights"),
+    ):
+        sub.add_argument("--target", default="host", help="host (default), or an x86-64 level")
     commands.add_parser("tutorial", help="time the steps of the schedule tutorial")
     return parser.parse_args()
 
@@ -81,6 +86,9 @@ def main() -> int:
     args = parse_arguments()
     if args.command == "matmul":
         matmul.run(args.target)
+        return 0
+    if args.command == "precision":
+        precision.run(args.target)
         return 0
     if args.command == "tutorial":
         tutorial.run()
@@ -98,7 +106,7 @@ def main() -> int:
     if not files:
         raise Failure(f"none of those models is exported with {' or '.join(args.exporters)}")
     if args.command == "accuracy":
-        return 0 if accuracy.run(files, args.levels) else 1
+        return 0 if accuracy.run(files, args.levels, args.precision) else 1
     if args.command == "ptx":
         return 0 if ptx.run(files, args.architectures, args.precisions) else 1
     if run := COMPARISONS.get(args.command):

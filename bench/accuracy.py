@@ -5,7 +5,7 @@ from pathlib import Path
 
 from bench import Failure
 from bench.compiler import compile_model
-from bench.data import TOLERANCE, Array, relative_error
+from bench.data import TOLERANCES, Array, relative_error
 from bench.engines import Engine
 from bench.models import Model
 from bench.table import Table
@@ -13,16 +13,18 @@ from bench.table import Table
 THREADS = 2
 
 
-def add_row(table: Table, model: Model, path: Path, level: int, want: list[Array]) -> bool:
+def add_row(
+    table: Table, model: Model, path: Path, level: int, want: list[Array], precision: str
+) -> bool:
     with tempfile.TemporaryDirectory() as folder, Engine("Ingot") as engine:
-        compiled = compile_model(path, folder, level, model.dims)
+        compiled = compile_model(path, folder, level, model.dims, precision=precision)
         error = relative_error(engine.load(compiled.library, THREADS, model.feeds()), want)
     report = compiled.report
     table.row(
         model.label(path),
         f"-O{level}",
         f"{error:.1e}",
-        "yes" if error <= TOLERANCE else "no",
+        "yes" if error <= TOLERANCES[precision] else "no",
         len(report["kernels"]),
         report["transposes"],
         report["copies"],
@@ -32,10 +34,10 @@ def add_row(table: Table, model: Model, path: Path, level: int, want: list[Array
         f"{compiled.seconds:.1f}",
         f"{compiled.peak_bytes / 2**20:.0f}",
     )
-    return error <= TOLERANCE
+    return error <= TOLERANCES[precision]
 
 
-def run(files: list[tuple[Model, Path]], levels: list[int] | None) -> bool:
+def run(files: list[tuple[Model, Path]], levels: list[int] | None, precision: str) -> bool:
     """Prints the table, and returns whether every model ran and was right."""
     counts = ["kernels", "transposes", "copies", "fallbacks"]
     memory = ["arena, MiB", "arena / peak"]
@@ -48,7 +50,7 @@ def run(files: list[tuple[Model, Path]], levels: list[int] | None) -> bool:
             want = engine.load(path, THREADS, model.feeds())
         for level in levels or ([2] if model.large else [0, 2]):
             try:
-                passed &= add_row(table, model, path, level, want)
+                passed &= add_row(table, model, path, level, want, precision)
             except Failure as failure:
                 table.failed(f"{model.label(path)} -O{level}", failure)
                 passed = False

@@ -12,6 +12,8 @@ Feeds = dict[str, Array]
 
 # The limit on relative_error in f32.
 TOLERANCE = 1e-4
+# The same for each --precision.
+TOLERANCES = {"f32": TOLERANCE, "tf32": 1e-2, "f16": 1e-2, "bf16": 5e-2}
 
 
 def images(seed: int, batch: int = 1, height: int = 224, width: int = 224) -> Feeds:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from bench import Failure
 from bench.compiler import compile_model
-from bench.data import TOLERANCE, Array, relative_error
+from bench.data import TOLERANCES, Array, relative_error
 from bench.engines import Engine
 from bench.gpu_peers import PEERS, Peer
 from bench.models import Model
@@ -19,7 +19,6 @@ from bench.speed import Plan, specialise, time_in_turns
 from bench.table import Table
 
 # The limit on relative_error, against ONNX Runtime in f32 on the CPU.
-TOLERANCES = {"f32": TOLERANCE, "tf32": 1e-2, "f16": 1e-2, "bf16": 5e-2}
 ARCHITECTURES = (75, 80, 90)
 # CUdevice_attribute's values for the two parts of the compute capability.
 MAJOR, MINOR = 75, 76

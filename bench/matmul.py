@@ -13,7 +13,7 @@ import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
 from bench import Failure
-from bench.data import TOLERANCE, Array, relative_error
+from bench.data import TOLERANCES, Array, relative_error
 from bench.table import Table
 
 # M, N and K, and the share of the ceiling that the default schedule should reach.
@@ -65,7 +65,8 @@ def load_matmul(m: int, n: int, k: int, **options: Any) -> Callable[[], float]:
     rng = np.random.default_rng(0)
     x, w = rng.standard_normal((m, k), np.float32), rng.standard_normal((k, n), np.float32)
     model = ingot.compile(matmul_model(m, w), **options)
-    if (error := relative_error(model.run({"x": x}), [x @ w])) > TOLERANCE:
+    error = relative_error(model.run({"x": x}), [x @ w])
+    if error > TOLERANCES[options.get("precision", "f32")]:
         raise Failure(f"{m}x{n}x{k} differs from NumPy by {error:.2g}")
 
     def work() -> float:
