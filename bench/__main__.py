@@ -5,7 +5,19 @@ import sys
 from collections.abc import Collection
 from pathlib import Path
 
-from bench import Failure, ablation, accuracy, dynamic, generate, gpu, matmul, precision, ptx, speed, tutorial
+from bench import (
+    Failure,
+    ablation,
+    accuracy,
+    dynamic,
+    generate,
+    gpu,
+    matmul,
+    precision,
+    ptx,
+    speed,
+    tutorial,
+)
 from bench.cache import exported
 from bench.data import TOLERANCES
 from bench.models import EXPORTERS, GPT2_CACHE, MODELS, Model

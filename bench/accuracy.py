@@ -37,7 +37,7 @@ def add_row(
     return error <= TOLERANCES[precision]
 
 
-def run(files: list[tuple[Model, Path]], levels: list[int] | None, precision: str) -> bool:
+def run(files: list[tuple[Model, Path]], levels: list[int] | None, precision: str = "f32") -> bool:
     """Prints the table, and returns whether every model ran and was right."""
     counts = ["kernels", "transposes", "copies", "fallbacks"]
     memory = ["arena, MiB", "arena / peak"]

@@ -18,7 +18,6 @@ from bench.models import Model
 from bench.speed import Plan, specialise, time_in_turns
 from bench.table import Table
 
-# The limit on relative_error, against ONNX Runtime in f32 on the CPU.
 ARCHITECTURES = (75, 80, 90)
 # CUdevice_attribute's values for the two parts of the compute capability.
 MAJOR, MINOR = 75, 76

@@ -31,6 +31,10 @@ struct AutocastEntry {
   std::function<void(mlir::Operation *)> adapt;
   /// Optional, with `Narrow`: lets the op round its f32 operands to tf32.
   std::function<void(mlir::Operation *)> allowTf32;
+  /// Optional, with `Narrow`: whether this op would gain little. Such ops are
+  /// kept where they open a model, since all that follows amplifies their
+  /// error.
+  std::function<bool(mlir::Operation *)> gainsLittle;
 };
 
 } // namespace ingot

@@ -45,4 +45,17 @@ Expr fmod(Expr x, Expr y) {
   return select(isNeeded, result, select(isDefined, x, kNaN));
 }
 
+/// No step makes a subnormal f32, which a CPU would flush.
+Expr widenHalf(Expr x) {
+  constexpr int kSign = 0x8000, kSmallestNormal = 0x400, kInfinite = 0x7c00;
+  constexpr int kRebias = (127 - 15) << 23;
+  Expr bits = x.asInteger().convert<arith::ExtUIOp>(x.builder().getI32Type());
+  Expr magnitude = bits & (kSign - 1);
+  Expr normal = (magnitude << 13) + kRebias;
+  Expr subnormal = (magnitude.toFloat() * 0x1p-24).asInteger();
+  Expr result = select(magnitude < kInfinite, normal, normal + kRebias);
+  result = select(magnitude < kSmallestNormal, subnormal, result);
+  return (result | (bits & kSign) << 16).asFloat();
+}
+
 } // namespace ingot::expansion

@@ -55,6 +55,19 @@ static LogicalResult expandLog(math::LogOp op, PatternRewriter &rewriter) {
   return expand<math::LogOp, expansion::log>(op, rewriter);
 }
 
+/// A CPU too old for a fused multiply-add cannot convert f16 either, and LLVM
+/// would make a call for each lane.
+static LogicalResult expandHalves(arith::ExtFOp op, PatternRewriter &rewriter) {
+  const Target &target = Target::of(op);
+  if (target.gpu || target.hasFma ||
+      !getElementTypeOrSelf(op.getIn()).isF16() ||
+      !getElementTypeOrSelf(op.getType()).isF32())
+    return failure();
+  expansion::Builder b(op, rewriter);
+  rewriter.replaceOp(op, expansion::widenHalf({b, op.getIn()}).value());
+  return success();
+}
+
 static LogicalResult splitSincos(math::SincosOp op, PatternRewriter &rewriter) {
   Value sine = math::SinOp::create(rewriter, op.getLoc(), op.getOperand());
   Value cosine = math::CosOp::create(rewriter, op.getLoc(), op.getOperand());
@@ -93,6 +106,7 @@ static RewritePatternSet collectPatterns(MLIRContext *context) {
   patterns.add(expand<math::SinhOp, expansion::sinh>);
   patterns.add(expand<math::TanOp, expansion::tan>);
   patterns.add(expand<math::TanhOp, expansion::tanh>);
+  patterns.add(expandHalves);
   patterns.add(splitSincos);
 
   math::populateExpansionPatterns(patterns, {"clampf"});

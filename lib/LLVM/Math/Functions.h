@@ -56,6 +56,8 @@ Expr atan2(Expr y, Expr x);
 // Exact.cpp
 Expr round(Expr x);
 Expr fmod(Expr x, Expr y);
+/// From f16 to f32.
+Expr widenHalf(Expr x);
 
 } // namespace ingot::expansion
 

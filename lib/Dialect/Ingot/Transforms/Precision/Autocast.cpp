@@ -27,15 +27,23 @@ static const AutocastEntry &entryOf(Operation *op) {
   return KernelRegistry::global().autocastOf(op);
 }
 
-/// The ops that ask for narrow operands, and so far work in f32 alone.
+/// The ops that ask for narrow operands, and so far work in f32 alone. They
+/// start with the first that gains much by it, if any does.
 static SmallVector<Operation *> findProducts(Block &block) {
   auto isWide = [](Type type) { return getElementTypeOrSelf(type).isF32(); };
-  return llvm::filter_to_vector(
+  SmallVector<Operation *> products = llvm::filter_to_vector(
       llvm::make_pointer_range(block), [&](Operation *op) {
         return entryOf(op).policy == AutocastPolicy::Narrow &&
                llvm::all_of(op->getOperandTypes(), isWide) &&
                llvm::all_of(op->getResultTypes(), isWide);
       });
+  auto *first = llvm::find_if(products, [](Operation *op) {
+    const auto &gainsLittle = entryOf(op).gainsLittle;
+    return !gainsLittle || !gainsLittle(op);
+  });
+  if (first != products.end())
+    products.erase(products.begin(), first);
+  return products;
 }
 
 static bool weightsFit(Operation *op, FloatType narrow) {

@@ -12,9 +12,8 @@ using namespace mlir;
 namespace ingot {
 
 template <typename Op>
-static AutocastEntry product(std::function<bool(Operation *)> applies = {}) {
+static AutocastEntry productEntry() {
   return {.policy = AutocastPolicy::Narrow,
-          .applies = std::move(applies),
           .adapt =
               [](Operation *op) {
                 cast<Op>(op).setTf32(false);
@@ -28,6 +27,16 @@ static AutocastEntry product(std::function<bool(Operation *)> applies = {}) {
 /// positions into angles, which need every bit.
 static bool hasSum(Operation *matmul) {
   return shapeOf(cast<MatmulOp>(matmul).getLhs()).back() != 1;
+}
+
+/// Such a layer has few weights, and waits for memory rather than arithmetic.
+static bool hasShortSum(Operation *op) {
+  constexpr int64_t kShortSum = 32;
+  auto conv = cast<ConvOp>(op);
+  ArrayRef<int64_t> weights = conv.getWeights().getType().getShape();
+  return ShapedType::getNumElements(conv.getLayout() == Layout::Nhwc
+                                        ? weights.drop_back()
+                                        : weights.drop_front()) <= kShortSum;
 }
 
 static bool picksElement(Operation *pool) {
@@ -64,8 +73,12 @@ static void add(KernelRegistry &registry, const AutocastEntry &entry) {
 
 void registerAutocastEntries(KernelRegistry &registry) {
   using enum AutocastPolicy;
-  add<ConvOp>(registry, product<ConvOp>());
-  add<MatmulOp>(registry, product<MatmulOp>(hasSum));
+  AutocastEntry conv = productEntry<ConvOp>();
+  conv.gainsLittle = hasShortSum;
+  add<ConvOp>(registry, conv);
+  AutocastEntry matmul = productEntry<MatmulOp>();
+  matmul.applies = hasSum;
+  add<MatmulOp>(registry, matmul);
   add<BroadcastOp, ConcatOp, GatherOp, ReshapeOp, SliceOp, TransposeOp>(
       registry, {.policy = Follow});
   add<PadOp>(registry, {.policy = Follow, .adapt = roundFiller});
