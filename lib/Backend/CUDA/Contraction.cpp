@@ -65,9 +65,9 @@ private:
   }
   Names fuseSides(ScheduleBuilder &schedule, const Node &of) const {
     auto fuse = [&](const AxisRun &run, const std::string &name) {
-      return fuseAll(schedule,
-                     ArrayRef(of.loops).slice(run.begin, run.end - run.begin),
-                     name);
+      return mergeRun(schedule,
+                      ArrayRef(of.loops).slice(run.begin, run.end - run.begin),
+                      name);
     };
     std::string columns = fuse(axes[1], "nr");
     return {fuse(axes[0], "mr"), columns};

@@ -18,6 +18,13 @@ Schedules scheduleWindow(const Algorithm &, const Target &, size_t limit);
 /// Any kernel: elementwise ones, and reductions with what surrounds them.
 Schedules scheduleGeneral(const Algorithm &, const Target &, size_t limit);
 
+/// As `fuseAll`, but from the outermost loop inwards. Each axis then follows
+/// from the quotient by the next, a chain that the generator always joins up
+/// again into one contiguous address. The loops after the first must be static.
+std::string mergeRun(ScheduleBuilder &schedule,
+                     llvm::ArrayRef<std::string> loops,
+                     const std::string &name);
+
 /// Makes a stage that is computed at the root a launch of its own. Whatever it
 /// reads is inline, or computed whole before it.
 void scheduleWholeStage(ScheduleBuilder &schedule, const Algorithm &algorithm,

@@ -24,13 +24,6 @@ struct Launch {
 
 inline constexpr int64_t kDefaultThreads = 256;
 
-/// As `fuseAll`, but from the outermost loop inwards. Each axis then follows
-/// from the quotient by the next, a chain that the generator always joins up
-/// again into one contiguous address. The loops after the first must be static.
-std::string mergeRun(ScheduleBuilder &schedule,
-                     llvm::ArrayRef<std::string> loops,
-                     const std::string &name);
-
 /// Gives each iteration of the current stage's outermost `loops` a thread.
 void spreadOverThreads(ScheduleBuilder &schedule, const Names &loops,
                        int64_t threads);
