@@ -1,6 +1,6 @@
 """The CPU's suites and three whole networks, on the GPU with its default schedules.
 
-`--full` checks more of each suite, and `--gpu-full-size` runs the networks at the benchmark's sizes.
+`--full` checks more of each suite; `--gpu-full-size` gives the networks the benchmark's sizes.
 """
 
 import zlib
