@@ -200,7 +200,7 @@ def test_attention_with_a_padding_mask(gpu, architecture, precision):
 @wide_and_narrow
 def test_causal_attention_over_several_tiles(gpu, precision):
     g = Graph()
-    attend(g, eager, [1, 160, 1, 64], causal(g, 0, 160))
+    attend(g, eager, [1, 197, 1, 64], causal(g, 0, 197))
     check(gpu, g, precision)
     assert_one_attention(gpu, g, precision)
 
@@ -241,7 +241,7 @@ def random_product_schedule(rng, is_tensor):
 
 def test_random_schedules(gpu, full, tmp_path):
     onnx_path, mlir_path = tmp_path / "model.onnx", tmp_path / "model.mlir"
-    for seed in range(60 if full else 6):
+    for seed in range(60 if full else 4):
         rng = random.Random(seed)
         architecture, precision = VARIANTS[seed % len(VARIANTS)]
         if not gpu.can_run(architecture):

@@ -57,7 +57,7 @@ AttentionScheduler::tile(int64_t rows, int64_t threads,
                          const std::vector<unsigned> &stored) const {
   // What a pass over the scores costs for each, and how much more in the arena.
   constexpr double kPassCycles = 0.1, kArenaFactor = 4;
-  constexpr int64_t kGap = 8;
+  constexpr int64_t kGap = 16;
   int64_t keys = shapes[0].sides[1].extent;
   int64_t kept = rows * (keys + kGap) * shapes[0].sumBytes *
                  (1 + static_cast<int64_t>(stored.size()));

@@ -189,11 +189,13 @@ static std::optional<GemmAxes> findAxes(const Node &stage) {
   // first can be dynamic, or a run of the fused loop would be no box.
   auto runTo = [&](unsigned last, unsigned read) {
     AxisRun run{last, last + 1, read};
-    for (unsigned axis = last; axis-- > 0 && ignores(1 - read, last) &&
-                               stage.shape[run.begin].isStatic() &&
-                               ignores(1 - read, axis);)
+    for (unsigned axis : llvm::reverse(llvm::seq(last))) {
+      if (!ignores(1 - read, last) || !ignores(1 - read, axis) ||
+          !stage.shape[run.begin].isStatic())
+        break;
       if (stage.shape[axis] != 1)
         run.begin = axis;
+    }
     return run;
   };
 

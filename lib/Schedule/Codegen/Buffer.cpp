@@ -96,6 +96,8 @@ Buffer Buffer::allocate(Emitter &emitter, const Plan &whole, unsigned id,
     buffer.origin.push_back(interval.start);
   auto capacity = [&](unsigned axis) -> Dim {
     std::optional<int64_t> most = emitter.space.bound(box[axis].extent);
+    if (most && block && plan.nest.isProduct() && axis + 1 == stage.rank())
+      return llvm::divideCeilSigned(*most, kProductRun) * kProductRun;
     return most ? *most : stage.shape[axis];
   };
   int64_t line = gapBytes / bytes;

@@ -8,6 +8,9 @@
 
 namespace ingot {
 
+/// A block product's scratch has rows of a multiple of this many sums.
+inline constexpr int64_t kProductRun = 8;
+
 class Buffer {
 public:
   static Buffer ofArgument(Emitter &emitter, const Target &target,

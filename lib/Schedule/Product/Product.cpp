@@ -161,6 +161,8 @@ static void storeSums(const ProductTile &product, const Buffer &result,
     // Scratch has room for the largest box, so a ragged one needs no test.
     std::optional<int64_t> room =
         isScratch ? space.bound(extent) : std::nullopt;
+    if (room && side.axis + 1 == point.size())
+      room = llvm::divideCeilSigned(*room, kProductRun) * kProductRun;
     return Bound{point[side.axis] - start, room ? *room : extent};
   };
   auto storeRun = [&](const Index &column, Value value) {
