@@ -72,7 +72,10 @@ AttentionScheduler::tile(int64_t rows, int64_t threads,
     // One block runs through all the tiles of its rows.
     std::optional<double> least;
     for (const GemmTiling &tiling : rankTilings(gpu, shape)) {
-      if (tiling.tile[0] != rows || tiling.threads != threads)
+      // With a shorter step, a warp would stage the powers of two rows at once,
+      // which meet in the banks.
+      bool isShort = i == 1 && shape.isTensor && tiling.step < gpu.warpThreads;
+      if (tiling.tile[0] != rows || tiling.threads != threads || isShort)
         continue;
       GemmShape one = shape;
       one.sides[1].extent = std::min(one.sides[1].extent, tiling.tile[1]);
