@@ -52,6 +52,21 @@ listFunctions(gpu::GPUModuleOp device) {
   return functions;
 }
 
+/// Repeats a loop's pragma on its function. With only the loop's own, ptxas
+/// 13.0 still unrolls some loops.
+static std::string hoistPragmas(StringRef ptx) {
+  constexpr StringLiteral kPragma = ".pragma \"nounroll\";", kOpening = "\n{\n";
+  std::string result;
+  for (size_t at; (at = ptx.find(kOpening)) != StringRef::npos;) {
+    result += ptx.take_front(at);
+    ptx = ptx.drop_front(at + kOpening.size());
+    if (ptx.split(kOpening).first.contains(kPragma))
+      result += "\n" + kPragma.str();
+    result += kOpening;
+  }
+  return result + ptx.str();
+}
+
 FailureOr<DeviceCode> generateDeviceCode(ModuleOp module) {
   gpu::GPUModuleOp device = findDevice(module);
   if (!device)
@@ -66,9 +81,9 @@ FailureOr<DeviceCode> generateDeviceCode(ModuleOp module) {
   if (!code)
     return failure();
 
-  DeviceCode result{
-      emitCode(*code, *machine, llvm::CodeGenFileType::AssemblyFile),
-      std::move(*functions)};
+  DeviceCode result{hoistPragmas(emitCode(*code, *machine,
+                                          llvm::CodeGenFileType::AssemblyFile)),
+                    std::move(*functions)};
   // Instruction selection may itself resort to a library.
   if (size_t at = result.ptx.find(".extern .func"); at != std::string::npos)
     return emitError(module.getLoc())

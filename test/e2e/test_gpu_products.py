@@ -296,6 +296,9 @@ def test_no_kernel_spills(tmp_path, architecture, precision):
     x = convolve(g, g.input([1, 3, 224, 224]), 3, 64, 7, strides=[2, 2])
     g.output(convolve(g, x, 64, 128, 3))
     g.output(g.MatMul(g.input([128, 768]), g.weight([768, 2304])))
+    # Split, this has a main loop short enough to tempt ptxas into unrolling it.
+    gated = g.Mul(g.input([1, 7, 7, 1152]), g.input([1, 1, 1, 1152]))
+    g.output(g.MatMul(gated, g.weight([1152, 320])))
     attend(g, sdpa, [1, 128, 12, 64], padding(g, 1, 128))
     model, ptx = tmp_path / "model.onnx", tmp_path / "model.ptx"
     onnx.save(g.model(), model)

@@ -13,6 +13,7 @@
 
 #include "RegisterTile.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -30,6 +31,13 @@ static Values repeat(Emitter &emitter, const Index &count, const Values &first,
   auto loop = emitter.create<scf::ForOp>(
       zero, end, emitter.materialize(Index(1)), first,
       [](OpBuilder &, Location, Value, ValueRange) {});
+  // ptxas would unroll a short loop, start all its loads at once, and spill.
+  MLIRContext *context = loop.getContext();
+  auto never = LLVM::LoopUnrollAttr::get(context, BoolAttr::get(context, true),
+                                         {}, {}, {}, {}, {}, {});
+  loop->setAttr("loop_annotation", LLVM::LoopAnnotationAttr::get(
+                                       context, {}, {}, {}, never, {}, {}, {},
+                                       {}, {}, {}, {}, {}, {}, {}, {}));
   Emitter::Scope scope(emitter, loop.getBody());
   Index i = emitter.variable(
       loop.getInductionVar(),
