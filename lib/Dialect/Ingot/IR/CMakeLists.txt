@@ -11,6 +11,7 @@ ingot_sources(
   MixedTypes.cpp
   Ops.cpp
   ReductionOps.cpp
+  RoutineOp.cpp
   Shapes.cpp
   ViewOps.cpp
   Winograd.cpp)

@@ -1,4 +1,5 @@
 include "ingot/Dialect/Ingot/IR/BufferOps.td"
 include "ingot/Dialect/Ingot/IR/ConvOps.td"
 include "ingot/Dialect/Ingot/IR/CoreOps.td"
+include "ingot/Dialect/Ingot/IR/RoutineOps.td"
 include "ingot/Dialect/Ingot/IR/ShapeOps.td"
