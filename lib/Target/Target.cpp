@@ -34,6 +34,24 @@ static void describeX86(Target &target) {
     target.fmaPerCycle = 1;
     target.l2Bytes = 256 << 10;
   }
+
+  // pmaddubsw saturates, so without VNNI the bytes are widened to words.
+  auto bytes = [](const char *intrinsic) {
+    return DotProduct{intrinsic, /*terms=*/4, /*isLeftUnsigned=*/true};
+  };
+  auto words = [](const char *intrinsic) {
+    return DotProduct{intrinsic, /*terms=*/2, /*isLeftUnsigned=*/false,
+                      /*accumulates=*/false, /*perCycle=*/1.5};
+  };
+  if (target.vectorBytes == 16)
+    target.dot = words("llvm.x86.sse2.pmadd.wd");
+  else if (target.vectorBytes == 32)
+    target.dot = has("+avxvnni") ? bytes("llvm.x86.avx512.vpdpbusd.256")
+                                 : words("llvm.x86.avx2.pmadd.wd");
+  else if (has("+avx512vnni"))
+    target.dot = bytes("llvm.x86.avx512.vpdpbusd.512");
+  else if (has("+avx512bw"))
+    target.dot = words("llvm.x86.avx512.pmaddw.d.512");
 }
 
 static void describeAArch64(Target &target) {
@@ -42,6 +60,8 @@ static void describeAArch64(Target &target) {
   target.vectorRegisters = 32;
   target.hasFma = true;
   target.l1Bytes = 64 << 10;
+  if (is_contained(target.features, "+dotprod"))
+    target.dot = {"llvm.aarch64.neon.sdot", /*terms=*/4};
 }
 
 static Target describeHost() {
@@ -168,6 +188,8 @@ static Expected<Target> describe(StringRef name) {
     target.cpu = cpu->Name.str();
     // The CPU's name implies the rest.
     target.features = {"+neon"};
+    if (cpu->getImpliedExtensions().test(AArch64::AEK_DOTPROD))
+      target.features.emplace_back("+dotprod");
     describeAArch64(target);
     return target;
   }

@@ -47,6 +47,22 @@ struct Gpu {
   double l2BytesPerCycle = 1024, memoryBytesPerCycle = 256;
 };
 
+/// The instruction that gives each i32 lane the exact sum of a few adjacent
+/// products of narrow integers.
+struct DotProduct {
+  /// LLVM's intrinsic for a whole vector. Empty if plain arithmetic serves.
+  std::string intrinsic;
+  /// The products in a lane. Each factor is 4 / terms bytes wide.
+  int64_t terms = 1;
+  /// Whether it reads its left factors as unsigned.
+  bool isLeftUnsigned = false;
+  /// Whether its first operand is an accumulator. Without one, each sum needs a
+  /// register of its own.
+  bool accumulates = true;
+  /// How many start in one cycle.
+  double perCycle = 2;
+};
+
 struct Target {
   /// What `lookup` turns into this target.
   std::string name;
@@ -72,6 +88,7 @@ struct Target {
   double loadsPerCycle = 2;
   /// Cycles from one multiply-add to the next on the same accumulator.
   int64_t fmaLatency = 4;
+  DotProduct dot;
 
   int64_t lineBytes = 64;
   /// The data caches that one core has to itself.
