@@ -35,6 +35,19 @@ def Ingot_IotaOp : Ingot_TensorOp<"iota"> {
   let hasFolder = 1;
 }
 
+def Ingot_DrawOp : Ingot_Op<"draw", [MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = "a new number each time it runs, to key a random generator";
+  let description = [{
+    With `repeatable` it is the count of such draws that the instance has made.
+    Otherwise the operating system picks it. A graph has the tensor form, and
+    its kernel the scalar one.
+  }];
+  let arguments = (ins UnitAttr:$repeatable);
+  let results = (outs AnyTypeOf<[I64, 0DTensorOf<[I64]>]>:$result);
+  let assemblyFormat =
+      "(`repeatable` $repeatable^)? attr-dict `:` type($result)";
+}
+
 def Ingot_MapOp : Ingot_Op<"map", [RecursiveMemoryEffects, IsolatedFromAbove]> {
   let summary = "applies a scalar function to every element";
   let description = [{
