@@ -22,6 +22,9 @@ struct Panels {
   int64_t size;
   /// From one slab to the next, in elements.
   Dim stride;
+  /// Each element of a slab's row holds `group` neighbours along `groupAxis`.
+  unsigned groupAxis = 0;
+  int64_t group = 1;
 };
 
 /// A tensor of the kernel: an argument, a table, or the result of a stage.

@@ -51,6 +51,10 @@ int64_t termsOf(const Node &stage);
 /// Whether a stage only sums the products of its two reads, which it may widen.
 bool isProductOfReads(const Node &stage);
 
+/// Whether a stage sums, in i32, the signed bytes of its one read, or the
+/// products of those of its first two.
+bool isSumOfBytes(const Node &stage);
+
 /// The K of the tensor cores' instruction for such a stage, or 0 without one.
 int64_t tensorDepthOf(const Algorithm &algorithm, const Node &stage,
                       const Gpu &gpu);

@@ -37,6 +37,7 @@ public:
     return loops.empty() ? *this : add("parallel", std::move(loops));
   }
   ScheduleBuilder &vectorize(Name loop) { return add("vectorize", {loop}); }
+  ScheduleBuilder &group(Name loop) { return add("group", {loop}); }
   ScheduleBuilder &peel(Name loop) { return add("peel", {loop}); }
   ScheduleBuilder &rfactor(Name loop, Name part, int64_t size) {
     return add("rfactor", {loop, part, std::to_string(size)});
@@ -71,6 +72,10 @@ public:
   ScheduleBuilder &pack(Name operand, Name loop, int64_t size, Name site) {
     return add("pack", {operand, loop, std::to_string(size), site});
   }
+  ScheduleBuilder &interleave(Name operand, Name loop, int64_t size) {
+    return add("interleave", {operand, loop, std::to_string(size)});
+  }
+  ScheduleBuilder &presum(Name site) { return add("presum", {site}); }
   ScheduleBuilder &prefetch(Name operand, Name site) {
     return add("prefetch", {operand, site});
   }
