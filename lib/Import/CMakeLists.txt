@@ -18,6 +18,7 @@ ingot_sources(
   GraphImporter.cpp
   Import.cpp
   Inputs.cpp
+  LateExtents.cpp
   Model.cpp
   ModelFile.cpp
   Node.cpp

@@ -3,6 +3,7 @@
 #include "ingot/Dialect/Ingot/IR/Ops.h"
 #include "ingot/Dialect/Ingot/IR/Shapes.h"
 #include "ingot/Import/Refusal.h"
+#include "ingot/Support/LateSymbols.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -31,7 +32,18 @@ void Constraints::declare(Dim symbol, StringRef input, int64_t axis) {
     symbols.push_back({symbol, symbol, input.str(), axis});
 }
 
+Dim Constraints::declareLate(StringRef name, int64_t typical) {
+  std::string stem = (kLatePrefix + name).str();
+  Dim symbol = Dim::symbol(stem, typical);
+  for (size_t n = symbols.size(); positionOf(symbol) != symbols.size(); ++n)
+    symbol = Dim::symbol(formatv("{0}${1}", stem, n).str(), typical);
+  declare(symbol, "", 0);
+  return symbol;
+}
+
 void Constraints::beginImport() {
+  llvm::erase_if(symbols, [](const Symbol &s) { return isLate(s.declared); });
+  llvm::erase_if(facts, [](const Fact &f) { return isLate({f.lhs, f.rhs}); });
   for (Symbol &symbol : symbols)
     symbol.value = rewriteExtremes(
         symbol.value, [&](const Dim::Factor &factor, Dim a, Dim b) {
@@ -65,7 +77,8 @@ bool Constraints::shows(Dim margin) const {
     return range.least >= 0;
   auto follows = [&](Dim known) {
     Dim slack = margin - known;
-    return rangeOf(slack).least >= 0;
+    return rangeOf(slack).least >= 0 &&
+           lateSymbolsOf({margin, known}) == lateSymbolsOf(margin);
   };
   return margin.isNonNegative() || llvm::any_of(facts, [&](const Fact &fact) {
            return llvm::any_of(fact.margins(), follows);
@@ -116,8 +129,16 @@ void Constraints::add(Fact fact) {
         range.most = fact.lhs.constant();
     }
   }
+  hasLearnt |= !isLate({fact.lhs, fact.rhs});
   facts.push_back(std::move(fact));
-  hasLearnt = true;
+}
+
+void Constraints::requireLate(Dim margin, std::string demand, StringRef node) {
+  if (llvm::none_of(facts, [&](const Fact &old) {
+        return old.kind == Fact::NonNegative && old.lhs == margin;
+      }))
+    facts.push_back(
+        {Fact::NonNegative, margin, 0, node.str(), std::move(demand)});
 }
 
 bool Constraints::require(Dim margin, StringRef node) {
@@ -214,12 +235,9 @@ bool Constraints::equate(Dim a, Dim b, StringRef node) {
     return true;
   if ((a.isStatic() && b.isStatic()) || shows(a - b - 1) || shows(b - a - 1))
     return false;
-  if (decideExtremes(a, b, node)) {
-    if (hasLearnt)
-      throw ImportAgain();
-  } else if (solveForSymbol(a - b, node)) {
+  if (!isLate({a, b}) &&
+      (decideExtremes(a, b, node) ? hasLearnt : solveForSymbol(a - b, node)))
     throw ImportAgain();
-  }
   add({Fact::Equal, a, b, node.str()});
   return true;
 }
@@ -228,7 +246,7 @@ size_t Constraints::countFailures(Dim symbol, int64_t value) const {
   auto valueOf = [&](Dim s) { return s == symbol ? value : s.typical(); };
   return llvm::count_if(facts, [&](const Fact &fact) {
     return llvm::any_of(fact.margins(), [&](Dim margin) {
-      return margin.substitute(valueOf).getStatic() < 0;
+      return !isLate(margin) && margin.substitute(valueOf).getStatic() < 0;
     });
   });
 }
@@ -255,7 +273,8 @@ int64_t Constraints::betterTypical(const Symbol &symbol) const {
 
 void Constraints::settleTypicalValues() {
   for (const Symbol &symbol : symbols) {
-    if (symbol.value.symbolName() != symbol.declared.symbolName())
+    if (symbol.value.symbolName() != symbol.declared.symbolName() ||
+        isLate(symbol.declared))
       continue;
     if (int64_t typical = betterTypical(symbol);
         typical != symbol.value.typical()) {
@@ -285,6 +304,10 @@ std::string Constraints::describe(const Fact &fact) const {
     demand = (fact.kind == Fact::Equal ? "equal to " : "a multiple of ") +
              fact.rhs.str();
   }
+  if (isLate({fact.lhs, fact.rhs}))
+    return "node '" + fact.node + "': " +
+           (fact.demand.empty() ? subject.str() + " must be " + demand
+                                : fact.demand);
   std::string reason = ", for node '" + fact.node + "'";
   if (subject.symbolName())
     return describe(subject) + " must be " + demand + reason;

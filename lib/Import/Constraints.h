@@ -3,6 +3,9 @@
 // A run checks every constraint before it starts, so the importer may rely on
 // all of them everywhere. One that changes types already made, such as
 // `total = past + sequence`, has the model imported again.
+//
+// One that mentions a late symbol is checked only where that is bound. So it
+// never replaces a symbol, and says nothing of extents without that symbol.
 
 #ifndef INGOT_LIB_IMPORT_CONSTRAINTS_H
 #define INGOT_LIB_IMPORT_CONSTRAINTS_H
@@ -21,6 +24,9 @@ class Constraints {
 public:
   /// Makes `symbol` known. Messages name the first axis that has it.
   void declare(Dim symbol, llvm::StringRef input, int64_t axis);
+  /// A new late symbol, whose name is like `name`.
+  Dim declareLate(llvm::StringRef name, int64_t typical);
+  /// Forgets the late symbols of the import before.
   void beginImport();
 
   /// What a declared symbol has been found to equal.
@@ -38,6 +44,8 @@ public:
   bool require(Dim margin, llvm::StringRef node);
   bool requireMultiple(Dim value, int64_t factor, llvm::StringRef node);
   bool equate(Dim a, Dim b, llvm::StringRef node);
+  /// For a late `margin` that would tell the user less than `demand` does.
+  void requireLate(Dim margin, std::string demand, llvm::StringRef node);
 
   /// Imports again if a symbol's typical value is out of its bounds, or can
   /// move so that fewer of the other facts fail.
@@ -58,6 +66,8 @@ private:
     Kind kind;
     Dim lhs, rhs;
     std::string node;
+    /// If not empty, it describes the fact.
+    std::string demand = {};
 
     /// What must not be negative.
     llvm::SmallVector<Dim, 2> margins() const;

@@ -3,6 +3,7 @@
 #include "SymbolicValues.h"
 #include "ingot/Import/Refusal.h"
 #include "ingot/Import/TensorBuilder.h"
+#include "ingot/Support/LateSymbols.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
@@ -31,6 +32,11 @@ Dim checkedSize(ArrayRef<Dim> shape) {
 }
 
 void refuseDynamic(ArrayRef<Dim> dims, StringRef what) {
+  if (Shape late = lateSymbolsOf(dims); !late.empty())
+    refuse("{0} must be known at compile time, but depends on '{1}', which "
+           "the values of tensors decide; give the inputs that it follows from "
+           "with --bind",
+           what, late.front().str());
   SmallVector<std::string> names;
   for (Dim dim : dims)
     for (Dim symbol : dim.symbols())
@@ -114,11 +120,12 @@ Dim TensorBuilder::checkedExtents(ArrayRef<Dim> shape) {
   return checkedSize(shape);
 }
 
-/// Whether `extent` broadcasts against `other`. A dynamic one does only if it
-/// cannot exceed 1, as that of `x[:, -1:]`, and then it must be 1.
+/// Whether `extent` always broadcasts against `other`. An input's does only if
+/// it cannot exceed 1, as that of `x[:, -1:]`, and then it must be 1.
 static bool stretches(TensorBuilder &b, Dim extent, Dim other) {
   return extent == 1 || (extent != other && other != 1 && !extent.isStatic() &&
-                         b.shows(1 - extent) && b.equate(extent, 1));
+                         !isLate({extent, other}) && b.shows(1 - extent) &&
+                         b.equate(extent, 1));
 }
 
 Shape TensorBuilder::broadcastShape(ArrayRef<Dim> a, ArrayRef<Dim> b) {
@@ -129,8 +136,10 @@ Shape TensorBuilder::broadcastShape(ArrayRef<Dim> a, ArrayRef<Dim> b) {
       to = y;
     else if (stretches(*this, y, x))
       to = x;
+    else if (mayStretch(x, y) || mayStretch(y, x))
+      to = broadcastAtRunTime(x, y);
     else if (equate(x, y))
-      to = y.isStatic() ? y : x;
+      to = y.isStatic() || (isLate(x) && !isLate(y)) ? y : x;
     else
       refuse("the shapes {0} and {1} do not broadcast", listed(a), listed(b));
   }
@@ -138,6 +147,15 @@ Shape TensorBuilder::broadcastShape(ArrayRef<Dim> a, ArrayRef<Dim> b) {
 }
 
 bool TensorBuilder::broadcastsTo(ArrayRef<Dim> shape, ArrayRef<Dim> target) {
+  if (isLate(shape) || isLate(target))
+    return shape.size() <= target.size() &&
+           std::ranges::equal(shape, target.take_back(shape.size()),
+                              [&](Dim from, Dim to) {
+                                if (to == 1 || !mayStretch(from, to))
+                                  return from == 1 || equate(from, to);
+                                requireStretches(from, to);
+                                return true;
+                              });
   broadcastShape(target, shape);
   return shape.size() <= target.size() &&
          std::ranges::equal(shape, target.take_back(shape.size()),

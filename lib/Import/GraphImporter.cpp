@@ -217,6 +217,13 @@ static Dependencies dependenciesOf(Value root) {
   return found;
 }
 
+bool GraphImporter::isConstant(Tensor tensor) {
+  if (isStatic(tensor.shape()) && tensor.size() == 0)
+    return true;
+  Dependencies found = dependenciesOf(tensor.value);
+  return found.inputs.empty() && isStatic(found.dims);
+}
+
 ElementsAttr GraphImporter::evaluate(Tensor tensor, StringRef what) {
   ElementsAttr known = evaluated.lookup(tensor.value);
   if (known || matchPattern(tensor.value, m_Constant(&known)))

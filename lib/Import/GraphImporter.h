@@ -59,6 +59,8 @@ public:
   Outputs importNested(const Graph &graph, Scope scope,
                        llvm::ArrayRef<GraphValue> arguments);
 
+  /// Whether `evaluate` has what it needs.
+  static bool isConstant(Tensor tensor);
   /// The value of `tensor` at compile time. `what` names it in a refusal.
   mlir::ElementsAttr evaluate(Tensor tensor, llvm::StringRef what);
   TensorLoader &tensors() { return loader; }

@@ -126,7 +126,8 @@ static void warnIfStale(const Graph &graph, const Scope &scope, Location loc) {
 
 static void eraseDeadOps(Block &block) {
   for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block)))
-    if (op.use_empty() && !op.hasTrait<OpTrait::IsTerminator>())
+    if (op.use_empty() && !op.hasTrait<OpTrait::IsTerminator>() &&
+        !isa<BindOp>(op))
       op.erase();
 }
 

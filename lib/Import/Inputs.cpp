@@ -2,6 +2,7 @@
 
 #include "Problem.h"
 #include "ingot/Import/Refusal.h"
+#include "ingot/Support/LateSymbols.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 
@@ -182,6 +183,8 @@ void nameOpenDimensions(Graph &graph) {
     if (!input.shape)
       continue;
     for (auto [axis, dim] : llvm::enumerate(*input.shape)) {
+      if (StringRef(dim.name).starts_with(kLatePrefix))
+        dim.name.insert(0, "_");
       // Some converters write "-1" as a name.
       if (dim.extent >= 0 || (!dim.name.empty() && dim.name != "-1"))
         continue;

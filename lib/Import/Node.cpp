@@ -110,10 +110,26 @@ double Node::constantFloat(size_t index) const {
   return constantFloats(index).front();
 }
 
-Shape Node::dims(size_t index) const {
+bool Node::isConstant(size_t index) const {
+  return GraphImporter::isConstant(input(index));
+}
+
+std::optional<Shape> Node::knownDims(size_t index) const {
   if (std::optional<Shape> known = state.builder.knownDims(input(index)))
+    return known;
+  if (isConstant(index) || input(index).element().isFloat())
+    return toShape(constantInts(index));
+  return std::nullopt;
+}
+
+Shape Node::dims(size_t index) const {
+  constexpr int64_t kTypical = 16;
+  if (std::optional<Shape> known = knownDims(index))
     return *known;
-  return toShape(constantInts(index));
+  const std::vector<InputSchema> &formals = state.schema->inputs;
+  return state.builder.bindExtents(
+      input(index), index < formals.size() ? formals[index].name : "extent",
+      kTypical);
 }
 
 Dim Node::dim(size_t index) const {

@@ -116,6 +116,32 @@ static bool isSmall(ShapedType type) {
          type.getNumElements() <= kSmallConstantElements;
 }
 
+static std::vector<Symbolic> elementsOf(ElementsAttr constant) {
+  ConstantData data(constant);
+  std::vector<Symbolic> elements;
+  for (int64_t i = 0; i < constant.getNumElements(); ++i)
+    elements.push_back(Symbolic::of(data.at(i)));
+  return elements;
+}
+
+static std::vector<Symbolic> findElements(Operation *op, ArrayRef<Operand> in,
+                                          TensorBuilder &b) {
+  if (isa<ReshapeOp>(op))
+    return in[0].elements;
+  auto type = cast<ShapedType>(op->getResult(0).getType());
+  std::vector<Symbolic> result(type.getNumElements());
+  for (auto [position, element] : llvm::enumerate(result)) {
+    ElementFinder finder{
+        in, Ints(delinearize(position, computeStrides(type.getShape()))), b};
+    element =
+        llvm::TypeSwitch<Operation *, Symbolic>(op)
+            .Case<BroadcastOp, TransposeOp, SliceOp, ConcatOp, GatherOp, MapOp,
+                  ReduceOp>([&](auto typed) { return finder.find(typed); })
+            .Default([](Operation *) { return Symbolic(); });
+  }
+  return result;
+}
+
 std::optional<std::vector<Symbolic>>
 SymbolicValues::evaluate(Operation *op, TensorBuilder &b) const {
   auto type = cast<ShapedType>(op->getResult(0).getType());
@@ -132,24 +158,33 @@ SymbolicValues::evaluate(Operation *op, TensorBuilder &b) const {
     ElementsAttr constant;
     if (!isSmall(operandType) || !matchPattern(value, m_Constant(&constant)))
       return std::nullopt;
-    ConstantData data(constant);
-    for (int64_t i = 0; i < operandType.getNumElements(); ++i)
-      in.back().elements.push_back(Symbolic::of(data.at(i)));
+    in.back().elements = elementsOf(constant);
   }
-  if (isa<ReshapeOp>(op))
-    return in[0].elements;
+  return findElements(op, in, b);
+}
 
-  std::vector<Symbolic> result(type.getNumElements());
-  for (auto [position, element] : llvm::enumerate(result)) {
-    ElementFinder finder{
-        in, Ints(delinearize(position, computeStrides(type.getShape()))), b};
-    element =
-        llvm::TypeSwitch<Operation *, Symbolic>(op)
-            .Case<BroadcastOp, TransposeOp, SliceOp, ConcatOp, GatherOp, MapOp,
-                  ReduceOp>([&](auto typed) { return finder.find(typed); })
-            .Default([](Operation *) { return Symbolic(); });
-  }
-  return result;
+std::vector<Symbolic> SymbolicValues::partlyEvaluate(Value value,
+                                                     TensorBuilder &b,
+                                                     unsigned depth) const {
+  constexpr unsigned kDeepest = 8;
+  if (elements.contains(value))
+    return elements.lookup(value);
+  std::vector<Symbolic> unknown(
+      cast<ShapedType>(value.getType()).getNumElements());
+  if (ElementsAttr constant; matchPattern(value, m_Constant(&constant)))
+    return elementsOf(constant);
+  Operation *op = value.getDefiningOp();
+  auto isSmallTensor = [](Type type) {
+    return isa<RankedTensorType>(type) && isSmall(cast<ShapedType>(type));
+  };
+  if (!op || depth == kDeepest || op->getNumResults() != 1 ||
+      !llvm::all_of(op->getOperandTypes(), isSmallTensor))
+    return unknown;
+  SmallVector<Operand> in;
+  for (Value operand : op->getOperands())
+    in.push_back({cast<ShapedType>(operand.getType()).getShape(),
+                  partlyEvaluate(operand, b, depth + 1)});
+  return findElements(op, in, b);
 }
 
 } // namespace ingot::importer

@@ -40,11 +40,17 @@ struct SymbolicValues {
   Constraints &constraints;
   /// In row-major order. Constants are not listed.
   llvm::DenseMap<mlir::Value, std::vector<Symbolic>> elements;
+  /// The extents that a tensor has given in a block.
+  llvm::DenseMap<std::pair<mlir::Value, mlir::Block *>, Shape> bound;
 
   /// The elements of a new op's result, if it is small and made from listed
   /// tensors and constants.
   std::optional<std::vector<Symbolic>> evaluate(mlir::Operation *op,
                                                 TensorBuilder &b) const;
+  /// Whatever is known of the elements of `value`, whose shape is static, even
+  /// if it is made from data too.
+  std::vector<Symbolic> partlyEvaluate(mlir::Value value, TensorBuilder &b,
+                                       unsigned depth = 0) const;
 };
 
 } // namespace ingot::importer

@@ -227,10 +227,12 @@ Tensor TensorBuilder::restate(Tensor x, ArrayRef<Dim> shape) {
 
 Tensor TensorBuilder::align(Tensor x, ArrayRef<Dim> shape) {
   Shape aligned(shape.size() - x.rank(), 1);
-  for (auto [from, to] :
-       llvm::zip_equal(x.shape(), shape.take_back(x.rank()))) {
+  for (auto [axis, from, to] :
+       llvm::enumerate(x.shape(), shape.take_back(x.rank()))) {
     bool isOne =
         from == 1 || (from != to && shows(from - 1) && shows(1 - from));
+    if (!isOne && mayStretch(from, to))
+      x = stretch(x, static_cast<int64_t>(axis), to);
     aligned.push_back(isOne ? 1 : to);
   }
   return restate(x, aligned);

@@ -9,7 +9,9 @@ using namespace llvm;
 
 namespace ingot {
 
-static bool isNameCharacter(char c) { return isAlnum(c) || c == '_'; }
+static bool isNameCharacter(char c) {
+  return isAlnum(c) || c == '_' || c == '$';
+}
 
 static void printName(raw_ostream &os, StringRef name) {
   if (!name.empty() && !isDigit(name.front()) &&

@@ -43,6 +43,8 @@ public:
   size_t numOutputs() const;
   bool hasOutput(size_t index) const;
 
+  /// Whether an input's elements are the same in every run.
+  bool isConstant(size_t index) const;
   /// The elements of an input that must be known at compile time. If they are
   /// not, the refusal names the model's input to `--bind`.
   Ints constantInts(size_t index) const;
@@ -55,10 +57,13 @@ public:
   /// A list that older opsets give as an attribute and newer ones as an input.
   std::optional<Ints> intsFrom(llvm::StringRef attribute, size_t index) const;
 
-  /// The elements of an input that may also follow from the inputs' shapes.
+  /// The elements of an input that may also follow from the inputs' shapes. Any
+  /// that depend on data become late symbols, and must not be negative.
   Shape dims(size_t index) const;
   /// The same, of an input that has one element.
   Dim dim(size_t index) const;
+  /// Nothing, if `dims` would need a late symbol.
+  std::optional<Shape> knownDims(size_t index) const;
 
   bool has(llvm::StringRef attribute) const;
   int64_t getInt(llvm::StringRef attribute,

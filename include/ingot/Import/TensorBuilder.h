@@ -78,6 +78,20 @@ public:
 
   /// The elements of a small tensor that follows from dynamic extents.
   std::optional<Shape> knownDims(Tensor x) const;
+  /// Those of its elements that do, or are constant. Its shape is static.
+  llvm::SmallVector<std::optional<Dim>> someDims(Tensor x);
+
+  /// Extents whose values are the elements of the integer tensor `values`, once
+  /// the run has computed it. A negative one fails the run. `typical` is for
+  /// cost models, and its last entry serves for the rest. `name` is made
+  /// unique.
+  Shape bindExtents(Tensor values, llvm::StringRef name,
+                    llvm::ArrayRef<int64_t> typical);
+  /// The two halves of that, for a symbol that several places bind.
+  Dim lateSymbol(llvm::StringRef name, int64_t typical);
+  void bind(llvm::ArrayRef<Dim> symbols, Tensor values);
+  /// This one needs no kernel, and on a GPU no waiting.
+  void bind(llvm::ArrayRef<Dim> symbols, llvm::ArrayRef<Dim> values);
 
   /// Makes an op whose result type is inferred, with the signedness of `input`.
   template <typename Op, typename... Args>
@@ -145,6 +159,12 @@ public:
 private:
   Tensor checkAndFold(mlir::Operation *op, bool isUnsigned);
   llvm::StringRef nodeName() const;
+  /// Whether only the run can tell if `from` is a 1 that broadcasts to `to`.
+  bool mayStretch(Dim from, Dim to) const;
+  void requireStretches(Dim from, Dim to);
+  Dim broadcastAtRunTime(Dim a, Dim b);
+  /// Gives `axis` the `extent`, which it has already unless it has 1.
+  Tensor stretch(Tensor x, int64_t axis, Dim extent);
 
   mlir::OpBuilder &builder;
   mlir::Location loc;

@@ -4,6 +4,7 @@ ingot_sources(
   ConvOps.cpp
   Dialect.cpp
   Folding.cpp
+  HostOps.cpp
   Inference.cpp
   JoinOps.cpp
   KernelOp.cpp
