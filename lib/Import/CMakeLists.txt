@@ -22,6 +22,7 @@ ingot_sources(
   Model.cpp
   ModelFile.cpp
   Node.cpp
+  OldOpsets.cpp
   Ordering.cpp
   Refusal.cpp
   Registry.cpp

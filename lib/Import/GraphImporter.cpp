@@ -1,5 +1,6 @@
 #include "GraphImporter.h"
 
+#include "OldOpsets.h"
 #include "Onnx/Bridge.h"
 #include "Problem.h"
 #include "ingot/Dialect/Ingot/IR/Services.h"
@@ -153,6 +154,9 @@ Outputs GraphImporter::build(NodeState &node, const std::string &id) {
            def.domain.empty() ? "ai.onnx" : def.domain);
   int64_t opset = node.scope.opsets.at(def.domain);
   node.schema = entry->schema ? &*entry->schema : &schemaOf(def, opset);
+  if (!entry->schema && opset < kFirstBuiltOpset)
+    upgradeNode(node, *std::exchange(node.schema,
+                                     &schemaOf(def, kFirstBuiltOpset)));
   applySchema(node);
   if (entry->build)
     return entry->build(Node(node), node.builder);

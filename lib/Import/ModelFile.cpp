@@ -11,7 +11,7 @@ using namespace llvm;
 
 namespace ingot::importer {
 
-constexpr int64_t kFirstOpset = 7, kLastOpset = 27;
+constexpr int64_t kFirstOpset = 1, kLastOpset = 27;
 constexpr int64_t kFirstIrVersion = 3, kLastIrVersion = 13;
 
 namespace {

@@ -1,5 +1,6 @@
 #include "ingot/Import/Registry.h"
 
+#include "Onnx/Bridge.h"
 #include "Ops/Families.h"
 
 using namespace llvm;
@@ -35,7 +36,11 @@ void OpRegistry::add(StringRef domain, StringRef op, OpSchema schema,
 const OpRegistry::Entry *OpRegistry::find(StringRef domain,
                                           StringRef op) const {
   auto found = table.find({domain.str(), op.str()});
-  return found == table.end() ? nullptr : &found->second;
+  if (found != table.end())
+    return &found->second;
+  // A standard op needs no builder if ONNX defines it by other ops.
+  static const Entry expansion;
+  return domain.empty() && hasStandardFunction(op.str()) ? &expansion : nullptr;
 }
 
 } // namespace ingot::importer

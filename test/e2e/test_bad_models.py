@@ -246,9 +246,9 @@ def test_problems_inside_functions():
 
 
 def test_versions_out_of_range():
-    for opset in [6, 28]:
+    for opset in [0, 28]:
         message = refusal(parse("y = Neg(x)", opset=opset))
-        assert f"uses opset {opset}, but Ingot supports opsets 7 to 27" in message
+        assert f"uses opset {opset}, but Ingot supports opsets 1 to 27" in message
     assert "IR version 14, but Ingot supports IR versions 3 to 13" in refusal(
         parse("y = Neg(x)", ir=14)
     )

@@ -18,6 +18,9 @@ std::string standardTypeName(int64_t dataType);
 /// Nothing, if the default domain has no such op at `opset`.
 std::optional<OpSchema> standardSchema(const std::string &op, int64_t opset);
 
+/// Whether ONNX defines the latest version of the op by other ops.
+bool hasStandardFunction(const std::string &op);
+
 /// The body by which ONNX defines the op of `node`. It may depend on the
 /// attributes and on the types of the inputs.
 Function standardFunction(const NodeDef &node, const Attributes &attributes,

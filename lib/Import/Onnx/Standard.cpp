@@ -53,6 +53,12 @@ std::optional<OpSchema> standardSchema(const std::string &op, int64_t opset) {
   }
 }
 
+bool hasStandardFunction(const std::string &op) {
+  const onnx::OpSchema *schema = onnx::OpSchemaRegistry::Schema(op);
+  return schema &&
+         (schema->HasFunction() || schema->HasContextDependentFunction());
+}
+
 static onnx::NodeProto toProto(const NodeDef &node,
                                const Attributes &attributes) {
   onnx::NodeProto proto;
