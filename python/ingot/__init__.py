@@ -6,6 +6,9 @@
 >>> model = ingot.load("m.so", threads=2)
 """
 
+import importlib
+from types import ModuleType
+
 from . import _native
 from .compiler import compile
 from .devices import DeviceArray
@@ -38,3 +41,10 @@ __all__ = [
     "compile",
     "load",
 ]
+
+
+def __getattr__(name: str) -> ModuleType:
+    # It needs the onnx package, which loading and running do not.
+    if name == "backend":
+        return importlib.import_module(".backend", __name__)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

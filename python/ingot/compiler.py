@@ -85,8 +85,7 @@ def compile(
     flags += [f"--{flag}={value}" for flag, value in choices.items() if value is not None]
     flags += [f"--dim={key}={value}" for key, value in (dims or {}).items()]
     flags += [f"--shape={key}={'x'.join(map(str, value))}" for key, value in (shapes or {}).items()]
-    libraries = [plugins] if isinstance(plugins, str | os.PathLike) else plugins
-    flags += [f"--load-plugin={os.fspath(path)}" for path in libraries]
+    flags += _plugin_flags(plugins)
 
     # The library stays loaded, and can be saved, after its file is gone.
     with tempfile.TemporaryDirectory(prefix="ingot-") as temporary:
@@ -94,10 +93,28 @@ def compile(
         source = _source_file(model, folder)
         library, report = folder / f"{Path(source).stem}.so", folder / "report.json"
         flags += _bind_flags(bind or {}, folder)
-        _run([*flags, "-o", str(library), "--report", str(report), "--", source], folder)
+        flags += ["-o", str(library), "--report", str(report)]
+        _run(["compile", *flags, "--", source], folder)
         compiled = Model(library, threads, device)
         compiled.report = json.loads(report.read_bytes())
     return compiled
+
+
+def knows_operators(model: StrPath | ModelProto, plugins: StrPath | Sequence[StrPath] = ()) -> bool:
+    """Whether the compiler can read a model and has all of its operators. It compiles nothing."""
+    with tempfile.TemporaryDirectory(prefix="ingot-") as temporary:
+        folder = Path(temporary)
+        try:
+            source = _source_file(model, folder)
+            summary = _run(["inspect", *_plugin_flags(plugins), "--", source], folder)
+        except CompileError:
+            return False
+    return "unsupported:" not in summary.splitlines()
+
+
+def _plugin_flags(plugins: StrPath | Sequence[StrPath]) -> list[str]:
+    libraries = [plugins] if isinstance(plugins, str | os.PathLike) else plugins
+    return [f"--load-plugin={os.fspath(path)}" for path in libraries]
 
 
 def _joined(words: str | Sequence[str]) -> str:
@@ -143,9 +160,9 @@ def _program() -> str:
     return os.fspath(found)
 
 
-def _run(arguments: list[str], folder: Path) -> None:
+def _run(arguments: list[str], folder: Path) -> str:
     result = subprocess.run(
-        [_program(), "compile", *arguments],
+        [_program(), *arguments],
         stdin=subprocess.DEVNULL,
         capture_output=True,
         encoding="utf-8",
@@ -163,3 +180,4 @@ def _run(arguments: list[str], folder: Path) -> None:
         raise CompileError(message)
     if message:
         warnings.warn(message.removeprefix("warning: "), CompileWarning, stacklevel=3)
+    return result.stdout

@@ -47,6 +47,10 @@ def describe(name: str, number: int, shape: tuple[int, ...], names: list[str]) -
     return TensorInfo(name, dtype_of(number), tuple(dimensions))
 
 
+def is_element_type(number: int) -> bool:
+    return number in _NAMES
+
+
 def dtype_of(number: int) -> np.dtype[Any]:
     if _NAMES[number] != "bfloat16":
         return np.dtype(_NAMES[number])
