@@ -155,8 +155,8 @@ Outputs GraphImporter::build(NodeState &node, const std::string &id) {
   int64_t opset = node.scope.opsets.at(def.domain);
   node.schema = entry->schema ? &*entry->schema : &schemaOf(def, opset);
   if (!entry->schema && opset < kFirstBuiltOpset)
-    upgradeNode(node, *std::exchange(node.schema,
-                                     &schemaOf(def, kFirstBuiltOpset)));
+    upgradeNode(node,
+                *std::exchange(node.schema, &schemaOf(def, kFirstBuiltOpset)));
   applySchema(node);
   if (entry->build)
     return entry->build(Node(node), node.builder);

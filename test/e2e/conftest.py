@@ -7,11 +7,15 @@ from gpu import Gpu, has_real_device
 # ONNX Runtime would otherwise report its use over the network.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
-pytest.register_assert_rewrite("harness")
+pytest.register_assert_rewrite("conformance", "harness")
 
 
 def pytest_addoption(parser):
     parser.addoption("--full", action="store_true", help="run the long suites whole")
+    parser.addoption("--update", action="store_true", help="rewrite the generated lists and tables")
+    parser.addoption(
+        "--operators-level", type=int, default=2, metavar="N", help="-O0 or -O2, for ONNX's tests"
+    )
     parser.addoption("--graphs", type=int, metavar="N", help="how many random graphs to check")
     parser.addoption(
         "--first-graph", type=int, default=0, metavar="SEED", help="the first random graph's seed"
@@ -21,6 +25,22 @@ def pytest_addoption(parser):
     parser.addoption(
         "--gpu-simulator", action="store_true", help="use the simulator even if there is a GPU"
     )
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    """Sums up ONNX's tests. Their outcomes come in the reports, which other processes send too."""
+    outcomes = {}
+    for report in terminalreporter.getreports("passed") + terminalreporter.getreports("failed"):
+        if recorded := dict(report.user_properties).get("conformance"):
+            outcomes[recorded[0]] = recorded[1]
+    if outcomes:
+        import conformance
+
+        terminalreporter.section("conformance")
+        for line in conformance.summarize(outcomes):
+            terminalreporter.write_line(line)
+        if config.getoption("--update"):
+            conformance.update_expected_failures(outcomes)
 
 
 @pytest.fixture(scope="session")

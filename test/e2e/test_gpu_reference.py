@@ -1,6 +1,6 @@
 """The reference path on a GPU, which is the oracle of its schedules.
 
-`--gpu-operators` runs test_onnx_nodes.py and test_operators.py there too.
+`--gpu-operators` runs test_conformance.py and test_operators.py there too.
 """
 
 import subprocess
@@ -13,10 +13,10 @@ from onnx import TensorProto
 
 import ingot
 from cases import oracle
+from conformance import all_cases, run_case
 from dynamic import DynamicGraph, check_shapes, cycle
 from gpu import BUILD, ptxas
 from harness import Graph, check, compare
-from test_onnx_nodes import check_node
 
 CASES = sorted(Path(oracle.__file__).parent.glob("*.onnxtxt"))
 
@@ -45,7 +45,8 @@ def test_case(path, gpu):
 
 @pytest.mark.parametrize("node", NODES)
 def test_node(node, gpu):
-    check_node(node, opt_level=0, target=gpu.target)
+    case = all_cases()[f"node/{node}"]
+    assert not run_case(case, "CUDA", opt_level=0, target=gpu.target)["refusal"]
 
 
 def test_dynamic_extents(gpu):

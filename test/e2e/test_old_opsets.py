@@ -50,7 +50,9 @@ def model_of(calls, opset):
           variance = Abs(channels)
           {body}
         }}""")
-    model.graph.output.extend(helper.make_empty_tensor_value_info(f"y{i}") for i in range(len(calls)))
+    model.graph.output.extend(
+        helper.make_empty_tensor_value_info(f"y{i}") for i in range(len(calls))
+    )
     return model
 
 
