@@ -22,8 +22,12 @@ static void dropConstantPacks(func::FuncOp kernel) {
           schedule.getLines(), [](StringAttr line) { return line.str(); })));
   if (!directives)
     return;
-  std::erase_if(*directives, [](const Directive &directive) {
-    return directive.name == "pack" && directive.arguments.size() == 3;
+  // An `interleave` follows the pack that it refines.
+  bool isDropped = false;
+  std::erase_if(*directives, [&](const Directive &directive) {
+    if (directive.name != "interleave")
+      isDropped = directive.name == "pack" && directive.arguments.size() == 3;
+    return isDropped;
   });
   MLIRContext *context = kernel.getContext();
   SmallVector<StringAttr> lines;

@@ -136,17 +136,21 @@ private:
   Error visitOp(linalg::UnPackOp op) {
     auto it = ids.find(op.getSource());
     if (it == ids.end() || !algorithm.nodes[it->second].buffer ||
-        op.getInnerDimsPos().size() != 1)
-      return unsupported(op, "must cut one axis of an argument");
+        op.getInnerDimsPos().empty() || op.getInnerDimsPos().size() > 2)
+      return unsupported(op, "must cut one or two axes of an argument");
     Node node = algorithm.nodes[it->second];
     Shape physical = node.strides;
     node.shape = toShape(op.getDestType().getShape());
-    node.strides.pop_back();
+    node.strides.resize(node.rank());
     for (auto [position, axis] : llvm::enumerate(op.getOuterDimsPerm()))
       node.strides[axis] = physical[position];
     unsigned axis = op.getInnerDimsPos()[0];
     node.panels = {axis, op.getStaticInnerTiles()[0], node.strides[axis]};
-    node.strides[axis] = physical.back();
+    node.strides[axis] = physical[node.rank()];
+    if (op.getInnerDimsPos().size() == 2) {
+      node.panels->groupAxis = op.getInnerDimsPos()[1];
+      node.panels->group = op.getStaticInnerTiles()[1];
+    }
     return add(op->getResult(0), std::move(node));
   }
 

@@ -124,17 +124,35 @@ bool meetsPadding(const Algorithm &algorithm, unsigned stage, unsigned loop) {
   return false;
 }
 
+static Value unwidened(Value value) {
+  Operation *op = value.getDefiningOp();
+  return isa_and_nonnull<arith::ExtFOp, arith::ExtSIOp>(op) ? op->getOperand(0)
+                                                            : value;
+}
+
+bool isSumOfBytes(const Node &stage) {
+  if (!isa_and_nonnull<arith::AddIOp>(stage.combiner) || !stage.body ||
+      !stage.elementType.isInteger(32) || !stage.guards.empty())
+    return false;
+  SmallVector<Value> factors = stage.values;
+  if (stage.isContraction())
+    factors = llvm::to_vector(factors[0].getDefiningOp()->getOperands());
+  return factors.size() <= stage.reads.size() &&
+         llvm::all_of(llvm::zip(factors, stage.reads), [](const auto &pair) {
+           const auto &[factor, read] = pair;
+           return read.map && unwidened(factor) == read.value &&
+                  read.value.getType().isInteger(8) && read.value.hasOneUse();
+         });
+}
+
 bool isProductOfReads(const Node &stage) {
   if (!stage.isContraction() || stage.reads.size() != 2)
     return false;
   auto isFactor = [&](const Node::Read &read) {
     return read.map &&
-           llvm::any_of(stage.values[0].getDefiningOp()->getOperands(),
-                        [&](Value factor) {
-                          auto widened = factor.getDefiningOp<arith::ExtFOp>();
-                          return (widened ? widened.getIn() : factor) ==
-                                 read.value;
-                        });
+           llvm::any_of(
+               stage.values[0].getDefiningOp()->getOperands(),
+               [&](Value factor) { return unwidened(factor) == read.value; });
   };
   return llvm::all_of(stage.reads, isFactor);
 }

@@ -9,6 +9,7 @@ ingot_sources(
   Codegen/Emitter.cpp
   Codegen/Evaluator.cpp
   Codegen/Generator.cpp
+  Codegen/Groups.cpp
   Codegen/LoopWalker.cpp
   Codegen/ThreadBlock.cpp
   Codegen/TidyUp.cpp

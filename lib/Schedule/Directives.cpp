@@ -134,6 +134,17 @@ private:
     return std::nullopt;
   }
 
+  /// The axis of the operand in argument 0 that the loop in argument 1 indexes.
+  std::optional<unsigned> axisOf(unsigned read, unsigned along) {
+    AffineMap map = node().reads[read].map;
+    std::optional<unsigned> axis =
+        map.getResultPosition(getAffineDimExpr(along, map.getContext()));
+    if (!axis)
+      refuse("loop '" + argument(1) + "' does not index an axis of operand '" +
+             argument(0) + "'");
+    return axis;
+  }
+
   bool split() {
     std::optional<unsigned> position = plainLoop(0);
     std::optional<int64_t> factor = size(3);
@@ -209,6 +220,12 @@ private:
   bool vectorize() { return mark(LoopKind::Vector); }
   bool parallel() { return mark(LoopKind::Parallel); }
   bool peel() { return mark(LoopKind::Serial, /*isPeeled=*/true); }
+
+  bool group() {
+    if (nest().grouped())
+      return refuse("stage '" + node().name + "' has a grouped loop already");
+    return mark(LoopKind::Group);
+  }
 
   bool tensorize() { return mark(LoopKind::Tensor); }
 
@@ -335,16 +352,59 @@ private:
       return false;
     if (*width > kMaxPanel)
       return refuse("a panel is at most " + Twine(kMaxPanel) + " wide");
-    AffineMap map = node().reads[*read].map;
-    std::optional<unsigned> axis =
-        map.getResultPosition(getAffineDimExpr(*along, map.getContext()));
+    std::optional<unsigned> axis = axisOf(*read, *along);
     if (!axis)
-      return refuse("loop '" + argument(1) +
-                    "' does not index an axis of operand '" + argument(0) +
-                    "'");
+      return false;
     if (directive.arguments.size() == 4)
       return copy(*read, 3, Panels{*axis, *width});
     return packConstant(*read, {*axis, *width});
+  }
+
+  /// The panels that a `pack` has asked for, or that a constant has already.
+  Panels *panelsOf(unsigned operand) {
+    Node &source = plan.algorithm.nodes[operand];
+    for (ConstantPack &pack : plan.packs)
+      if (pack.buffer == source.buffer)
+        return &pack.panels;
+    std::optional<Panels> &panels =
+        source.panels ? source.panels : plan.stages[operand].panels;
+    return panels ? &*panels : nullptr;
+  }
+
+  bool interleave() {
+    std::optional<unsigned> read = operand(0), along = ownLoop(1);
+    std::optional<int64_t> count = size(2);
+    std::optional<unsigned> axis =
+        read && along ? axisOf(*read, *along) : std::nullopt;
+    if (!axis || !count)
+      return false;
+    const Node &source = plan.algorithm.nodes[node().reads[*read].node];
+    Panels *panels = panelsOf(node().reads[*read].node);
+    if (!panels || panels->axis == *axis)
+      return refuse("operand '" + argument(0) +
+                    "' must first be packed along another loop");
+    if (!source.elementType.isInteger(8) || (*count != 2 && *count != 4))
+      return refuse("only bytes can be interleaved, 2 or 4 at a time");
+    if ((source.panels || panels->group > 1) &&
+        (panels->group != *count || panels->groupAxis != *axis))
+      return refuse("operand '" + argument(0) + "' is already laid out, in " +
+                    "groups of " + Twine(panels->group));
+    panels->groupAxis = *axis;
+    panels->group = *count;
+    return true;
+  }
+
+  bool presum() {
+    if (!node().isContraction() || !isSumOfBytes(node()) || !nest().grouped())
+      return refuse("presum must follow group, in a sum of products of bytes");
+    std::optional<Site> at;
+    if (!isNewStage(node().name + "_sums") ||
+        (argument(0) != "root" && !(at = site(0))))
+      return false;
+    plan.insertRightSums(id);
+    // `id` is now that of the sums.
+    stage().line = directive.line;
+    return at ? place(StagePlan::At, *at) : place(StagePlan::Root);
   }
 
   bool prefetch() {
@@ -379,6 +439,10 @@ Error Applier::run() {
       {"cache", "OPERAND, STAGE.LOOP", 2, 2, &Applier::cache},
       {"pack", "OPERAND, LOOP, SIZE[, STAGE.LOOP]", 3, 4, &Applier::pack},
       {"prefetch", "OPERAND, STAGE.LOOP", 2, 2, &Applier::prefetch, CpuOnly},
+      {"group", "LOOP", 1, 1, &Applier::group, CpuOnly},
+      {"interleave", "OPERAND, LOOP, SIZE", 3, 3, &Applier::interleave,
+       CpuOnly},
+      {"presum", "STAGE.LOOP", 1, 1, &Applier::presum, CpuOnly},
       {"bind", "LEVEL, LOOP, ...", 2, kAny, &Applier::bind, GpuOnly},
       {"threads", "COUNT", 1, 1, &Applier::threads, GpuOnly},
       {"pipeline", "LOOP, DEPTH", 2, 2, &Applier::pipeline, GpuOnly},

@@ -3,6 +3,7 @@
 #include "Product/Product.h"
 #include "Regions.h"
 
+#include "ingot/Schedule/Analysis.h"
 #include "llvm/Support/MathExtras.h"
 
 using namespace mlir;
@@ -52,8 +53,7 @@ static Error checkNest(const LoopNest &nest) {
         return refuse(line, "loop '" + loop.name + "' must stay inside '" +
                                 outer.name + "', which decides its extent");
     }
-    if (loop.isDynamic &&
-        (loop.kind == LoopKind::Vector || loop.kind == LoopKind::Unrolled))
+    if (loop.isDynamic && isExpanded(loop.kind))
       return refuse(loop.line,
                     "loop '" + loop.name +
                         "' has an extent that is known only at run time; split "
@@ -96,6 +96,10 @@ static Error bind(const Plan &plan, Site &site) {
   if (nest.at(*position).kind == LoopKind::Vector)
     return refuse(site.line, "nothing can run inside the vectorized loop '" +
                                  site.loopName + "'");
+  for (unsigned outer = 0; outer <= *position; ++outer)
+    if (nest.at(outer).kind == LoopKind::Group)
+      return refuse(site.line, "nothing can run inside the grouped loop '" +
+                                   nest.at(outer).name + "'");
   site.stage = *stage;
   site.position = *position;
   // Parallel loops share one body.
@@ -209,6 +213,44 @@ static Error checkInlineReduction(const Plan &plan, unsigned id) {
                     " terms, and an inline stage may have " + Twine(kMaxTerms));
 }
 
+static Error checkGroup(const Plan &plan, const LoopNest &nest, unsigned id) {
+  constexpr int64_t kMaxTerms = 4;
+  if (!nest.grouped())
+    return Error::success();
+  const Node &node = plan.algorithm.nodes[id];
+  const StagePlan &stage = plan.stages[id];
+  const Loop &loop = nest.loops[*nest.grouped()];
+  auto fail = [&](const Twine &why) {
+    return refuse(loop.line, "grouped loop '" + loop.name + "' " + why);
+  };
+  std::optional<unsigned> own = nest.steppedBy(*nest.grouped());
+  if (!own || loop.maxExtent > kMaxTerms)
+    return fail("must run over at most " + Twine(kMaxTerms) +
+                " neighbouring iterations of one of the stage's own loops");
+  if (stage.panels && stage.panels->group > 1 &&
+      stage.panels->groupAxis == *own)
+    return Error::success();
+  if (!loop.isReduced || !isSumOfBytes(node))
+    return fail("must be reduced in a sum of bytes or of their products, or be "
+                "interleaved in a packed copy");
+  if (plan.target->dot.intrinsic.empty())
+    return fail("needs a dot product, which " + plan.target->name + " lacks");
+  const Loop &last = nest.loops[nest.order.back()];
+  if (int64_t lanes = plan.target->lanes(sizeof(int32_t));
+      last.kind == LoopKind::Vector &&
+      (last.isReduced || last.maxExtent > lanes))
+    return fail("needs vectors of at most " + Twine(lanes) + " results");
+  if (!stage.sumsRead)
+    return Error::success();
+  const StagePlan &sums = plan.stages[node.reads[*stage.sumsRead].node];
+  if (sums.placement == StagePlan::At && sums.site.stage == id &&
+      sums.site.position >= nest.accumulatorStart())
+    return refuse(sums.site.line, "stage '" + node.name +
+                                      "' reads its presum after the loop '" +
+                                      sums.site.loopName + "'");
+  return Error::success();
+}
+
 static Error checkStage(const Plan &plan, ArrayRef<LoopNest> nests,
                         unsigned id) {
   const StagePlan &stage = plan.stages[id];
@@ -217,6 +259,8 @@ static Error checkStage(const Plan &plan, ArrayRef<LoopNest> nests,
   if (stage.placement == StagePlan::Inline)
     return checkInlineReduction(plan, id);
   if (Error error = checkNest(nests[id]))
+    return error;
+  if (Error error = checkGroup(plan, nests[id], id))
     return error;
   if (Error error = checkPrefetches(plan, id))
     return error;

@@ -61,16 +61,31 @@ void LoopNest::fuse(unsigned position, StringRef name, size_t line) {
 }
 
 bool LoopNest::isFixed(const LoopRelation &split) const {
-  return all_of(sources(split.inner), [&](unsigned id) {
-    return loops[id].kind == LoopKind::Unrolled ||
-           loops[id].kind == LoopKind::Vector;
-  });
+  return all_of(sources(split.inner),
+                [&](unsigned id) { return isExpanded(loops[id].kind); });
 }
 
 bool LoopNest::sharesRemainder(const LoopRelation &split) const {
   return !isFixed(split) && any_of(sources(split.outer), [&](unsigned id) {
     return loops[id].kind == LoopKind::Block;
   });
+}
+
+std::optional<unsigned> LoopNest::grouped() const {
+  for (unsigned id : order)
+    if (loops[id].kind == LoopKind::Group)
+      return id;
+  return std::nullopt;
+}
+
+std::optional<unsigned> LoopNest::steppedBy(unsigned loop) const {
+  for (const LoopRelation &r : reverse(relations)) {
+    if (r.isSplit() ? r.outer == loop : r.whole == loop)
+      return std::nullopt;
+    if (r.isSplit() && r.inner == loop)
+      loop = r.whole;
+  }
+  return loop;
 }
 
 bool LoopNest::isProduct() const {
@@ -160,10 +175,7 @@ std::set<unsigned> LoopNest::extentSources(unsigned loop) const {
 }
 
 unsigned LoopNest::accumulatorStart() const {
-  auto isUnrolled = [&](unsigned loop) {
-    return loops[loop].kind == LoopKind::Unrolled ||
-           loops[loop].kind == LoopKind::Vector;
-  };
+  auto isUnrolled = [&](unsigned loop) { return isExpanded(loops[loop].kind); };
   // Whether a run-time test for a remainder would follow the unrolled `loop`.
   auto completesTest = [&](unsigned loop) {
     return any_of(relations, [&](const LoopRelation &r) {

@@ -13,6 +13,8 @@ enum class LoopKind : uint8_t {
   Serial,
   Unrolled,
   Vector,
+  /// Its iterations lie side by side within each lane.
+  Group,
   Parallel,
   /// Shared out among a GPU's blocks, a block's warps, or a team's threads.
   Block,
@@ -29,7 +31,13 @@ inline bool isSharedOut(LoopKind kind) {
          kind == LoopKind::Warp || kind == LoopKind::Thread;
 }
 
-/// Of such a kind: "parallel", "block", "warp" or "thread".
+/// Whether the generated code has no loop, and so needs to know the extent.
+inline bool isExpanded(LoopKind kind) {
+  return kind == LoopKind::Unrolled || kind == LoopKind::Vector ||
+         kind == LoopKind::Group;
+}
+
+/// Of a kind that is shared out: "parallel", "block", "warp" or "thread".
 llvm::StringRef nameOf(LoopKind kind);
 
 struct Loop {
@@ -84,6 +92,11 @@ struct LoopNest {
   /// Whether the remainder of a split shares the code of its other iterations,
   /// even where its size is known at compile time.
   bool sharesRemainder(const LoopRelation &split) const;
+
+  /// The loop that `group` marks.
+  std::optional<unsigned> grouped() const;
+  /// The stage's own loop that moves by one with each iteration of `loop`.
+  std::optional<unsigned> steppedBy(unsigned loop) const;
 
   /// Whether a loop is pipelined, which makes the stage a block's product.
   bool isProduct() const;

@@ -3,6 +3,8 @@
 //
 //   "matmul: pack(rhs, n, 16)", weights [K, N]
 //     ->   weights [ceil(N / 16), K, 16], read through linalg.unpack
+//
+// With "interleave(rhs, k, 4)" they become [ceil(N / 16), ceil(K / 4), 16, 4].
 
 #include "Plan.h"
 #include "ingot/Dialect/Ingot/IR/Ops.h"
@@ -23,11 +25,40 @@ namespace ingot {
 static SmallVector<int64_t> packedShape(ArrayRef<int64_t> shape,
                                         Panels panels) {
   SmallVector<int64_t> packed(shape);
+  packed[panels.groupAxis] =
+      llvm::divideCeilSigned(shape[panels.groupAxis], panels.group);
   packed.erase(packed.begin() + panels.axis);
   packed.insert(packed.begin(),
                 llvm::divideCeilSigned(shape[panels.axis], panels.size));
   packed.push_back(panels.size);
+  if (panels.group > 1)
+    packed.push_back(panels.group);
   return packed;
+}
+
+/// Moves the bytes of a constant into interleaved panels.
+static void interleaveBytes(const char *from, ArrayRef<int64_t> shape,
+                            Panels panels, MutableArrayRef<char> to) {
+  SmallVector<int64_t> strides = computeStrides(packedShape(shape, panels));
+  auto offset = [&](size_t axis, int64_t x) {
+    if (axis == panels.axis)
+      return x / panels.size * strides[0] + x % panels.size * panels.group;
+    int64_t stride = strides[axis < panels.axis ? axis + 1 : axis];
+    if (axis == panels.groupAxis)
+      return x / panels.group * stride + x % panels.group;
+    return x * stride;
+  };
+  SmallVector<int64_t> places;
+  for (int64_t x = 0; x < shape.back(); ++x)
+    places.push_back(offset(shape.size() - 1, x));
+  SmallVector<int64_t> rowStrides = computeStrides(shape.drop_back());
+  for (int64_t row = 0; row < computeProduct(shape.drop_back()); ++row) {
+    int64_t start = 0;
+    for (auto [axis, x] : llvm::enumerate(delinearize(row, rowStrides)))
+      start += offset(axis, x);
+    for (int64_t place : places)
+      to[start + place] = *from++;
+  }
 }
 
 /// `shape` is the kernel's view of `value`, which has as many elements.
@@ -42,6 +73,8 @@ static ElementsAttr packBytes(ElementsAttr value, ArrayRef<int64_t> shape,
   auto type =
       RankedTensorType::get(packedShape(shape, panels), value.getElementType());
   return makeConstant(type, [&](MutableArrayRef<char> to) {
+    if (panels.group > 1)
+      return interleaveBytes(from, shape, panels, to);
     // Along the last axis, a panel's row is one run of the source.
     int64_t run = inner == 1 ? panels.size : 1;
     for (int64_t i = 0; i < outer; ++i)
@@ -74,16 +107,21 @@ static void unpackArgument(func::FuncOp kernel, const ConstantPack &pack) {
   auto order = llvm::to_vector(llvm::seq<int64_t>(type.getRank()));
   std::rotate(order.begin(), order.begin() + pack.panels.axis,
               order.begin() + pack.panels.axis + 1);
+  Builder b(kernel);
+  SmallVector<int64_t> axes = {pack.panels.axis};
+  SmallVector<OpFoldResult> sizes = {b.getIndexAttr(pack.panels.size)};
+  if (pack.panels.group > 1) {
+    axes.push_back(pack.panels.groupAxis);
+    sizes.push_back(b.getIndexAttr(pack.panels.group));
+  }
   for (Operation *user : buffer.getUsers()) {
     Value tensor = user->getResult(0);
     tensor.setType(RankedTensorType::get(shape, type.getElementType()));
     OpBuilder builder(user->getNextNode());
     Value empty = tensor::EmptyOp::create(
         builder, user->getLoc(), type.getShape(), type.getElementType());
-    auto unpack = linalg::UnPackOp::create(
-        builder, user->getLoc(), tensor, empty,
-        ArrayRef<int64_t>{pack.panels.axis},
-        ArrayRef<OpFoldResult>{builder.getIndexAttr(pack.panels.size)}, order);
+    auto unpack = linalg::UnPackOp::create(builder, user->getLoc(), tensor,
+                                           empty, axes, sizes, order);
     tensor.replaceAllUsesExcept(unpack->getResult(0), unpack);
   }
 }
@@ -128,7 +166,8 @@ class PackConstants : public impl::PackConstantsPassBase<PackConstants> {
     auto type = cast<MemRefType>(weight.getType());
     ElementsAttr value = weight.getValue();
     ElementsAttr &result =
-        packed[{value, type, pack.panels.axis, pack.panels.size}];
+        packed[{value, type, pack.panels.axis, pack.panels.size,
+                pack.panels.groupAxis, pack.panels.group}];
     if (!result)
       result = packBytes(value, type.getShape(), pack.panels);
 
@@ -147,7 +186,9 @@ class PackConstants : public impl::PackConstantsPassBase<PackConstants> {
     return success();
   }
 
-  DenseMap<std::tuple<Attribute, Type, unsigned, int64_t>, ElementsAttr> packed;
+  DenseMap<std::tuple<Attribute, Type, unsigned, int64_t, unsigned, int64_t>,
+           ElementsAttr>
+      packed;
   /// How many ops refer to each constant's bytes.
   DenseMap<const void *, unsigned> holders;
 };

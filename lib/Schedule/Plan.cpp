@@ -101,6 +101,26 @@ bool Plan::isUsed(const Site &site) const {
   });
 }
 
+bool Plan::holdsLeftFactors(unsigned id) const {
+  const std::vector<Node> &nodes = algorithm.nodes;
+  const DotProduct &dot = target->dot;
+  if ((!dot.isLeftUnsigned && dot.terms == sizeof(int32_t)) ||
+      nodes[id].kind != Node::Stage || nodes[id].isReduction() ||
+      stages[id].panels)
+    return false;
+  for (auto [node, stage] : llvm::zip(nodes, stages)) {
+    if (!stage.nest.grouped() || !node.isContraction())
+      continue;
+    unsigned source = node.reads[0].node;
+    while (stages[source].placement == StagePlan::Inline &&
+           nodes[source].isReindexing())
+      source = nodes[source].reads[0].node;
+    if (source == id)
+      return true;
+  }
+  return false;
+}
+
 int64_t Plan::threadsOf(unsigned stage) const {
   constexpr int64_t kDefaultThreads = 256;
   while (stages[stage].placement == StagePlan::At)
@@ -186,6 +206,24 @@ void Plan::insertCopy(unsigned stage, unsigned read, StringRef name) {
   copy.reads.push_back({operand.node, mapOf(copy, dims(copy, copy.rank()))});
   insert(stage, std::move(copy));
   algorithm.nodes[stage + 1].reads[read].node = stage;
+}
+
+void Plan::insertRightSums(unsigned id) {
+  Node sums = algorithm.nodes[id];
+  sums.name += "_sums";
+  sums.reads = {sums.reads[1]};
+  sums.values = {sums.reads[0].value.user_begin()->getResult(0)};
+  SmallVector<AffineExpr> element = dims(sums, sums.rank());
+  for (unsigned axis = 0; axis < sums.rank(); ++axis) {
+    if (sums.reads[0].map.isFunctionOfDim(axis))
+      continue;
+    sums.extents[axis] = sums.shape[axis] = 1;
+    element[axis] = getAffineConstantExpr(0, sums.elementType.getContext());
+  }
+  AffineMap map = mapOf(sums, element);
+  insert(id, std::move(sums));
+  stages[id + 1].sumsRead = algorithm.nodes[id + 1].reads.size();
+  algorithm.nodes[id + 1].reads.push_back({id, map});
 }
 
 void Plan::factorReduction(unsigned id, unsigned loop, StringRef partLoop,

@@ -40,6 +40,8 @@ struct StagePlan {
   size_t line = 0;
   /// How the stage's buffer is cut, if it is a packed copy.
   std::optional<Panels> panels;
+  /// Which of its reads is the stage that `presum` added.
+  std::optional<unsigned> sumsRead;
 
   /// Of a stage at the root, on a GPU: the size of its blocks, if it was given.
   std::optional<int64_t> threads;
@@ -74,6 +76,10 @@ struct Plan {
   /// Whether a stage is computed at `site`, or a prefetch starts there.
   bool isUsed(const Site &site) const;
 
+  /// Whether a stage is stored in the form, unsigned or widened, in which the
+  /// target's dot product takes its left factors.
+  bool holdsLeftFactors(unsigned stage) const;
+
   /// The size of the blocks that compute a stage on a GPU.
   int64_t threadsOf(unsigned stage) const;
 
@@ -88,6 +94,9 @@ struct Plan {
   /// of `loop` on its own, which is numbered as the copy above is.
   void factorReduction(unsigned stage, unsigned loop, llvm::StringRef partLoop,
                        int64_t size);
+  /// Gives a product a stage that sums its right operand alone, which is also
+  /// numbered so.
+  void insertRightSums(unsigned stage);
 
 private:
   void insert(unsigned id, Node node);

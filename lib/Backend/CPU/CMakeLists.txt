@@ -4,6 +4,7 @@ ingot_sources(
   ConvCost.cpp
   General.cpp
   Kernels.cpp
+  Operands.cpp
   Stages.cpp
   Tiling.cpp
   Window.cpp

@@ -11,8 +11,12 @@
 //       for mt             a register tile
 //         for k: mi × nv multiply-adds of nl lanes
 //         the epilogue, on the registers
+//
+// Bytes go through the target's dot product, a group of terms at a time.
+// Quantised weights are widened in registers if one tile holds all the rows,
+// and otherwise a panel at a time, into scratch.
 
-#include "Schedulers.h"
+#include "Operands.h"
 #include "Tiling.h"
 #include "ingot/Support/Constant.h"
 
@@ -23,6 +27,8 @@ namespace {
 
 /// A reduced loop with fewer iterations is unrolled.
 constexpr int64_t kShortLoop = 8;
+/// So few rows do not repay a pass of their own over a panel.
+constexpr int64_t kFewRows = 4;
 
 class ContractionScheduler {
 public:
@@ -33,9 +39,11 @@ public:
         panelRead(stage.reads[1].map.isFunctionOfDim(column) ? 1 : 0),
         panel(sourceOf(algorithm, stage.reads[panelRead])),
         broadcast(sourceOf(algorithm, stage.reads[1 - panelRead])),
+        weights(QuantisedWeights::find(algorithm, stage, panelRead)),
         isAligned(isAlignedWithOutput(algorithm, id)) {
-    shape.elementBytes = elementBytes(stage.elementType);
-    if (isFarApart(broadcast))
+    shape.group = groupOf(algorithm, target, stage);
+    shape.elementBytes = isGrouped() ? 1 : elementBytes(stage.elementType);
+    if (isFarApart(broadcast) || splitsGroups(broadcast))
       broadcast = {stage.reads[1 - panelRead].node,
                    stage.reads[1 - panelRead].map};
     shape.copiesLhs = node(broadcast).kind == Node::Stage;
@@ -43,6 +51,19 @@ public:
     findColumns();
     findRows();
     findReduction();
+    if (weights)
+      shape.quantisedBytes = weights->bytesPerElement();
+    if (!isGrouped())
+      return;
+    const DotProduct &dot = target.dot;
+    shape.sumsRhs =
+        dot.isLeftUnsigned && (panelRead == 0 || shape.m <= kFewRows);
+    // Each left factor is flipped or widened once, not once for each panel.
+    cachesLhs = !shape.copiesLhs && panelRead == 1 &&
+                (dot.isLeftUnsigned || dot.terms < 4);
+    shape.copiesLhs |= cachesLhs;
+    if (cachesLhs)
+      shape.rowStride = 0;
   }
 
   std::vector<std::string> write(const GemmTiling &tiling) const;
@@ -53,7 +74,9 @@ private:
   const Node &node(const Access &access) const {
     return algorithm.nodes[access.node];
   }
+  bool isGrouped() const { return shape.group > 1; }
   bool isFarApart(const Access &operand) const;
+  bool splitsGroups(const Access &operand) const;
   void findColumns();
   void findRows();
   void findReduction();
@@ -61,6 +84,11 @@ private:
                        Names &unrolled) const;
   void placeOperands(ScheduleBuilder &schedule, const GemmTiling &tiling,
                      const std::string &host) const;
+  void placeBroadcast(ScheduleBuilder &schedule) const;
+  void placeLeftBytes(ScheduleBuilder &schedule) const;
+  void dequantisePanel(ScheduleBuilder &schedule, int64_t width,
+                       const std::string &site) const;
+  void sumPanel(ScheduleBuilder &schedule, const std::string &host) const;
   std::string fuseRows(ScheduleBuilder &schedule, const Node &of) const {
     return fuseAll(schedule,
                    ArrayRef(of.loops).slice(rowBegin, rowEnd - rowBegin), "mr");
@@ -78,7 +106,8 @@ private:
   const Node &stage;
   unsigned column, panelRead;
   Access panel, broadcast;
-  bool isAligned;
+  std::optional<QuantisedWeights> weights;
+  bool isAligned, cachesLhs = false;
   unsigned rowBegin = 0, rowEnd = 0;
   std::optional<unsigned> stacked;
   /// The sizes that cut the first reduced loop into a window's axes.
@@ -97,10 +126,24 @@ bool ContractionScheduler::isFarApart(const Access &operand) const {
              kFarBytes;
 }
 
+/// Whether the terms of a group may lie apart, as under a window over three
+/// channels, or are reindexed from an argument, whose copy is then as cheap.
+bool ContractionScheduler::splitsGroups(const Access &operand) const {
+  if (!isGrouped() || panelRead == 0)
+    return false;
+  unsigned depth = stage.loops.size() - 1;
+  return node(operand).kind == Node::Argument ||
+         strideOf(algorithm, operand, depth) != 1 ||
+         llvm::any_of(divisorsOf(operand.map, depth), [&](int64_t divisor) {
+           return divisor % shape.group != 0;
+         });
+}
+
 void ContractionScheduler::findColumns() {
   shape.n = sizeOf(stage.shape[column]);
   shape.lanes = lanesOf(algorithm, target);
-  shape.panelDivides = packedWidth(node(panel));
+  shape.panelDivides =
+      weights ? weights->packedWidth() : packedWidth(node(panel));
   // In a grouped convolution, one broadcast serves only one group's columns.
   SmallVector<int64_t> groups = divisorsOf(broadcast.map, column);
   if (groups.empty())
@@ -167,10 +210,15 @@ void ContractionScheduler::findReduction() {
     return;
   int64_t rest = extents[0].getStatic();
   shape.kStep /= rest;
-  for (int64_t divisor : divisorsOf(broadcast.map, stage.rank()))
+  SmallVector<int64_t> divisors = divisorsOf(broadcast.map, stage.rank());
+  // A block's scales are loaded once, and the halves of a byte are unrolled.
+  if (weights && divisors.empty() && shape.m <= kFewRows)
+    divisors = weights->runsAlong(stage.rank());
+  for (int64_t divisor : divisors)
     if (divisor < rest && rest % divisor == 0)
       windowCuts.push_back(rest = divisor);
   shape.hasShortLoop =
+      !isGrouped() &&
       (extents.size() == 1 ? rest : extents.back().getStatic()) < kShortLoop;
   if (!windowCuts.empty())
     shape.kStep *= windowCuts[0];
@@ -193,6 +241,11 @@ Names ContractionScheduler::splitReduction(ScheduleBuilder &schedule,
     split(i, "k" + std::to_string(i), "k" + std::to_string(i + 1), size);
   if (tiling.blockK < shape.k)
     schedule.split(loops[0], "kb", loops[0], tiling.blockK / shape.kStep);
+  if (isGrouped()) {
+    split(loops.size() - 1, std::string(loops.back()), "kg", shape.group);
+    schedule.group("kg");
+    return loops;
+  }
 
   // A reduction keeps one loop, or LLVM would hoist the whole panel and spill
   // it.
@@ -224,14 +277,31 @@ void ContractionScheduler::placeOperands(ScheduleBuilder &schedule,
                        .has_value();
   auto isSameOperand = [&] { return broadcast.node == panel.node; };
 
-  if (direct.isConstant && hasPanels && !isSameOperand()) {
+  bool hasGroups =
+      isGrouped() &&
+      stage.reads[panelRead]
+          .map
+          .getResultPosition(getAffineDimExpr(stage.loops.size() - 1,
+                                              stage.elementType.getContext()))
+          .has_value();
+
+  if (weights && hasPanels) {
+    if (shape.m > kFewRows || shape.m > tiling.rows)
+      dequantisePanel(schedule, width, host + ".np");
+    weights->pack(schedule, width);
+  } else if (direct.isConstant && hasPanels && !isSameOperand()) {
     if (!direct.panels)
       schedule.pack(operand, stage.loops[column], width);
+    if (!direct.panels && hasGroups)
+      schedule.interleave(operand, stage.loops.back(), shape.group);
     // Weights that one block reuses from L2 arrive once, and soon.
     if (shape.m > tiling.rows &&
         (bytes > target.l2Bytes / 2 || shape.m <= 4 * tiling.blockRows))
       schedule.prefetch(operand, tiling.blockK < shape.k ? stage.name + ".kb"
                                                          : host + ".np");
+  } else if (hasPanels && hasGroups && shape.m > kFewRows) {
+    packGroupsAtRunTime(schedule, stage, panelRead, width, shape.lanes,
+                        shape.group, host + ".np");
   } else if (hasPanels && tiling.blockRows > tiling.rows &&
              (node(panel).kind == Node::Stage ||
               strideOf(algorithm, panel, column) != 1 ||
@@ -243,8 +313,83 @@ void ContractionScheduler::placeOperands(ScheduleBuilder &schedule,
     scheduleInnerStage(schedule, algorithm, target, panel.node);
   }
 
-  if (!shape.copiesLhs)
-    return;
+  if (isGrouped() && target.dot.isLeftUnsigned && !shape.sumsRhs)
+    sumPanel(schedule, host);
+  if (shape.copiesLhs && isGrouped() && panelRead == 1)
+    placeLeftBytes(schedule);
+  else if (shape.copiesLhs)
+    placeBroadcast(schedule);
+}
+
+void ContractionScheduler::dequantisePanel(ScheduleBuilder &schedule,
+                                           int64_t width,
+                                           const std::string &site) const {
+  std::string operand = panelRead ? "rhs" : "lhs";
+  std::vector<std::string> loops = loopsOfCopy(stage, panelRead);
+  schedule.pack(operand, stage.loops[column], width, site);
+  schedule.stage(stage.name + "_" + operand)
+      .split(stage.loops[column], "nv", "nl", shape.lanes);
+  Names order = {"nv", "nl"}, unrolled = {"nv"};
+  const std::string &depth = stage.loops.back();
+  if (llvm::is_contained(loops, depth)) {
+    for (int64_t run : weights->runsAlong(stage.loops.size() - 1)) {
+      order.insert(order.end() - 2, "k" + std::to_string(run));
+      schedule.split(depth, order[order.size() - 3], depth, run);
+      if (run < kShortLoop)
+        unrolled = {depth, "nv"};
+    }
+    order.insert(order.end() - 2, depth);
+  }
+  schedule.reorder(order).unroll(unrolled).vectorize("nl");
+}
+
+/// Sums each panel once, for all the tiles that use it.
+void ContractionScheduler::sumPanel(ScheduleBuilder &schedule,
+                                    const std::string &host) const {
+  Names reduced(stage.loops.begin() + stage.rank(), stage.loops.end());
+  schedule.stage(stage.name).presum(host + ".np");
+  schedule.stage(stage.name + "_sums")
+      .split(stage.loops[column], "nv", "nl", shape.lanes)
+      .split(reduced.back(), reduced.back(), "kg", shape.group)
+      .reorder(reduced + Names{"kg", "nv", "nl"})
+      .group("kg")
+      .unroll({"nv"})
+      .vectorize("nl");
+}
+
+void ContractionScheduler::placeLeftBytes(ScheduleBuilder &schedule) const {
+  Node copied = node(broadcast);
+  std::string site = isAligned ? "out.nb" : stage.name + ".nb";
+  Access source = sourceOf(algorithm, stage.reads[0]);
+  bool isMoved = node(source).kind == Node::Argument;
+  if (cachesLhs) {
+    copied.name = stage.name + "_lhs";
+    llvm::append_range(copied.loops, loopsOfCopy(stage, 0));
+  } else if (source.node != broadcast.node && !isMoved) {
+    // The windows are laid out from a stored image, in runs of whole pixels.
+    schedule.stage(node(source).name).computeAt(site);
+    scheduleInnerStage(schedule, algorithm, target, source.node);
+  }
+  schedule.stage(copied.name).computeAt(site);
+  if (!shape.rowRun && rowEnd - rowBegin > 1 && copied.rank() == stage.rank() &&
+      rowEnd == column)
+    fuseRows(schedule, copied);
+  else if (!cachesLhs && !copied.isReindexing() &&
+           contiguousLoop(algorithm, broadcast.node) != copied.rank() - 1)
+    return scheduleInnerStage(schedule, algorithm, target, broadcast.node);
+
+  SmallVector<int64_t> runs;
+  if (copied.isReindexing())
+    runs = divisorsOf(source.map, stage.loops.size() - 1);
+  bool isComputed = llvm::any_of(
+      accessesThrough(algorithm, stage.reads[0]), [&](const Access &access) {
+        return !node(access).elementType.isInteger(8);
+      });
+  scheduleLeftCopy(schedule, copied.loops.back(), runs.empty() ? 0 : runs[0],
+                   isComputed ? shape.lanes : target.lanes(1));
+}
+
+void ContractionScheduler::placeBroadcast(ScheduleBuilder &schedule) const {
   const Node &copied = node(broadcast);
   schedule.stage(copied.name).computeAt(isAligned ? "out.nb" : "root");
   if (isAligned && !shape.rowRun && rowEnd - rowBegin > 1 &&
@@ -265,6 +410,9 @@ ContractionScheduler::write(const GemmTiling &tiling) const {
   Names tasks = batchLoops(host) + Names{"mb", "nb"}, stack;
   Names tile = {"mi", "nv", "nl"}, unrolled = {"mi", "nv"};
 
+  // The copy takes the names of the loops before they are fused.
+  if (cachesLhs)
+    schedule.stage(stage.name).cache("lhs", "root");
   schedule.stage(host.name);
   std::string rows = fuseRows(schedule, host);
   int64_t blockRows = tiling.blockRows;

@@ -29,7 +29,8 @@ static double productCycles(const Target &target, const ConvShape &conv,
                  .n = conv.outputChannels / conv.groups,
                  .k = taps * conv.inputChannels / conv.groups,
                  .elementBytes = conv.elementBytes,
-                 .lanes = target.lanes(bytes)};
+                 .lanes = target.lanes(bytes),
+                 .group = conv.elementBytes == 1 ? target.dot.terms : 1};
   if (algorithm == ConvAlgorithm::Pointwise)
     return rankTilings(target, gemm)[0].cycles;
   if (algorithm == ConvAlgorithm::Im2col) {

@@ -18,6 +18,8 @@ constexpr int64_t kMaxRows = 12, kMaxVectors = 8;
 constexpr int64_t kMaxScatteredRows = 8;
 /// Entering and leaving a register tile, and taking a task.
 constexpr double kTileCycles = 16, kTaskCycles = 60;
+/// For one vector of weights.
+constexpr double kDequantiseCycles = 2;
 /// The share of a transfer from beyond L2 that arithmetic does not hide.
 constexpr double kExposed = 0.4;
 
@@ -169,7 +171,8 @@ static double estimate(const Target &target, const GemmShape &shape,
   double rowBytes =
       double(shape.rowElements ? shape.rowElements : shape.k) * bytes;
   double lhsBytes = double(shape.m) * rowBytes;
-  double rhsBytes = double(shape.k * shape.n) * bytes;
+  double rhsBytes = double(shape.k * shape.n) *
+                    (shape.quantisedBytes > 0 ? shape.quantisedBytes : bytes);
   double blockBytes = double(tiling.blockRows) * rowBytes;
   double slabBytes = double(tiling.blockK * width) * bytes;
   double resultBytes = double(tiling.blockRows * shape.n) * bytes;
@@ -181,6 +184,13 @@ static double estimate(const Target &target, const GemmShape &shape,
     cycles += double(columnBlocks) * lhsBytes * 2 / target.l2BytesPerCycle *
               (1 + double(shape.rowRun) / double(tiling.blockRows));
   cycles += double(rowBlocks * columnBlocks) * kTaskCycles;
+  // Each block of rows goes over the rhs once more, to dequantise or to sum it.
+  double rhsVectors =
+      double(rowBlocks * shape.k * shape.n) / double(shape.lanes);
+  if (shape.quantisedBytes > 0)
+    cycles += rhsVectors * kDequantiseCycles;
+  if (shape.group > 1 && target.dot.isLeftUnsigned)
+    cycles += rhsVectors;
   cycles *= double(shape.batch);
   if (shape.isRhsCold)
     cycles = withColdBytes(target, cycles, rhsBytes);
@@ -196,12 +206,13 @@ static double estimate(const Target &target, const GemmShape &shape,
   return cycles * share;
 }
 
-std::vector<GemmTiling> rankTilings(const Target &target,
-                                    const GemmShape &shape) {
+static std::vector<GemmTiling> rankProducts(const Target &target,
+                                            const GemmShape &shape) {
   std::vector<GemmTiling> tilings;
   auto consider = [&](int64_t rows, int64_t vectors) {
     if (((shape.isDynamic || shape.rowRun % rows != 0) &&
          rows > kMaxScatteredRows) ||
+        (shape.sumsRhs && !fitsRegisters(target, rows + 1, vectors)) ||
         (shape.hasShortLoop && !canUnroll(target, rows, vectors)) ||
         rowsConflict(target, rows, shape.rowStride * shape.elementBytes))
       return;
@@ -228,6 +239,34 @@ std::vector<GemmTiling> rankTilings(const Target &target,
   forEachTile(target, shape.m, shape.n, shape.lanes, shape.panelDivides,
               consider);
   return bestFirst(std::move(tilings));
+}
+
+Target withDotProducts(const Target &target) {
+  Target integers = target;
+  integers.hasFma = target.dot.accumulates;
+  integers.fmaPerCycle = std::min(target.dot.perCycle, target.fmaPerCycle);
+  return integers;
+}
+
+std::vector<GemmTiling> rankTilings(const Target &target,
+                                    const GemmShape &shape) {
+  if (shape.group == 1)
+    return rankProducts(target, shape);
+  // A group costs what one term of 32 bits does.
+  GemmShape words = shape;
+  int64_t step = std::max(shape.kStep, shape.group);
+  words.elementBytes = sizeof(int32_t);
+  words.kStep = divideCeilSigned(step, shape.group);
+  words.k = divideCeilSigned(shape.k, step) * words.kStep;
+  words.rowElements = divideCeilSigned(shape.rowElements, shape.group);
+  words.rowStride = shape.rowStride / words.elementBytes;
+  std::vector<GemmTiling> tilings =
+      rankProducts(withDotProducts(target), words);
+  int64_t unit = shape.kStep == 1 ? shape.group : shape.kStep;
+  for (GemmTiling &tiling : tilings)
+    tiling.blockK =
+        tiling.blockK == words.k ? shape.k : tiling.blockK / words.kStep * unit;
+  return tilings;
 }
 
 //===----------------------------------------------------------------------===//

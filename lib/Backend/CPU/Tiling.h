@@ -37,6 +37,12 @@ struct GemmShape {
   bool copiesLhs = false;
   /// Whether the rhs is a weight, which comes from memory.
   bool isRhsCold = true;
+  /// If above 1, the operands are bytes, of which a dot product takes so many.
+  int64_t group = 1;
+  /// Whether the register tile has a further row, which sums the rhs.
+  bool sumsRhs = false;
+  /// If not 0, each task dequantises its panels, from so many bytes an element.
+  double quantisedBytes = 0;
 };
 
 struct GemmTiling {
@@ -51,6 +57,9 @@ struct GemmTiling {
 /// Best first, and never empty.
 std::vector<GemmTiling> rankTilings(const Target &target,
                                     const GemmShape &shape);
+
+/// The target, with its dot product in the place of its multiply-add.
+Target withDotProducts(const Target &target);
 
 /// F(tile × tile, 3 × 3) over `tileRows` × `tileColumns` tiles of each image.
 struct WinogradShape {

@@ -61,6 +61,19 @@ static std::vector<std::string> write(const Algorithm &algorithm, unsigned id,
   return schedule.lines();
 }
 
+/// Whether nothing in the kernel is wider than a byte, as in a maximum of them.
+static bool hasOnlyBytes(const Algorithm &algorithm) {
+  auto isNarrow = [](Type type) {
+    return type.isInteger(8) || type.isInteger(1);
+  };
+  return llvm::all_of(algorithm.nodes, [&](const Node &node) {
+    return isNarrow(node.elementType) &&
+           (!node.body || llvm::all_of(*node.body, [&](Operation &op) {
+             return llvm::all_of(op.getResultTypes(), isNarrow);
+           }));
+  });
+}
+
 Schedules scheduleWindow(const Algorithm &algorithm, const Target &target,
                          size_t limit) {
   // More pixels would share more loads, but stream from memory less well.
@@ -76,13 +89,14 @@ Schedules scheduleWindow(const Algorithm &algorithm, const Target &target,
   int64_t taps = std::min(sizeOf(stage.extents.back()), kMaxUnrolledTaps);
   int64_t room = std::max(target.vectorRegisters - 2 * taps - 1,
                           target.vectorRegisters / 2 - 1);
+  int64_t lanes =
+      hasOnlyBytes(algorithm) ? target.lanes(1) : lanesOf(algorithm, target);
   Schedules schedules;
   int64_t width = sizeOf(stage.shape[stage.rank() - 2]);
   for (int64_t pixels = std::min(room, kMaxPixels);
        pixels > 0 && schedules.size() < limit; --pixels) {
     pixels = evenBlock(width, pixels);
-    schedules.push_back(
-        write(algorithm, reductions[0], lanesOf(algorithm, target), pixels));
+    schedules.push_back(write(algorithm, reductions[0], lanes, pixels));
   }
   return schedules;
 }

@@ -8,8 +8,9 @@ namespace ingot {
 
 Accumulators::Accumulators(Emitter &emitter, Evaluator &evaluator,
                            const Node &stage, const LoopNest &nest,
-                           const LoopState &state)
-    : emitter(emitter), evaluator(evaluator), stage(stage), nest(nest) {
+                           const LoopState &state, Groups *groups)
+    : emitter(emitter), evaluator(evaluator), stage(stage), nest(nest),
+      groups(groups) {
   for (unsigned position = nest.accumulatorStart();
        position < nest.order.size(); ++position) {
     const Loop &loop = nest.at(position);
@@ -36,6 +37,24 @@ Accumulators::Accumulators(Emitter &emitter, Evaluator &evaluator,
               slots.push_back(std::move(slot));
               return none;
             });
+  if (groups)
+    width = groups->lanes();
+  if (groups && groups->needsRightSums())
+    addRightSums();
+}
+
+void Accumulators::addRightSums() {
+  std::map<Point, unsigned> known;
+  for (Slot &slot : slots) {
+    Point place;
+    for (auto [axis, x] : llvm::enumerate(slot.point))
+      if (stage.reads[1].map.isFunctionOfDim(axis))
+        place.push_back(x);
+    auto [it, isNew] = known.emplace(place, slots.size() + known.size());
+    slot.rightSum = it->second;
+    slot.addsRightSum = isNew;
+  }
+  rightSums = known.size();
 }
 
 std::vector<Index> Accumulators::keyOf(const LoopState &state) const {
@@ -46,13 +65,22 @@ std::vector<Index> Accumulators::keyOf(const LoopState &state) const {
 }
 
 Values Accumulators::initial() const {
-  return Values(slots.size(),
+  return Values(slots.size() + rightSums,
                 emitter.broadcast(emitter.constant(stage.identity), width));
 }
 
 void Accumulators::accumulate(const LoopState &state, const Point &loops,
                               Values &carried) {
-  Value &accumulator = carried[slotOf.at(keyOf(state))];
+  unsigned slot = slotOf.at(keyOf(state));
+  Value &accumulator = carried[slot];
+  if (groups) {
+    accumulator = groups->accumulate(state, loops, accumulator);
+    if (slots[slot].addsRightSum) {
+      Value &sum = carried[*slots[slot].rightSum];
+      sum = groups->accumulateRight(state, loops, sum);
+    }
+    return;
+  }
   int64_t lanes = reducedLanes ? state.extents[nest.order.back()]->constant : 0;
   if (lanes == reducedLanes) {
     accumulator = evaluator.accumulate(stage, loops, accumulator);
@@ -86,9 +114,12 @@ Value Accumulators::reduceLanes(Value vector) {
 std::vector<std::pair<Point, Value>> Accumulators::finish(const Values &carried,
                                                           ThreadBlock *block) {
   std::vector<std::pair<Point, Value>> results;
-  for (auto [slot, accumulator] : llvm::zip_equal(slots, carried)) {
-    Value value = reducedLanes ? reduceLanes(accumulator)
-                               : emitter.resize(accumulator, slot.width);
+  for (auto [slot, accumulator] : llvm::zip(slots, carried)) {
+    Value value = slot.rightSum
+                      ? groups->correct(accumulator, carried[*slot.rightSum])
+                      : accumulator;
+    value =
+        reducedLanes ? reduceLanes(value) : emitter.resize(value, slot.width);
     if (isAcrossThreads)
       value = block->allReduce(value, [&](Value a, Value b) {
         return evaluator.combine(stage, a, b);
@@ -102,6 +133,9 @@ SmallVector<Node::Guard> termGuards(const Plan &plan, unsigned id) {
   const std::vector<Node> &nodes = plan.algorithm.nodes;
   const Node &stage = nodes[id];
   SmallVector<Node::Guard> guards = stage.guards;
+  // A group can lie partly on padding, and a flipped zero is not zero.
+  if (plan.stages[id].nest.grouped())
+    return guards;
   for (const Node::Read &read : stage.reads) {
     bool isTerm = !stage.body || read.value == stage.values[0];
     bool isFactor =

@@ -4,16 +4,16 @@
 #ifndef INGOT_LIB_SCHEDULE_CODEGEN_ACCUMULATORS_H
 #define INGOT_LIB_SCHEDULE_CODEGEN_ACCUMULATORS_H
 
-#include "Evaluator.h"
-#include "LoopWalker.h"
+#include "Groups.h"
 
 namespace ingot {
 
 class Accumulators {
 public:
   /// Finds the results that the loops from `LoopNest::accumulatorStart` visit.
+  /// `groups` is null unless a loop is grouped.
   Accumulators(Emitter &emitter, Evaluator &evaluator, const Node &stage,
-               const LoopNest &nest, const LoopState &state);
+               const LoopNest &nest, const LoopState &state, Groups *groups);
 
   /// Each accumulator's first value: the identity.
   Values initial() const;
@@ -26,12 +26,14 @@ public:
 
 private:
   std::vector<Index> keyOf(const LoopState &state) const;
+  void addRightSums();
   mlir::Value reduceLanes(mlir::Value vector);
 
   Emitter &emitter;
   Evaluator &evaluator;
   const Node &stage;
   const LoopNest &nest;
+  Groups *groups;
   /// The positions of the loops that tell the accumulators apart.
   llvm::SmallVector<unsigned> positions;
   /// If the vectorized loop is reduced, its lanes accumulate side by side.
@@ -44,8 +46,13 @@ private:
   struct Slot {
     Point point;
     int64_t width;
+    /// The carried value that sums its right factors, if one must, and whether
+    /// it is the first of the slots that share that one.
+    std::optional<unsigned> rightSum;
+    bool addsRightSum = false;
   };
   std::vector<Slot> slots;
+  unsigned rightSums = 0;
   std::map<std::vector<Index>, unsigned> slotOf;
 };
 

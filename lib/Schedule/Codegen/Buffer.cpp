@@ -44,13 +44,14 @@ Buffer Buffer::ofArgument(Emitter &emitter, const Target &target,
 }
 
 /// The axes from the contiguous one outwards: in order, but for a vectorized
-/// axis, which comes last.
-static SmallVector<unsigned> storageOrder(const Node &stage,
-                                          const LoopNest &nest) {
+/// axis, which comes last unless the reader needs the order kept.
+static SmallVector<unsigned>
+storageOrder(const Node &stage, const LoopNest &nest, bool keepsOrder) {
   SmallVector<unsigned> vectorized, others;
   for (unsigned axis = stage.rank(); axis-- > 0;) {
     unsigned innermost = nest.order.back();
-    bool isVectorized = nest.loops[innermost].kind == LoopKind::Vector &&
+    bool isVectorized = !keepsOrder &&
+                        nest.loops[innermost].kind == LoopKind::Vector &&
                         nest.sources(axis).contains(innermost);
     (isVectorized ? vectorized : others).push_back(axis);
   }
@@ -80,7 +81,13 @@ Buffer Buffer::allocate(Emitter &emitter, const Plan &whole, unsigned id,
   // Tensor cores' threads store 32 bytes to each of four rows at once.
   if (block && plan.nest.isProduct())
     gapBytes *= 2;
-  int64_t bytes = elementBytes(stage.elementType);
+  Buffer buffer;
+  buffer.elementType = stage.elementType;
+  if (whole.holdsLeftFactors(id))
+    buffer.form = whole.target->dot.isLeftUnsigned ? Unsigned : Widened;
+  if (buffer.form == Widened)
+    buffer.elementType = emitter.builder.getI16Type();
+  int64_t bytes = elementBytes(buffer.elementType);
   // Without vectors to keep aligned, one bank puts a column in all of them.
   if (block && !plan.nest.isProduct() &&
       llvm::none_of(plan.nest.loops, [](const Loop &loop) {
@@ -88,8 +95,6 @@ Buffer Buffer::allocate(Emitter &emitter, const Plan &whole, unsigned id,
       }))
     gapBytes = std::max<int64_t>(bytes, sizeof(int32_t));
 
-  Buffer buffer;
-  buffer.elementType = stage.elementType;
   buffer.panels = plan.panels;
   buffer.strides.resize(stage.rank(), 1);
   for (const Interval &interval : box)
@@ -98,13 +103,19 @@ Buffer Buffer::allocate(Emitter &emitter, const Plan &whole, unsigned id,
     std::optional<int64_t> most = emitter.space.bound(box[axis].extent);
     if (most && block && plan.nest.isProduct() && axis + 1 == stage.rank())
       return llvm::divideCeilSigned(*most, kProductRun) * kProductRun;
-    return most ? *most : stage.shape[axis];
+    Dim count = most ? *most : stage.shape[axis];
+    return plan.panels && plan.panels->groupAxis == axis
+               ? count.ceilDiv(plan.panels->group)
+               : count;
   };
   int64_t line = gapBytes / bytes;
-  Dim size = plan.panels ? plan.panels->size : 1;
-  for (auto [rank, axis] : llvm::enumerate(storageOrder(stage, plan.nest))) {
-    if (plan.panels && plan.panels->axis == axis)
+  Dim size = plan.panels ? plan.panels->size * plan.panels->group : 1;
+  for (auto [rank, axis] :
+       llvm::enumerate(storageOrder(stage, plan.nest, buffer.form != Plain))) {
+    if (plan.panels && plan.panels->axis == axis) {
+      buffer.strides[axis] = plan.panels->group;
       continue;
+    }
     if (!plan.panels && capacity(axis) != 1 &&
         !isReadFused(whole.algorithm, id, axis)) {
       if (size.isStatic() && size.getStatic() * bytes % conflictingBytes == 0)
@@ -191,10 +202,20 @@ Index Buffer::address(IndexSpace &space, const Point &point) const {
       sum = sum + space.multiply(space.floorDiv(x, panels->size),
                                  space.of(panels->stride));
       x = space.mod(x, panels->size);
+    } else if (group() > 1 && panels->groupAxis == axis) {
+      sum = sum + space.mod(x, group());
+      x = space.floorDiv(x, group());
     }
     sum = sum + space.multiply(x, space.of(stride));
   }
   return space.simplify(sum);
+}
+
+Value Buffer::flipSign(Emitter &emitter, Value bytes) const {
+  Value bit =
+      emitter.constant(emitter.builder.getIntegerAttr(elementType, -kSignBit));
+  return emitter.create<arith::XOrIOp>(bytes,
+                                       emitter.broadcast(bit, widthOf(bytes)));
 }
 
 Value Buffer::load(Emitter &emitter, const Point &point) const {
@@ -216,7 +237,10 @@ Value Buffer::load(Emitter &emitter, const Point &point) const {
   if (elementType.isInteger(1))
     value =
         emitter.create<arith::TruncIOp>(withWidth(elementType, width), value);
-  return value;
+  if (form == Widened)
+    return emitter.create<arith::TruncIOp>(
+        withWidth(emitter.builder.getI8Type(), width), value);
+  return form == Unsigned ? flipSign(emitter, value) : value;
 }
 
 void Buffer::store(Emitter &emitter, const Point &point, Value value) const {
@@ -229,6 +253,11 @@ void Buffer::store(Emitter &emitter, const Point &point, Value value) const {
   if (elementType.isInteger(1))
     value = emitter.create<arith::ExtUIOp>(
         withWidth(storageType(elementType), widthOf(value)), value);
+  if (form == Widened)
+    value = emitter.create<arith::ExtSIOp>(
+        withWidth(elementType, widthOf(value)), value);
+  if (form == Unsigned)
+    value = flipSign(emitter, value);
   if (space.isContiguous(at)) {
     emitter.create<vector::StoreOp>(emitter.broadcast(value, width), memory,
                                     position(0), /*nontemporal=*/false,

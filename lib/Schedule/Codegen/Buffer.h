@@ -13,6 +13,9 @@ inline constexpr int64_t kProductRun = 8;
 
 class Buffer {
 public:
+  /// Of a byte.
+  static constexpr int64_t kSignBit = 128;
+
   static Buffer ofArgument(Emitter &emitter, const Target &target,
                            const Node &argument);
   /// Makes room for `box` of a stage's result, laid out for the stage's loops.
@@ -21,6 +24,8 @@ public:
                          const Box &box, ThreadBlock *block);
 
   mlir::Value flat() const { return memory; }
+  /// How many elements are interleaved.
+  int64_t group() const { return panels ? panels->group : 1; }
   /// Whether each thread has a copy of its own.
   bool isPrivate() const;
   /// On a GPU: the power of two, up to 16, that an element's address in bytes
@@ -40,10 +45,13 @@ private:
              ThreadBlock *block);
   llvm::MaybeAlign vectorAlignment(IndexSpace &space,
                                    const Index &address) const;
+  mlir::Value flipSign(Emitter &emitter, mlir::Value bytes) const;
 
   /// Flat. It holds a byte for each `i1`, since a vector of them is packed.
   mlir::Value memory;
   mlir::Type elementType;
+  /// How signed bytes are stored if they are a dot product's left factors.
+  enum Form : uint8_t { Plain, Unsigned, Widened } form = Plain;
   /// Of `memory`, in bytes, where accesses must state theirs.
   std::optional<int64_t> alignment;
   /// Where in `memory` the element at `origin` is.

@@ -101,8 +101,7 @@ private:
 /// The position after the innermost loop that is neither unrolled nor a vector.
 unsigned rolledDepth(const LoopNest &nest) {
   unsigned depth = nest.order.size();
-  while (depth > 0 && (nest.at(depth - 1).kind == LoopKind::Unrolled ||
-                       nest.at(depth - 1).kind == LoopKind::Vector))
+  while (depth > 0 && isExpanded(nest.at(depth - 1).kind))
     --depth;
   return depth;
 }
@@ -178,6 +177,8 @@ void Generator::compute(unsigned id) {
       multiply(run, state);
     else if (node.isReduction())
       reduce(run, state, hook);
+    else if (nest.grouped())
+      Groups(emitter, evaluator, plan, id).copy(state, run.loops(state));
     else
       storeElement(id, run.loops(state));
     return none;
@@ -217,7 +218,11 @@ void Generator::multiply(Run &run, const LoopState &state) {
 void Generator::reduce(Run &run, const LoopState &state,
                        LoopWalker::Hook hook) {
   unsigned start = run.nest.accumulatorStart();
-  Accumulators tile(emitter, evaluator, run.node, run.nest, state);
+  std::optional<Groups> groups;
+  if (run.nest.grouped())
+    groups.emplace(emitter, evaluator, plan, run.id);
+  Accumulators tile(emitter, evaluator, run.node, run.nest, state,
+                    groups ? &*groups : nullptr);
   SmallVector<Node::Guard> guards = termGuards(plan, run.id);
   Values carried = run.walker.walk(
       run.positions(start, run.nest.order.size()), state, tile.initial(),
@@ -248,8 +253,12 @@ void Generator::reduce(Run &run, const LoopState &state,
   const Buffer &buffer = *evaluator.buffers[run.id];
   std::vector<std::pair<Point, Value>> results = tile.finish(carried, block);
   auto store = [&](bool isFirst) {
+    std::vector<std::pair<Point, Value>> sums = results;
+    if (groups && isFirst)
+      for (auto &[local, value] : sums)
+        value = groups->correctAt(run.offset(local), value);
     storeOnce(buffer, [&] {
-      for (auto [local, value] : results) {
+      for (auto [local, value] : sums) {
         Point point = run.offset(local);
         if (!isFirst)
           value =
@@ -258,7 +267,7 @@ void Generator::reduce(Run &run, const LoopState &state,
       }
     });
     if (isFirst && isOnlyVisit)
-      for (const auto &[local, value] : results)
+      for (const auto &[local, value] : sums)
         evaluator.offer(run.node, run.offset(local), value);
     return Values();
   };

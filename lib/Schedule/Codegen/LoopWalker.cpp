@@ -196,6 +196,9 @@ Values LoopWalker::serial(unsigned id, const LoopState &state, Values carried,
   if (loop.kind == LoopKind::Vector)
     return iterate(id, space.lane(extent.constant), state, std::move(carried),
                    inside);
+  // The body takes the other iterations along with the first.
+  if (loop.kind == LoopKind::Group)
+    return iterate(id, 0, state, std::move(carried), inside);
   if (loop.kind == LoopKind::Unrolled) {
     for (int64_t i = 0; i < extent.constant; ++i)
       carried = iterate(id, i, state, std::move(carried), inside);

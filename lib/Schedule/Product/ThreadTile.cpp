@@ -78,9 +78,11 @@ Value ThreadTile::element(unsigned side, const Index &slot, int64_t i,
   Value vector = emitter.recall(key);
   if (!vector) {
     vector = operand.load(emitter, slot, start, width);
-    if (operand.elementType != stage.elementType)
-      vector = emitter.create<arith::ExtFOp>(
-          withWidth(stage.elementType, width), vector);
+    if (Type wide = withWidth(stage.elementType, width);
+        wide != vector.getType())
+      vector = stage.elementType.isInteger()
+                   ? Value(emitter.create<arith::ExtSIOp>(wide, vector))
+                   : emitter.create<arith::ExtFOp>(wide, vector);
     emitter.remember(std::move(key), vector);
   }
   return emitter.laneOf(vector, lane);
