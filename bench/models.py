@@ -35,6 +35,9 @@ class Model:
     # The model whose file this one shares, and the extents that it is specialised to.
     source: str | None = None
     dims: Mapping[str, int] = field(default_factory=dict)
+    # The model that this one is quantised from, and how: "qdq", "qlinear", "integer" or "4bit".
+    original: "Model | None" = None
+    scheme: str | None = None
 
     def label(self, path: Path) -> str:
         return path.stem.replace(self.source or self.name, self.name)
@@ -48,6 +51,12 @@ class Model:
 
     def specialised(self, name: str, target: float | None = None, **dims: int) -> "Model":
         return replace(self, name=name, target=target, source=self.name, dims=dims)
+
+    def quantized(self, scheme: str) -> "Model":
+        name = f"{self.name}-{scheme}"
+        return replace(
+            self, name=name, target=None, exporters=BOTH[:1], original=self, scheme=scheme
+        )
 
 
 # PyTorch is imported late, so that it stays out of every process that is timed.
@@ -89,6 +98,7 @@ def published(name: str, file: str) -> Callable[[], Any]:
 CLASSIFIER = "AutoModelForImageClassification"
 SENTENCES = {0: "batch", 1: "length"}
 
+RESNET50 = Model("resnet50", from_torchvision("resnet50"), target=1.15)
 MINILM = Model(
     "minilm",
     from_hugging_face("sentence-transformers/all-MiniLM-L6-v2"),
@@ -124,7 +134,7 @@ MODELS = {
     model.name: model
     for model in [
         Model("resnet18", from_torchvision("resnet18"), target=1.5),
-        Model("resnet50", from_torchvision("resnet50"), target=1.15),
+        RESNET50,
         Model("vgg16", from_torchvision("vgg16"), target=1.8),
         Model("mobilenet_v2", from_torchvision("mobilenet_v2"), target=1.0),
         Model("efficientnet_b0", from_torchvision("efficientnet_b0"), target=1.2),
@@ -167,6 +177,8 @@ MODELS = {
         MINILM_DYNAMIC,
         RESNET18_DYNAMIC,
         GPT2_CACHE,
+        *map(RESNET50.quantized, ("qdq", "qlinear")),
+        *map(MINILM.quantized, ("integer", "qdq", "4bit")),
         Model(
             "xenova-minilm-dynamic",
             published("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"),

@@ -7,7 +7,7 @@ import statistics
 import tempfile
 import time
 from collections.abc import Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
@@ -15,6 +15,7 @@ from pathlib import Path
 import onnx
 
 from bench import Failure
+from bench.accuracy import expectation
 from bench.compiler import compile_model
 from bench.data import TOLERANCE, Feeds, relative_error
 from bench.engines import ENGINES, Engine
@@ -63,6 +64,23 @@ def medians(files: dict[str, Path], feeds: Feeds, threads: int, plan: Plan) -> d
         return take_turns(engines, feeds, threads, plan)
 
 
+def quantized_medians(
+    model: Model, path: Path, files: dict[str, Path], threads: int, plan: Plan
+) -> dict[str, float]:
+    """Engines round differently, so only Ingot is checked. OpenVINO lacks some of the ops."""
+    want, limit = expectation(model, path)
+    with ExitStack() as stack:
+        engines, outputs = {}, {}
+        for name, file in files.items():
+            engine = stack.enter_context(Engine(name))
+            with suppress(Failure) if name == "OpenVINO" else suppress():
+                outputs[name] = engine.load(file, threads, model.feeds())
+                engines[name] = engine
+        if (error := relative_error(outputs["Ingot"], want)) > limit:
+            raise Failure(f"Ingot differs from the float model by {error:.3g}, over {limit:.3g}")
+        return time_in_turns(engines, plan)
+
+
 def specialise(path: Path, dims: Mapping[str, int], folder: str) -> Path:
     """Gives the peers what `dims` gives Ingot: a model in which those extents are constants."""
     if not dims:
@@ -82,12 +100,15 @@ def add_rows(table: Table, model: Model, path: Path, plan: Plan) -> None:
         files = dict.fromkeys(ENGINES, specialise(path, model.dims, folder))
         files["Ingot"] = compiled.library
         for threads in plan.threads:
-            times = medians(files, model.feeds(), threads, plan)
+            if model.original:
+                times = quantized_medians(model, path, files, threads, plan)
+            else:
+                times = medians(files, model.feeds(), threads, plan)
             speedup = min(t for name, t in times.items() if name != "Ingot") / times["Ingot"]
             table.row(
                 model.label(path),
                 threads,
-                *(f"{t * 1e3:.2f}" for t in times.values()),
+                *(f"{times[name] * 1e3:.2f}" if name in times else "" for name in ENGINES),
                 f"{speedup:.2f}",
                 "" if model.target is None else f"{model.target:.2f}",
                 "" if model.target is None else "yes" if speedup >= model.target else "no",

@@ -12,6 +12,7 @@
 #include "ingot/Dialect/Ingot/Transforms/Layout/Interfaces.h"
 #include "ingot/Dialect/Ingot/Transforms/Layout/Passes.h"
 #include "ingot/Dialect/Ingot/Transforms/Precision/Passes.h"
+#include "ingot/Dialect/Ingot/Transforms/Quantization/Passes.h"
 #include "ingot/Dialect/Ingot/Transforms/Simplify/Passes.h"
 #include "ingot/Dispatch/Passes.h"
 #include "ingot/Driver/Passes.h"
@@ -94,6 +95,7 @@ void ingot::registerPasses() {
   registerTransformsPasses();
   registerSchedulePasses();
   registerSimplifyPasses();
+  registerQuantizationPasses();
   registerPrecisionPasses();
   registerAutocastEntries(KernelRegistry::global());
   registerConvPasses();

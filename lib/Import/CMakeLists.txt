@@ -34,6 +34,7 @@ ingot_sources(
   TensorLoader.cpp
   Ops/Activation.cpp
   Ops/Attention.cpp
+  Ops/BlockQuantized.cpp
   Ops/Constant.cpp
   Ops/ControlFlow.cpp
   Ops/Conv.cpp
@@ -43,6 +44,9 @@ ingot_sources(
   Ops/Matmul.cpp
   Ops/Normalization.cpp
   Ops/Pool.cpp
+  Ops/QLinear.cpp
+  Ops/Quantize.cpp
+  Ops/QuantizedProducts.cpp
   Ops/Reduction.cpp
   Ops/Resize.cpp
   Ops/RunTimeSampling.cpp

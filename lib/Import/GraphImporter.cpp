@@ -2,6 +2,7 @@
 
 #include "OldOpsets.h"
 #include "Onnx/Bridge.h"
+#include "PackedTypes.h"
 #include "Problem.h"
 #include "ingot/Dialect/Ingot/IR/Services.h"
 #include "mlir/IR/Matchers.h"
@@ -28,7 +29,8 @@ const GraphValue &Scope::lookup(StringRef name) const {
 void GraphImporter::loadInitializers(const Graph &graph, Scope &scope) {
   TensorBuilder b(builder, builder.getUnknownLoc(), symbolic);
   for (const auto &stored : graph.initializers) {
-    if (!DataType::find(stored->dataType))
+    if (!DataType::find(stored->dataType) &&
+        !PackedType::find(stored->dataType))
       scope.unavailable[stored->name] =
           "has the type " + DataType::nameOf(stored->dataType);
     else if (!scope.values.contains(stored->name))

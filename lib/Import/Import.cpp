@@ -5,6 +5,7 @@
 #include "Inputs.h"
 #include "ModelFile.h"
 #include "Ordering.h"
+#include "PackedTypes.h"
 #include "Problem.h"
 #include "ingot/Support/Constant.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -84,6 +85,10 @@ static void returnOutputs(const Graph &graph, func::FuncOp entry,
     const auto *tensor = std::get_if<Tensor>(&scope.lookup(output.name));
     if (!tensor)
       refuse("output '{0}' is a sequence, which is not supported", output.name);
+    if (PackedType::find(output.dataType))
+      refuse("output '{0}' has the element type {1}, which is supported only "
+             "inside a model",
+             output.name, DataType::nameOf(output.dataType));
     values.push_back(tensor->value);
     attrs.push_back(interfaceAttrs(builder, output.name, tensor->element()));
   }
@@ -94,7 +99,7 @@ static void returnOutputs(const Graph &graph, func::FuncOp entry,
 }
 
 static bool agrees(const Declaration &declared, Tensor tensor) {
-  if (declared.dataType &&
+  if (declared.dataType && !PackedType::find(declared.dataType) &&
       DataType::nameOf(declared.dataType) != tensor.element().name())
     return false;
   return !declared.shape || std::ranges::equal(*declared.shape, tensor.shape(),

@@ -2,6 +2,7 @@
 
 #include "Onnx/Bridge.h"
 #include "Ops/Families.h"
+#include "Ops/Quantization.h"
 
 using namespace llvm;
 
@@ -14,8 +15,8 @@ OpRegistry &OpRegistry::global() {
     for (auto addFamily :
          {addActivationOps, addAttentionOps, addConstantOps, addControlFlowOps,
           addConvOps, addEinsumOps, addElementwiseOps, addIndexOps,
-          addMatmulOps, addNormalizationOps, addPoolOps, addReductionOps,
-          addResizeOps, addShapeOps, addSliceOps})
+          addMatmulOps, addNormalizationOps, addPoolOps, addQuantizedOps,
+          addReductionOps, addResizeOps, addShapeOps, addSliceOps})
       addFamily(*builtIn);
     return builtIn;
   }();

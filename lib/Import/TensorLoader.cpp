@@ -1,5 +1,6 @@
 #include "TensorLoader.h"
 
+#include "PackedTypes.h"
 #include "ingot/Import/Refusal.h"
 #include "ingot/Support/Constant.h"
 #include "llvm/Support/Path.h"
@@ -69,23 +70,48 @@ TensorLoader::Bytes TensorLoader::mapExternal(const StoredTensor &stored,
   return {file->getBuffer().substr(offset, length), file};
 }
 
+static ElementsAttr unpack(StringRef bytes, PackedType packed,
+                           RankedTensorType type) {
+  return makeConstant(type, [&](MutableArrayRef<char> elements) {
+    for (auto [index, element] : llvm::enumerate(elements)) {
+      size_t bit = index * packed.bits;
+      unsigned field = (static_cast<uint8_t>(bytes[bit / 8]) >> (bit % 8)) &
+                       llvm::maxUIntN(packed.bits);
+      element = static_cast<char>(
+          packed.isUnsigned ? field : llvm::SignExtend32(field, packed.bits));
+    }
+  });
+}
+
 Tensor TensorLoader::load(const std::shared_ptr<StoredTensor> &stored,
                           TensorBuilder &b) {
+  OpBuilder &builder = b.opBuilder();
+  std::optional<PackedType> packed = PackedType::find(stored->dataType);
   ElementType element =
-      ElementType::fromOnnx(b.opBuilder().getContext(), stored->dataType);
+      packed ? ElementType{builder.getI8Type(), packed->isUnsigned}
+             : ElementType::fromOnnx(builder.getContext(), stored->dataType);
   if (llvm::any_of(stored->shape, [](int64_t extent) { return extent < 0; }))
     refuse("{0} has the invalid shape {1}", describe(*stored),
            listed(stored->shape));
   uint64_t width = elementBytes(element.type);
   uint64_t count = checkedSize(toShape(stored->shape)).getStatic();
-  Bytes bytes = stored->external ? mapExternal(*stored, count * width)
+  uint64_t size =
+      packed ? llvm::divideCeil(count, 8 / packed->bits) : count * width;
+  Bytes bytes = stored->external ? mapExternal(*stored, size)
                                  : Bytes{stored->bytes, stored};
-  if (bytes.data.size() != count * width)
+  if (bytes.data.size() != size)
     refuse("{0} holds {1}, but its type {2}{3} needs {4}", describe(*stored),
-           counted(bytes.data.size(), "byte"), element.name(),
-           listed(stored->shape), count * width);
+           counted(bytes.data.size(), "byte"),
+           DataType::nameOf(stored->dataType), listed(stored->shape), size);
 
   auto type = RankedTensorType::get(stored->shape, element.type);
+  if (packed) {
+    Tensor tensor =
+        b.constant(unpack(bytes.data, *packed, type), element.isUnsigned);
+    tensor.value.getDefiningOp()->setDiscardableAttr(
+        kPackedBitsAttr, builder.getI64IntegerAttr(packed->bits));
+    return tensor;
+  }
   if (count > kSmallConstantElements && !element.isBool() &&
       llvm::isAddrAligned(llvm::Align(width), bytes.data.data())) {
     AsmResourceBlob blob = UnmanagedAsmResourceBlob::allocateWithAlign(

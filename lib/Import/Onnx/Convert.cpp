@@ -1,5 +1,6 @@
 #include "Convert.h"
 
+#include "../PackedTypes.h"
 #include "Bridge.h"
 #include "ingot/Import/Refusal.h"
 #include "onnx/defs/parser.h"
@@ -52,6 +53,8 @@ static std::shared_ptr<StoredTensor> convertTensor(TensorProto &proto) {
       external[entry.key()] = entry.value();
   } else if (!proto.raw_data().empty()) {
     tensor->bytes = std::move(*proto.mutable_raw_data());
+  } else if (PackedType::find(proto.data_type())) {
+    appendElements(tensor->bytes, proto.int32_data(), 1);
   } else if (type) {
     size_t width = (type->bits + 7) / 8;
     if (type->code == TensorProto::FLOAT)

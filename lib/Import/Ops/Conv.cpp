@@ -3,6 +3,7 @@
 //   transpose(col2im(matmul(transpose(x), W)))
 
 #include "Families.h"
+#include "Quantization.h"
 #include "Window.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
@@ -10,41 +11,43 @@ using namespace mlir;
 
 namespace ingot::importer {
 
-static Window readWindow(const Node &node) {
-  Tensor x = inputOfRank(node, 0, 3), weights = node.input(1);
+/// Here and below, `index` is the input that holds the weights.
+static Window readWindow(const Node &node, size_t index = 1) {
+  Tensor x = inputOfRank(node, 0, 3), weights = node.input(index);
   if (weights.rank() != x.rank())
     refuse("{0} has the shape {1} and {2} has {3}, but they must have the same "
            "number of dimensions",
-           node.describeInput(0), listed(x.shape()), node.describeInput(1),
+           node.describeInput(0), listed(x.shape()), node.describeInput(index),
            listed(weights.shape()));
   Ints extents = allFixed(weights.shape(), "the shape of the weights");
   ArrayRef<int64_t> kernel = ArrayRef(extents).drop_front(2);
   if (node.has("kernel_shape") && node.getInts("kernel_shape") != kernel)
     refuse("attribute 'kernel_shape' is {0}, but {1} has the shape {2}",
-           listed(node.getInts("kernel_shape")), node.describeInput(1),
+           listed(node.getInts("kernel_shape")), node.describeInput(index),
            listed(weights.shape()));
   return {node, kernel};
 }
 
-static int64_t readGroups(const Node &node) {
+static int64_t readGroups(const Node &node, size_t index = 1) {
   int64_t groups = node.getInt("group"),
-          rows = node.input(1).dim(0).getStatic();
+          rows = node.input(index).dim(0).getStatic();
   if (groups < 1 || groups > INT32_MAX || rows % groups)
     refuse("attribute 'group' is {0}, but must divide the first dimension of "
            "{1}, which is {2}",
-           groups, node.describeInput(1), rows);
+           groups, node.describeInput(index), rows);
   return groups;
 }
 
 /// The image, whose channels must be as many as `expected`.
-static Tensor readImage(const Node &node, TensorBuilder &b, Dim expected) {
+static Tensor readImage(const Node &node, TensorBuilder &b, Dim expected,
+                        size_t index = 1) {
   Shape shape(node.input(0).shape());
   if (Dim channels = std::exchange(shape[1], expected);
       !b.equate(channels, expected))
     refuse("{0} of shape {1} has {2}, but {3} of shape {4} in {5} needs {6}",
            node.describeInput(0), listed(node.input(0).shape()),
-           counted(channels, "channel"), node.describeInput(1),
-           listed(node.input(1).shape()),
+           counted(channels, "channel"), node.describeInput(index),
+           listed(node.input(index).shape()),
            counted(node.getInt("group"), "group"), expected);
   return b.restate(node.input(0), shape);
 }
@@ -64,6 +67,27 @@ static Tensor buildConv(const Node &node, TensorBuilder &b) {
                  b.create<ConvOp>(x, weights.value, Layout::Nchw,
                                   window.strides, window.dilations, window.low,
                                   window.high, groups, TypeAttr()));
+}
+
+Tensor integerConv(const Node &node, TensorBuilder &b, size_t weights,
+                   Tensor imageZero, Tensor weightsZero) {
+  Window window = readWindow(node, weights);
+  int64_t groups = readGroups(node, weights);
+  Tensor filters = toSigned(b, node.input(weights));
+  Tensor x = toSigned(b, readImage(node, b, filters.dim(1) * groups, weights));
+  window.slideOver(b, x.shape().drop_front(2), /*roundsUp=*/false);
+  ImplicitLocOpBuilder ops = opsOf(b);
+  x.value =
+      createPadWith(ops, x.value, joined({Shape(2, 0), window.extraLow}),
+                    joined({Shape(2, 0), window.extraHigh}), imageZero.value);
+  // This convolution only checks the shapes and holds the window.
+  Tensor like = b.create<ConvOp>(x, filters.value, Layout::Nchw, window.strides,
+                                 window.dilations, window.low, window.high,
+                                 groups, TypeAttr());
+  return {createIntegerConv(
+      ops, cast<ConvOp>(like.value.getDefiningOp()),
+      {.values = x.value, .zeroPoint = imageZero.value},
+      {.values = filters.value, .zeroPoint = weightsZero.value})};
 }
 
 /// Sets how much of the full result is cropped at each end.

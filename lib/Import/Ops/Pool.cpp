@@ -1,6 +1,7 @@
 // Pools over windows and over whole images, and LRN, which pools channels.
 
 #include "Families.h"
+#include "Quantization.h"
 #include "Window.h"
 #include "ingot/Dialect/Ingot/IR/Combiner.h"
 
@@ -13,7 +14,9 @@ namespace {
 class Pooling {
 public:
   Pooling(const Node &node, TensorBuilder &b)
-      : extents(inputOfRank(node, 0, 3).shape().drop_front(2)),
+      : Pooling(node, b, inputOfRank(node, 0, 3)) {}
+  Pooling(const Node &node, TensorBuilder &b, Tensor x)
+      : extents(x.shape().drop_front(2)),
         window(node, spatialAttribute(node, "kernel_shape", extents.size(), 1)),
         roundsUp(node.getInt("ceil_mode", 0) && window.autoPad == "NOTSET"),
         positions(window.slideOver(b, extents, roundsUp)) {
@@ -133,17 +136,18 @@ Tensor Pooling::reciprocalCounts(TensorBuilder &b, ElementType type,
   return reciprocals;
 }
 
-static Tensor buildAveragePool(const Node &node, TensorBuilder &b) {
-  Pooling pooling(node, b);
-  ElementType type = node.input(0).element();
-  Tensor sum = pooling.apply(b, b.widen(node.input(0)), Combiner::Sum);
+Tensor averagePool(const Node &node, TensorBuilder &b, Tensor x) {
+  inputOfRank(node, 0, 3);
+  Pooling pooling(node, b, x);
+  ElementType type = x.element();
+  Tensor sum = pooling.apply(b, b.widen(x), Combiner::Sum);
   Tensor scale =
       pooling.reciprocalCounts(b, type, node.getInt("count_include_pad"));
   if (auto uniform = dyn_cast_if_present<FloatAttr>(scale.scalarConstant());
       uniform && uniform.getValueAsDouble() == 1)
     return b.cast(sum, type);
   return b.map(sum, scale,
-               [&](Scalar x, Scalar s) { return (x * s).to(type); });
+               [&](Scalar a, Scalar s) { return (a * s).to(type); });
 }
 
 /// The p-norm of the elements that `sum` adds up.
@@ -189,7 +193,9 @@ static Tensor buildLRN(const Node &node, TensorBuilder &b) {
 }
 
 void addPoolOps(OpRegistry &ops) {
-  ops.add("AveragePool", buildAveragePool);
+  ops.add("AveragePool", [](const Node &node, TensorBuilder &b) {
+    return averagePool(node, b, node.input(0));
+  });
   ops.add("MaxPool", [](const Node &node, TensorBuilder &b) {
     return Pooling(node, b).apply(b, node.input(0), Combiner::Max);
   });

@@ -6,11 +6,13 @@ ingot_sources(
   Folding.cpp
   HostOps.cpp
   Inference.cpp
+  IntegerProducts.cpp
   JoinOps.cpp
   KernelOp.cpp
   MapOp.cpp
   MixedTypes.cpp
   Ops.cpp
+  Quantized.cpp
   ReductionOps.cpp
   RoutineOp.cpp
   Shapes.cpp

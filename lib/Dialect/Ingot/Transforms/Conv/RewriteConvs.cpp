@@ -11,6 +11,7 @@
 #include "ingot/Dialect/Ingot/IR/Services.h"
 #include "ingot/Dialect/Ingot/Transforms/Conv/Algorithms.h"
 #include "ingot/Dialect/Ingot/Transforms/Conv/Passes.h"
+#include "ingot/Dialect/Ingot/Transforms/Quantization/Passes.h"
 #include "ingot/Dialect/Ingot/Transforms/Simplify/Passes.h"
 #include "ingot/ScheduleFile/ScheduleFile.h"
 #include "mlir/IR/Matchers.h"
@@ -160,11 +161,16 @@ struct RewriteConvsPass : impl::RewriteConvsPassBase<RewriteConvsPass> {
 void buildConvStage(OpPassManager &pm, const StageOptions &options) {
   if (options.optLevel == 0)
     return;
+  // What rearranges quantised weights folds once it is above their conversion.
+  auto foldWeights = [&] {
+    pm.addNestedPass<func::FuncOp>(createMoveConversionsPass());
+    pm.addPass(createFoldConstantsPass());
+  };
   // Layout left transposes on the weights, and the choice must see constants.
-  pm.addPass(createFoldConstantsPass());
+  foldWeights();
   pm.addNestedPass<func::FuncOp>(
       createRewriteConvsPass({options.conv, options.schedules}));
-  pm.addPass(createFoldConstantsPass());
+  foldWeights();
 }
 
 } // namespace ingot

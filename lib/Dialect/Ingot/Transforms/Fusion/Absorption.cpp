@@ -1,6 +1,7 @@
 #include "Absorption.h"
 
 #include "ingot/Dialect/Ingot/IR/MixedTypes.h"
+#include "ingot/Dialect/Ingot/IR/Quantized.h"
 #include "ingot/Dialect/Ingot/IR/Shapes.h"
 #include "ingot/Dialect/Ingot/Transforms/Fusion/Interfaces.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -41,7 +42,7 @@ Loads loadsThrough(OpOperand &use, const LoadsOfOp &absorbed) {
   // further than a view, which would put divisions into its indices, or another
   // gate.
   Loads loads = beyond->second;
-  if ((role == FusionRole::Map && !isCast(user)) ||
+  if ((role == FusionRole::Map && !isCast(user) && !expands(user)) ||
       (role == FusionRole::View && loads.absorbs != Absorbs::Maps))
     loads.absorbs = std::min(loads.absorbs, own);
   ++loads.chain;
@@ -95,7 +96,7 @@ std::optional<Absorbs> requirement(FusionOpInterface op,
   case FusionRole::Permutation:
     return op.movesLastAxis() ? Absorbs::Movement : Absorbs::Rows;
   case FusionRole::Map:
-    if (isCast(op))
+    if (isCast(op) || expands(op))
       return Absorbs::Rows;
     if (isIndexArithmetic)
       return Absorbs::Movement;

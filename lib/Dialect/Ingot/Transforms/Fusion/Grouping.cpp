@@ -12,6 +12,7 @@
 
 #include "Absorption.h"
 #include "Attention.h"
+#include "ingot/Dialect/Ingot/IR/Quantized.h"
 #include "ingot/Dialect/Ingot/IR/Shapes.h"
 #include "ingot/Dialect/Ingot/Transforms/Fusion/Interfaces.h"
 
@@ -165,6 +166,9 @@ void Planner::place(Operation *op, FusionRole role) {
     break;
   case FusionRole::Map:
   case FusionRole::Reduction:
+    // A quantised tensor is stored narrow, and widened by its readers' loads.
+    if (expands(op) && absorbable.contains(op))
+      break;
     if (joinProducer(op, nestOf(op, role)))
       return;
     break;

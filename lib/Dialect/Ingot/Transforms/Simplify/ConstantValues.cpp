@@ -1,6 +1,7 @@
 #include "ConstantValues.h"
 
 #include "ingot/Dialect/Ingot/IR/Ops.h"
+#include "ingot/Dialect/Ingot/IR/Quantized.h"
 
 using namespace mlir;
 
@@ -37,6 +38,11 @@ static bool readsSymbols(Operation *op) {
   return op->walk(visit).wasInterrupted();
 }
 
+static bool dequantizesWeights(Operation *op) {
+  return conversionOf(op) == Conversion::Dequantize && expands(op) &&
+         isLargeMatrix(cast<ShapedType>(op->getResult(0).getType()));
+}
+
 bool ConstantValues::visit(Operation *op) {
   auto isStaticTensor = [](Type type) {
     auto tensor = dyn_cast<RankedTensorType>(type);
@@ -53,7 +59,7 @@ bool ConstantValues::visit(Operation *op) {
       return false;
     total += sources.lookup(operand);
   }
-  if (readsSymbols(op))
+  if (readsSymbols(op) || dequantizesWeights(op))
     return false;
   for (Value result : op->getResults())
     sources[result] = isa<ConstantOp>(op)

@@ -8,7 +8,8 @@ namespace ingot {
 /// The ops of a function that are outside its maps and kernels, in order.
 llvm::SmallVector<mlir::Operation *> graphOps(mlir::func::FuncOp function);
 
-/// The tensors that depend on constants alone, computed yet or not.
+/// The tensors that depend on constants alone, computed yet or not. Dequantised
+/// weights do not count, so that they are stored narrow.
 class ConstantValues {
 public:
   /// Looks at `op`, after the ops that it uses, and says whether its results

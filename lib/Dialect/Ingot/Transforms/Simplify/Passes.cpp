@@ -1,5 +1,6 @@
 #include "ingot/Dialect/Ingot/Transforms/Simplify/Passes.h"
 
+#include "ingot/Dialect/Ingot/Transforms/Quantization/Passes.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Transforms/Passes.h"
 
@@ -8,6 +9,7 @@ using namespace mlir;
 void ingot::buildSimplifyStage(OpPassManager &pm, const StageOptions &options) {
   if (options.optLevel == 0)
     return;
+  addQuantizationPasses(pm);
   // The folds below count users, so dead and repeated ops go first.
   pm.addPass(createMergeConstantsPass());
   pm.addPass(createCanonicalizerPass());
