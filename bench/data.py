@@ -65,6 +65,22 @@ def cached_tokens(seed: int, batch: int = 1, length: int = 5, past: int = 27) ->
     return feeds
 
 
+def spectrograms(seed: int, batch: int = 1) -> Feeds:
+    """Whisper's thirty seconds of sound: 80 bands by 3,000 frames."""
+    return {"input_features": images(seed, batch, 80, 3000)["input"][:, 0] / 2}
+
+
+def transcripts(seed: int, batch: int = 1, length: int = 32) -> Feeds:
+    """The inputs of Whisper's decoder: the tokens so far, and what its encoder made of the sound."""
+    sound = np.random.default_rng(seed).standard_normal((batch, 1500, 384), np.float32)
+    return {"input_ids": tokens(seed, batch, length)["input_ids"], "encoder_hidden_states": sound}
+
+
+def series(seed: int, batch: int = 1, steps: int = 100) -> Feeds:
+    """256 features for each step."""
+    return {"input": np.random.default_rng(seed).standard_normal((steps, batch, 256), np.float32)}
+
+
 def relative_error(got: Sequence[Array], want: Sequence[Array]) -> float:
     """The largest ‖got − want‖ / ‖want‖ of any output; infinite for a NaN or a wrong shape."""
     if [x.shape for x in got] != [x.shape for x in want]:

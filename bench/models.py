@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from bench.data import CACHE, Feeds, cached_tokens, images, tokens, typed_tokens
+from bench.data import (CACHE, Feeds, cached_tokens, images, series, spectrograms, tokens, transcripts, typed_tokens,)
 
 BOTH = ("torchscript", "dynamo")
 # "opset14" is the TorchScript exporter at that opset, which spells out GELU and LayerNorm.
@@ -86,6 +87,12 @@ def from_hugging_face(
     return build
 
 
+def lstm() -> Any:
+    import torch
+
+    return torch.nn.LSTM(256, 256, num_layers=2)
+
+
 def published(name: str, file: str) -> Callable[[], Any]:
     def fetch() -> Any:
         import huggingface_hub
@@ -96,6 +103,7 @@ def published(name: str, file: str) -> Callable[[], Any]:
 
 
 CLASSIFIER = "AutoModelForImageClassification"
+WHISPER = ("openai/whisper-tiny", "AutoModelForSpeechSeq2Seq")
 SENTENCES = {0: "batch", 1: "length"}
 
 RESNET50 = Model("resnet50", from_torchvision("resnet50"), target=1.15)
@@ -174,6 +182,31 @@ MODELS = {
         MINILM,
         MINILM_DYNAMIC.specialised("minilm-8", target=1.1, batch=1, length=8),
         MINILM_DYNAMIC.specialised("minilm-512", target=1.1, batch=1, length=512),
+        Model(
+            "detr",
+            from_hugging_face("facebook/detr-resnet-50", "AutoModelForObjectDetection", "Detector"),
+            large=True,
+            inputs=partial(images, height=480, width=640),
+            pretrained=True,
+            exporters=("torchscript",),
+        ),
+        Model(
+            "whisper-encoder",
+            from_hugging_face(*WHISPER, "Listener"),
+            large=True,
+            inputs=spectrograms,
+            pretrained=True,
+            exporters=("torchscript",),
+        ),
+        Model(
+            "whisper-decoder",
+            from_hugging_face(*WHISPER, "Transcriber"),
+            large=True,
+            inputs=transcripts,
+            pretrained=True,
+            exporters=("torchscript",),
+        ),
+        Model("lstm", lstm, inputs=series, exporters=("torchscript",)),
         MINILM_DYNAMIC,
         RESNET18_DYNAMIC,
         GPT2_CACHE,

@@ -37,3 +37,30 @@ class Cached(Positional):
         cache = transformers.DynamicCache(zip(past[::2], past[1::2], strict=True))
         logits = self.network(words, attention_mask=mask, cache=cache).logits
         return logits, *(x for layer in cache.layers for x in (layer.keys, layer.values))
+
+
+class Detector(Positional):
+    """An image in, each query's class scores and box out."""
+
+    def forward(self, *inputs: Any) -> Any:
+        found = self.network(*inputs)
+        return found.logits, found.pred_boxes
+
+
+class Listener(Positional):
+    """The encoder of a speech recogniser."""
+
+    def forward(self, *inputs: Any) -> Any:
+        return self.network.get_encoder()(*inputs).last_hidden_state
+
+
+class Transcriber(Positional):
+    """Its decoder: tokens and the encoder's result in, logits out."""
+
+    def forward(self, *inputs: Any) -> Any:
+        words, sound = inputs
+        # Without a mask it looks for packed sequences, which cannot be exported.
+        decoded = self.network.get_decoder()(
+            words, torch.ones_like(words), encoder_hidden_states=sound, use_cache=False
+        )
+        return self.network.get_output_embeddings()(decoded.last_hidden_state)
