@@ -6,7 +6,17 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from bench.data import (CACHE, Feeds, cached_tokens, images, series, spectrograms, tokens, transcripts, typed_tokens,)
+from bench.data import (
+    CACHE,
+    Feeds,
+    cached_tokens,
+    images,
+    series,
+    spectrograms,
+    tokens,
+    transcripts,
+    typed_tokens,
+)
 
 BOTH = ("torchscript", "dynamo")
 # "opset14" is the TorchScript exporter at that opset, which spells out GELU and LayerNorm.

@@ -42,6 +42,12 @@ ingot_sources(
   Ops/Elementwise.cpp
   Ops/Index.cpp
   Ops/Matmul.cpp
+  Ops/Microsoft/Attention.cpp
+  Ops/Microsoft/Fused.cpp
+  Ops/Microsoft/GroupQueryAttention.cpp
+  Ops/Microsoft/Microsoft.cpp
+  Ops/Microsoft/Normalization.cpp
+  Ops/Microsoft/RotaryEmbedding.cpp
   Ops/Normalization.cpp
   Ops/Pool.cpp
   Ops/QLinear.cpp

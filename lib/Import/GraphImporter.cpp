@@ -120,6 +120,9 @@ void GraphImporter::importNode(const NodeDef &def, Scope &scope) {
 }
 
 const OpSchema &GraphImporter::schemaOf(const NodeDef &def, int64_t opset) {
+  // ONNX Runtime's optimisers write this op into models of any opset.
+  if (def.op == "LayerNormalization")
+    opset = std::max<int64_t>(opset, 17);
   auto [entry, isNew] = schemas.try_emplace({def.op, opset});
   if (isNew)
     entry->second = standardSchema(def.op, opset);

@@ -15,8 +15,9 @@ OpRegistry &OpRegistry::global() {
     for (auto addFamily :
          {addActivationOps, addAttentionOps, addConstantOps, addControlFlowOps,
           addConvOps, addEinsumOps, addElementwiseOps, addIndexOps,
-          addMatmulOps, addNormalizationOps, addPoolOps, addQuantizedOps,
-          addReductionOps, addResizeOps, addShapeOps, addSliceOps})
+          addMatmulOps, addMicrosoftOps, addNormalizationOps, addPoolOps,
+          addQuantizedOps, addReductionOps, addResizeOps, addShapeOps,
+          addSliceOps})
       addFamily(*builtIn);
     return builtIn;
   }();

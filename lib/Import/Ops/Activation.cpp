@@ -1,7 +1,10 @@
 // Activations, each as one map.
 
+#include "Activation.h"
+
 #include "Families.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "llvm/ADT/StringExtras.h"
 
 #include <numbers>
 
@@ -9,7 +12,7 @@ using namespace mlir;
 
 namespace ingot::importer {
 
-static Scalar sigmoid(Scalar x) { return 1 / (1 + exp(-x)); }
+Scalar sigmoid(Scalar x) { return 1 / (1 + exp(-x)); }
 
 static Scalar hardSigmoid(Scalar x, double alpha, double beta) {
   return atMost(atLeast(x * alpha + beta, 0.0), 1.0);
@@ -24,15 +27,65 @@ static Scalar elu(Scalar x, double alpha) {
   return select(x < 0.0, (exp(x) - 1.0) * alpha, x);
 }
 
+static Scalar leakyRelu(Scalar x, double alpha) {
+  return select(x < 0.0, x * alpha, x);
+}
+
+static Scalar thresholdedRelu(Scalar x, double alpha) {
+  return select(x > alpha, x, x.like(0.0));
+}
+
+static Scalar softsign(Scalar x) { return x / (1 + abs(x)); }
+
+Scalar exactGelu(Scalar x) {
+  Scalar curve = (x * (1 / std::numbers::sqrt2)).apply<math::ErfOp>();
+  return x * 0.5 * (curve + 1.0);
+}
+
+Scalar tanhGelu(Scalar x) {
+  using std::numbers::inv_sqrtpi, std::numbers::sqrt2;
+  Scalar curve = tanh((x + pow(x, 3) * 0.044715) * (sqrt2 * inv_sqrtpi));
+  return x * 0.5 * (curve + 1.0);
+}
+
+Activation::Activation(StringRef name) {
+  using Self = const Activation &;
+  struct Row {
+    StringRef name;
+    Scalar (*body)(Scalar, Self);
+    std::optional<double> alpha, beta;
+  };
+  static const auto rows = std::to_array<Row>({
+      {"Affine", [](Scalar x, Self f) { return x * *f.alpha + *f.beta; }, 1, 0},
+      {"Elu", [](Scalar x, Self f) { return elu(x, *f.alpha); }, 1},
+      {"HardSigmoid",
+       [](Scalar x, Self f) { return hardSigmoid(x, *f.alpha, *f.beta); }, 0.2,
+       0.5},
+      {"LeakyRelu", [](Scalar x, Self f) { return leakyRelu(x, *f.alpha); },
+       0.01},
+      {"Relu", [](Scalar x, Self) { return atLeast(x, 0.0); }},
+      {"ScaledTanh",
+       [](Scalar x, Self f) { return tanh(x * *f.beta) * *f.alpha; }, 1, 1},
+      {"Sigmoid", [](Scalar x, Self) { return sigmoid(x); }},
+      {"Softplus", [](Scalar x, Self) { return softplus(x); }},
+      {"Softsign", [](Scalar x, Self) { return softsign(x); }},
+      {"Tanh", [](Scalar x, Self) { return tanh(x); }},
+      {"ThresholdedRelu",
+       [](Scalar x, Self f) { return thresholdedRelu(x, *f.alpha); }, 1},
+  });
+  const auto *row = llvm::find_if(
+      rows, [&](const Row &r) { return r.name.equals_insensitive(name); });
+  if (row == rows.end())
+    refuse("the activation '{0}' is not one of: {1}", name,
+           llvm::join(llvm::map_range(rows, std::mem_fn(&Row::name)), ", "));
+  body = row->body;
+  alpha = row->alpha;
+  beta = row->beta;
+}
+
 static Tensor buildGelu(const Node &node, TensorBuilder &b) {
   bool isExact = node.getChoice("approximate", {"none", "tanh"}) == "none";
-  return mapInFloat(b, node.input(0), [&](Scalar x) {
-    using std::numbers::inv_sqrtpi, std::numbers::sqrt2;
-    Scalar curve =
-        isExact ? (x * (1 / sqrt2)).apply<math::ErfOp>()
-                : tanh((x + pow(x, 3) * 0.044715) * (sqrt2 * inv_sqrtpi));
-    return x * 0.5 * (curve + 1.0);
-  });
+  return mapInFloat(b, node.input(0), isExact ? exactGelu : tanhGelu);
 }
 
 static Tensor buildClip(const Node &node, TensorBuilder &b) {
@@ -95,7 +148,7 @@ void addActivationOps(OpRegistry &ops) {
   add("HardSwish",
       [](Scalar x, const Node &) { return x * hardSigmoid(x, 1.0 / 6, 0.5); });
   add("LeakyRelu", [](Scalar x, const Node &node) {
-    return select(x < 0.0, x * node.getFloat("alpha"), x);
+    return leakyRelu(x, node.getFloat("alpha"));
   });
   add("Mish", [](Scalar x, const Node &) { return x * tanh(softplus(x)); });
   add("Selu", [](Scalar x, const Node &node) {
@@ -108,12 +161,12 @@ void addActivationOps(OpRegistry &ops) {
   });
   add("Sigmoid", [](Scalar x, const Node &) { return sigmoid(x); });
   add("Softplus", [](Scalar x, const Node &) { return softplus(x); });
-  add("Softsign", [](Scalar x, const Node &) { return x / (1 + abs(x)); });
+  add("Softsign", [](Scalar x, const Node &) { return softsign(x); });
   add("Swish", [](Scalar x, const Node &node) {
     return x * sigmoid(x * node.getFloat("alpha"));
   });
   add("ThresholdedRelu", [](Scalar x, const Node &node) {
-    return select(x > node.getFloat("alpha"), x, x.like(0.0));
+    return thresholdedRelu(x, node.getFloat("alpha"));
   });
   ops.add("Relu", [](const Node &node, TensorBuilder &b) {
     return b.map(node.input(0), [](Scalar x) { return atLeast(x, 0.0); });

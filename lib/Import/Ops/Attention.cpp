@@ -2,6 +2,8 @@
 //
 //   matmul(softmax(mask(matmul(q, transpose(k)) * scale)), v)
 
+#include "Attention.h"
+
 #include "Families.h"
 
 #include <cmath>
@@ -13,6 +15,26 @@ namespace ingot::importer {
 
 constexpr double kMasked = -std::numeric_limits<double>::infinity();
 
+Tensor splitHeads(const Node &node, TensorBuilder &b, Tensor x,
+                  StringRef attribute, StringRef what) {
+  if (x.rank() != 3)
+    refuse("{0} has the shape {1}, but must have 3 dimensions", what,
+           listed(x.shape()));
+  int64_t heads = node.getInt(attribute);
+  if (heads < 1 || heads > INT32_MAX || !b.requireMultiple(x.dim(2), heads))
+    refuse("attribute '{0}' is {1}, which does not divide the last dimension "
+           "of {2} of shape {3}",
+           attribute, heads, what, listed(x.shape()));
+  return b.transpose(
+      b.restate(x, {x.dim(0), x.dim(1), heads, x.dim(2).floorDiv(heads)}),
+      {0, 2, 1, 3});
+}
+
+Tensor mergeHeads(TensorBuilder &b, Tensor x) {
+  return b.reshape(b.transpose(x, {0, 2, 1, 3}),
+                   {x.dim(0), x.dim(2), x.dim(1) * x.dim(3)});
+}
+
 /// Input `index` as `[batch, heads, length, width]`.
 static Tensor readHeads(const Node &node, TensorBuilder &b, size_t index,
                         StringRef attribute) {
@@ -21,16 +43,9 @@ static Tensor readHeads(const Node &node, TensorBuilder &b, size_t index,
     refuse("{0} has the shape {1}, but Q, K and V must all have 3 dimensions, "
            "or all 4",
            node.describeInput(index), listed(x.shape()));
-  if (x.rank() == 4)
-    return x;
-  int64_t heads = node.getInt(attribute);
-  if (heads < 1 || heads > INT32_MAX || !b.requireMultiple(x.dim(2), heads))
-    refuse("attribute '{0}' is {1}, which does not divide the last dimension "
-           "of {2} of shape {3}",
-           attribute, heads, node.describeInput(index), listed(x.shape()));
-  return b.transpose(
-      b.restate(x, {x.dim(0), x.dim(1), heads, x.dim(2).floorDiv(heads)}),
-      {0, 2, 1, 3});
+  return x.rank() == 4
+             ? x
+             : splitHeads(node, b, x, attribute, node.describeInput(index));
 }
 
 /// Repeats each head of the keys or the values for its group of queries.
@@ -50,7 +65,29 @@ static Tensor shareHeads(TensorBuilder &b, Tensor x, Tensor queries) {
                    {x.dim(0), wanted, x.dim(2), x.dim(3)});
 }
 
-static Scalar keptIf(Scalar condition, Scalar score) {
+Tensor scoreKeys(TensorBuilder &b, Tensor queries, Tensor keys,
+                 std::optional<double> scale) {
+  double factor =
+      scale ? *scale
+            : 1 / std::sqrt(fixed(queries.dim(3), "the width of a head"));
+  Tensor products = b.matmul(
+      b.widen(queries),
+      b.transpose(shareHeads(b, b.widen(keys), queries), {0, 1, 3, 2}));
+  return b.map(products, [&](Scalar a) { return a * factor; });
+}
+
+Tensor capScores(TensorBuilder &b, Tensor scores, double cap) {
+  return cap > 0 ? b.map(scores, [&](Scalar a) { return tanh(a / cap) * cap; })
+                 : scores;
+}
+
+Tensor mixValues(TensorBuilder &b, Tensor weights, Tensor values,
+                 Tensor queries) {
+  Tensor shared = shareHeads(b, b.cast(values, weights.element()), queries);
+  return b.cast(b.matmul(weights, shared), queries.element());
+}
+
+Scalar keptIf(Scalar condition, Scalar score) {
   return select(condition, score, score.like(kMasked));
 }
 
@@ -92,8 +129,7 @@ static Tensor applyMasks(const Node &node, TensorBuilder &b, Tensor scores) {
                });
 }
 
-/// A softmax in which a row that is all masked gives zeros.
-static Tensor weigh(TensorBuilder &b, Tensor scores) {
+Tensor weigh(TensorBuilder &b, Tensor scores) {
   Tensor powers = b.map(
       scores, b.reduce(scores, Combiner::Max, 3), [](Scalar a, Scalar largest) {
         return exp(a - select(largest == kMasked, a.like(0.0), largest));
@@ -118,24 +154,17 @@ static Outputs buildAttention(const Node &node, TensorBuilder &b) {
     refuse("attribute 'qk_matmul_output_mode' is {0}, but must be from 0 to 3",
            shown);
 
-  double scale = node.has("scale")
-                     ? node.getFloat("scale")
-                     : 1 / std::sqrt(fixed(q.dim(3), "the width of a head"));
-  double cap = node.getFloat("softcap");
-  Tensor products = b.matmul(
-      b.widen(q), b.transpose(shareHeads(b, b.widen(k), q), {0, 1, 3, 2}));
-  Tensor scaled = b.map(products, [&](Scalar a) { return a * scale; });
-  Tensor capped =
-      cap > 0 ? b.map(scaled, [&](Scalar a) { return tanh(a / cap) * cap; })
-              : scaled;
+  std::optional<double> scale;
+  if (node.has("scale"))
+    scale = node.getFloat("scale");
+  Tensor scaled = scoreKeys(b, q, k, scale);
+  Tensor capped = capScores(b, scaled, node.getFloat("softcap"));
   Tensor masked = applyMasks(node, b, capped);
   Tensor weights = weigh(b, masked);
 
-  Tensor y = b.matmul(weights, shareHeads(b, b.cast(v, weights.element()), q));
-  y = b.cast(y, q.element());
+  Tensor y = mixValues(b, weights, v, q);
   if (node.input(0).rank() == 3)
-    y = b.reshape(b.transpose(y, {0, 2, 1, 3}),
-                  {y.dim(0), y.dim(2), y.dim(1) * y.dim(3)});
+    y = mergeHeads(b, y);
   Tensor inspected = std::array{scaled, capped, masked, weights}[shown];
   return {y, k, v, b.cast(inspected, q.element())};
 }

@@ -18,9 +18,11 @@ void addFourierOps(OpRegistry &ops);
 void addGridOps(OpRegistry &ops);
 void addIndexOps(OpRegistry &ops);
 void addMatmulOps(OpRegistry &ops);
+void addMicrosoftOps(OpRegistry &ops);
 void addNormalizationOps(OpRegistry &ops);
 void addPoolOps(OpRegistry &ops);
 void addRandomOps(OpRegistry &ops);
+void addRecurrentOps(OpRegistry &ops);
 void addReductionOps(OpRegistry &ops);
 void addRegionOps(OpRegistry &ops);
 void addResizeOps(OpRegistry &ops);
@@ -45,6 +47,16 @@ inline Tensor inputOfRank(const Node &node, size_t index, int64_t rank) {
            node.describeInput(index), listed(x.shape()),
            counted(rank, "dimension"));
   return x;
+}
+
+/// Input `index`, which must have the shape `expected`.
+inline Tensor inputOfShape(const Node &node, TensorBuilder &b, size_t index,
+                           llvm::ArrayRef<Dim> expected) {
+  Tensor x = node.input(index);
+  if (!b.equateAll(expected, x.shape()))
+    refuse("{0} has the shape {1}, but must have {2}",
+           node.describeInput(index), listed(x.shape()), listed(expected));
+  return b.restate(x, expected);
 }
 
 /// Input `index`, which must have one element, at rank 0.

@@ -1,5 +1,7 @@
 // Matrix products.
 
+#include "Matmul.h"
+
 #include "Families.h"
 
 using namespace mlir;
@@ -18,8 +20,8 @@ static Tensor multiply(const Node &node, TensorBuilder &b, Tensor lhs,
   return b.matmul(lhs, rhs);
 }
 
-static Tensor buildMatMul(const Node &node, TensorBuilder &b) {
-  Tensor lhs = inputOfRank(node, 0, 1), rhs = inputOfRank(node, 1, 1);
+Tensor multiplyAnyRanks(const Node &node, TensorBuilder &b, Tensor lhs,
+                        Tensor rhs) {
   bool isRow = lhs.rank() == 1, isColumn = rhs.rank() == 1;
   if (isColumn)
     rhs = b.reshape(rhs, {rhs.dim(0), 1});
@@ -36,7 +38,12 @@ static Tensor buildMatMul(const Node &node, TensorBuilder &b) {
   return b.reshape(product, shape);
 }
 
-static Tensor scaled(TensorBuilder &b, Tensor x, double factor) {
+static Tensor buildMatMul(const Node &node, TensorBuilder &b) {
+  Tensor lhs = inputOfRank(node, 0, 1), rhs = inputOfRank(node, 1, 1);
+  return multiplyAnyRanks(node, b, lhs, rhs);
+}
+
+Tensor scaled(TensorBuilder &b, Tensor x, double factor) {
   if (factor == 1)
     return x;
   return mapInFloat(b, x, [&](Scalar a) { return a * factor; });

@@ -1,5 +1,7 @@
 // Normalisations and softmax, as reductions and maps in at least float32.
 
+#include "Normalization.h"
+
 #include "Families.h"
 
 using namespace mlir;
@@ -38,9 +40,6 @@ namespace {
 struct Moments {
   Tensor centred, mean, variance;
 };
-struct Standardized {
-  Tensor values, mean, reciprocalDeviation;
-};
 } // namespace
 
 /// The variance is that of the centred values, which stays accurate where the
@@ -53,14 +52,26 @@ static Moments momentsOf(TensorBuilder &b, Tensor x, ArrayRef<int64_t> axes) {
   return {centred, mean, b.mean(squares, axes)};
 }
 
-static Standardized standardize(const Node &node, TensorBuilder &b, Tensor x,
-                                ArrayRef<int64_t> axes) {
+Standardized standardize(const Node &node, TensorBuilder &b, Tensor x,
+                         ArrayRef<int64_t> axes) {
   double epsilon = node.getFloat("epsilon");
   Moments moments = momentsOf(b, x, axes);
   Tensor reciprocal = b.map(moments.variance, [&](Scalar variance) {
     return 1 / sqrt(variance + epsilon);
   });
   return {b.mul(moments.centred, reciprocal), moments.mean, reciprocal};
+}
+
+Standardized divideByRootMeanSquare(const Node &node, TensorBuilder &b,
+                                    Tensor x, ArrayRef<int64_t> axes) {
+  double epsilon = node.getFloat("epsilon");
+  Tensor wide = b.widen(x);
+  Tensor squares = b.map(wide, [](Scalar a) { return a * a; });
+  Tensor reciprocal = b.map(b.mean(squares, axes), [&](Scalar mean) {
+    return 1 / sqrt(mean + epsilon);
+  });
+  return {b.mul(wide, reciprocal),
+          b.splat(reciprocal.shape(), wide.element(), 0), reciprocal};
 }
 
 /// Not through ONNX's function body, which subtracts the squared mean from the
@@ -99,19 +110,17 @@ static Outputs buildLayerNormalization(const Node &node, TensorBuilder &b) {
           b.cast(standard.reciprocalDeviation, stash)};
 }
 
-static Tensor buildRMSNormalization(const Node &node, TensorBuilder &b) {
+/// The second output is that of SimplifiedLayerNormalization.
+static Outputs buildRMSNormalization(const Node &node, TensorBuilder &b) {
   Tensor x = b.widen(node.input(0)), scale = node.input(1);
   Ints axes = axisRange(normalizeAxis(node.getInt("axis"), x.rank()), x.rank());
   if (!b.broadcastsTo(scale.shape(), x.shape()))
     refuse("{0} has the shape {1}, which does not broadcast to {2}",
            node.describeInput(1), listed(scale.shape()), listed(x.shape()));
-  double epsilon = node.getFloat("epsilon");
-  Tensor squares = b.map(x, [](Scalar a) { return a * a; });
-  Tensor reciprocal = b.map(b.mean(squares, axes), [&](Scalar mean) {
-    return 1 / sqrt(mean + epsilon);
-  });
-  return b.cast(b.mul(b.mul(x, reciprocal), b.cast(scale, x.element())),
-                scale.element());
+  Standardized standard = divideByRootMeanSquare(node, b, x, axes);
+  return {b.cast(b.mul(standard.values, b.cast(scale, x.element())),
+                 scale.element()),
+          standard.reciprocalDeviation};
 }
 
 /// Applies inputs 1 and 2 along axis 1.
