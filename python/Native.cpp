@@ -5,6 +5,7 @@
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/vector.h>
 
+#include <algorithm>
 #include <bit>
 #include <deque>
 #include <set>
@@ -175,7 +176,13 @@ public:
     nb::list results;
     for (IngotTensor &output : outputs) {
       nb::object place = places[results.size()], array = nb::none();
-      if (nb::isinstance<nb::tuple>(place)) {
+      if (isDataDependent(results.size())) {
+        if (nb::isinstance<nb::tuple>(place))
+          raise("InputError",
+                std::string("the size of output '") +
+                    info().outputs[results.size()]->name +
+                    "' depends on data, so no array can be given for it");
+      } else if (nb::isinstance<nb::tuple>(place)) {
         output = arguments.add(place, PyBUF_WRITABLE);
       } else {
         array = empty(shapeOf(output.shape, output.rank), place);
@@ -195,6 +202,10 @@ public:
                         outputs.data(), outputs.size(), &error);
     takeGil(thread);
     checkRun(status, error);
+    // The instance's next run would overwrite them.
+    for (size_t i = 0; i < outputs.size(); ++i)
+      if (isDataDependent(i))
+        results[i] = copyOf(outputs[i], places[i]);
     return results;
   }
 
@@ -220,6 +231,18 @@ private:
   using Owned = std::unique_ptr<T, void (*)(T *)>;
 
   const IngotInterface &functions() const { return library->functions(); }
+
+  bool isDataDependent(size_t output) const {
+    return info().outputs[output]->flags & INGOT_DATA_DEPENDENT;
+  }
+
+  nb::object copyOf(const IngotTensor &tensor, nb::handle dtype) const {
+    nb::object array = empty(shapeOf(tensor.shape, tensor.rank), dtype);
+    Buffer buffer(array, PyBUF_WRITABLE);
+    std::copy_n(static_cast<const char *>(tensor.data), tensor.bytes,
+                static_cast<char *>(buffer.tensor(tensor.type).data));
+    return array;
+  }
 
   IngotInstance *createInstance(const char *errorKind) {
     IngotOptions options = INGOT_OPTIONS_INIT;

@@ -144,6 +144,9 @@ LogicalResult Compilation::link(ArtifactKind kind, StringRef path) {
   spec.outputs = manifest->outputs;
   spec.symbols = manifest->symbols;
   spec.constraints = manifest->constraints;
+  spec.lateSymbols = manifest->lateSymbols;
+  for (const HostStep &step : manifest->hostSteps)
+    spec.hostSteps.push_back(step.describe());
   for (const KernelCall &call : manifest->kernels)
     spec.kernels.push_back({call.name, call.algorithm, call.nodes,
                             static_cast<double>(call.flops)});

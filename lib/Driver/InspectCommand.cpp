@@ -51,6 +51,14 @@ static void printConstraints(ArrayRef<ConstraintSpec> constraints) {
     printSection("constraints", table);
 }
 
+static void printHostSteps(const auto &lines) {
+  Table table;
+  for (const std::string &line : lines)
+    table.add({line});
+  if (!lines.empty())
+    printSection("steps on the host", table);
+}
+
 static LogicalResult inspectOnnx(Compilation &compilation, StringRef path) {
   FailureOr<ModelSummary> summary =
       summarizeOnnx(path, compilation.getContext());
@@ -87,6 +95,8 @@ static LogicalResult inspectMlir(Compilation &compilation, StringRef path) {
   printTensors("outputs", manifest->outputs);
   printSymbols(manifest->symbols);
   printConstraints(manifest->constraints);
+  printHostSteps(
+      llvm::map_range(manifest->hostSteps, std::mem_fn(&HostStep::describe)));
 
   std::map<StringRef, int64_t> countByOp;
   module.getBody()->walk(
@@ -109,6 +119,7 @@ static LogicalResult inspectArtifact(StringRef path) {
   printTensors("inputs", model->inputs());
   printTensors("outputs", model->outputs());
   printSymbols(model->symbols());
+  printHostSteps(model->hostSteps());
 
   Table targets;
   for (const IngotTargetInfo *target :

@@ -4,6 +4,7 @@
 #include "Manifest.h"
 
 #include "mlir/IR/Builders.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -31,6 +32,8 @@ static json::Value toJSON(const TensorSpec &tensor) {
                       {"shape", std::move(shape)}};
   if (!tensor.typicalShape.empty())
     fields["typical_shape"] = tensor.typicalShape;
+  if (tensor.isDataDependent)
+    fields["data_dependent"] = true;
   return fields;
 }
 
@@ -57,7 +60,8 @@ static bool fromJSON(const json::Value &value, TensorSpec &tensor,
   json::ObjectMapper fields(value, path);
   std::vector<Extent> shape;
   if (!fields || !fields.map("name", tensor.name) ||
-      !fields.map("type", tensor.elementType) || !fields.map("shape", shape))
+      !fields.map("type", tensor.elementType) || !fields.map("shape", shape) ||
+      !fields.mapOptional("data_dependent", tensor.isDataDependent))
     return false;
   for (const Extent &extent : shape)
     tensor.shape.push_back(extent.value);
@@ -130,12 +134,37 @@ static bool fromJSON(const json::Value &value, KernelCall &call,
          fields.map("work", call.work);
 }
 
+std::string HostStep::describe() const {
+  std::string line = kind;
+  if (!symbols.empty())
+    line += " " + llvm::join(symbols, ", ");
+  if (!nodes.empty())
+    line += " for node '" + llvm::join(nodes, "', '") + "'";
+  return line;
+}
+
+static json::Value toJSON(const HostStep &step) {
+  return json::Object{{"kind", text(step.kind)},
+                      {"nodes", texts(step.nodes)},
+                      {"symbols", texts(step.symbols)}};
+}
+
+static bool fromJSON(const json::Value &value, HostStep &step,
+                     json::Path path) {
+  json::ObjectMapper fields(value, path);
+  return fields && fields.map("kind", step.kind) &&
+         fields.map("nodes", step.nodes) && fields.map("symbols", step.symbols);
+}
+
 json::Value toJSON(const Manifest &manifest) {
   return json::Object{{"inputs", manifest.inputs},
                       {"outputs", manifest.outputs},
                       {"kernels", manifest.kernels},
                       {"symbols", manifest.symbols},
-                      {"constraints", manifest.constraints}};
+                      {"constraints", manifest.constraints},
+                      {"late_symbols", manifest.lateSymbols},
+                      {"late_constraints", manifest.lateConstraints},
+                      {"host_steps", manifest.hostSteps}};
 }
 
 static bool fromJSON(const json::Value &value, Manifest &manifest,
@@ -145,7 +174,10 @@ static bool fromJSON(const json::Value &value, Manifest &manifest,
          fields.map("outputs", manifest.outputs) &&
          fields.map("kernels", manifest.kernels) &&
          fields.mapOptional("symbols", manifest.symbols) &&
-         fields.mapOptional("constraints", manifest.constraints);
+         fields.mapOptional("constraints", manifest.constraints) &&
+         fields.mapOptional("late_symbols", manifest.lateSymbols) &&
+         fields.mapOptional("late_constraints", manifest.lateConstraints) &&
+         fields.mapOptional("host_steps", manifest.hostSteps);
 }
 
 static Attribute toAttribute(const json::Value &value, Builder &builder) {

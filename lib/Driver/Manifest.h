@@ -39,11 +39,28 @@ struct KernelCall {
   std::string work;
 };
 
+/// A point at which the host needs the values of a tensor, and so waits for a
+/// GPU.
+struct HostStep {
+  /// "bind" or "read".
+  std::string kind;
+  std::vector<std::string> nodes;
+  /// Those that it binds.
+  std::vector<std::string> symbols;
+
+  /// Such as "bind $count for node '/nms'".
+  std::string describe() const;
+};
+
 struct Manifest {
   std::vector<TensorSpec> inputs, outputs;
   std::vector<KernelCall> kernels;
   std::vector<SymbolSpec> symbols;
   std::vector<ConstraintSpec> constraints;
+  /// What depends on data, and is known only as the run goes on.
+  std::vector<SymbolSpec> lateSymbols;
+  std::vector<ConstraintSpec> lateConstraints;
+  std::vector<HostStep> hostSteps;
 
   /// The one that is kept on `module`, or else a description of its entry.
   static mlir::FailureOr<Manifest> of(mlir::ModuleOp module);

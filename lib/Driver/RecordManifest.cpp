@@ -9,10 +9,11 @@
 #include "KernelWork.h"
 #include "Manifest.h"
 #include "ingot/Conversion/Passes.h"
-#include "ingot/Dialect/Ingot/IR/Dialect.h"
+#include "ingot/Dialect/Ingot/IR/Ops.h"
 #include "ingot/Dialect/Ingot/IR/Shapes.h"
 #include "ingot/Dispatch/Decision.h"
 #include "ingot/Driver/Passes.h"
+#include "ingot/Support/LateSymbols.h"
 #include "ingot/Support/Location.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 
@@ -64,6 +65,7 @@ static LogicalResult addTensor(std::vector<TensorSpec> &list, StringRef role,
     llvm::append_range(tensor.extentNames, llvm::map_range(*shape, nameOf));
     llvm::append_range(tensor.typicalShape, typical(*shape));
   }
+  tensor.isDataDependent = isLate(*shape);
   list.push_back(std::move(tensor));
   return success();
 }
@@ -71,7 +73,8 @@ static LogicalResult addTensor(std::vector<TensorSpec> &list, StringRef role,
 static LogicalResult addSymbols(Manifest &manifest, ModuleOp module) {
   if (auto symbols = module->getAttrOfType<DimsAttr>(kSymbolsAttr))
     for (Dim symbol : symbols.getDims())
-      manifest.symbols.push_back({nameOf(symbol), symbol.typical()});
+      (isLate(symbol) ? manifest.lateSymbols : manifest.symbols)
+          .push_back({nameOf(symbol), symbol.typical()});
   auto constraints = module->getAttrOfType<ArrayAttr>(kConstraintsAttr);
   if (!constraints)
     return success();
@@ -86,7 +89,8 @@ static LogicalResult addSymbols(Manifest &manifest, ModuleOp module) {
     ConstraintSpec spec{message.str()};
     for (Dim symbol : margin.getDims().front().symbols())
       spec.symbols.push_back(nameOf(symbol));
-    manifest.constraints.push_back(std::move(spec));
+    (isLate(margin.getDims()) ? manifest.lateConstraints : manifest.constraints)
+        .push_back(std::move(spec));
   }
   return success();
 }
@@ -120,6 +124,19 @@ static KernelCall describeKernel(func::FuncOp kernel) {
   return call;
 }
 
+static void addHostSteps(Manifest &manifest, ModuleOp module) {
+  module.walk([&](Operation *op) {
+    if (isa<ReadOp>(op))
+      manifest.hostSteps.push_back({"read", nodeNames(op->getLoc())});
+    if (auto bind = dyn_cast<BindOp>(op); bind && bind.getValues()) {
+      HostStep step{"bind", nodeNames(op->getLoc())};
+      llvm::append_range(step.symbols,
+                         llvm::map_range(bind.getSymbols(), nameOf));
+      manifest.hostSteps.push_back(std::move(step));
+    }
+  });
+}
+
 FailureOr<Manifest> describeEntry(ModuleOp module) {
   SymbolTable symbols(module);
   auto entry = symbols.lookup<func::FuncOp>(kEntryName);
@@ -150,6 +167,7 @@ FailureOr<Manifest> describeEntry(ModuleOp module) {
     if (auto flops = call->getAttrOfType<FloatAttr>(kFlopsAttr))
       described.flops = roundCount(flops.getValueAsDouble());
   });
+  addHostSteps(manifest, module);
   return manifest;
 }
 

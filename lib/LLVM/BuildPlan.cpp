@@ -6,6 +6,8 @@
 //     return the first constraint that fails, or -1;
 //   }
 //
+// What depends on data is left out, and such an output's extents are all 0.
+//
 // If any of that overflows, the arena comes out larger than any memory. So the
 // run never starts, and its own arithmetic needs no checks.
 
@@ -15,6 +17,7 @@
 #include "ingot/LLVM/Passes.h"
 #include "ingot/Memory/MemoryPlan.h"
 #include "ingot/Support/Constant.h"
+#include "ingot/Support/LateSymbols.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -40,6 +43,8 @@ static Value firstFailure(ImplicitLocOpBuilder &b, ModuleOp module,
   for (Attribute constraint :
        constraints ? constraints.getValue() : ArrayRef<Attribute>()) {
     auto dim = cast<DictionaryAttr>(constraint).getAs<DimsAttr>("nonnegative");
+    if (isLate(dim.getDims()))
+      continue;
     Value value = dims.evaluate(dim.getDims().front());
     Value holds = arith::CmpIOp::create(b, arith::CmpIPredicate::sge, value,
                                         dims.evaluate(0));
@@ -94,6 +99,8 @@ static void appendOutputExtents(func::FuncOp entry, DimEvaluator &dims,
     if (!entry.getArgAttr(buffer.getArgNumber(), kOutputAttr))
       continue;
     Shape shape = bufferShapeOf(buffer).shape;
+    if (isLate(shape))
+      llvm::fill(shape, 0);
     for (Dim extent : shape)
       sizes.push_back(dims.evaluate(extent));
     // Its bytes must not overflow either.
@@ -145,7 +152,7 @@ namespace {
 struct BuildPlan : ingot::impl::BuildPlanPassBase<BuildPlan> {
   void runOnOperation() override {
     auto symbols = getOperation()->getAttrOfType<DimsAttr>(kSymbolsAttr);
-    if (symbols && !symbols.getDims().empty() &&
+    if (symbols && !llvm::all_of(symbols.getDims(), isLate) &&
         failed(buildPlan(getOperation())))
       signalPassFailure();
   }

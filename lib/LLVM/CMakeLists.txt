@@ -8,6 +8,7 @@ ingot_sources(
   HoistAllocas.cpp
   LowerAsserts.cpp
   LowerDims.cpp
+  LowerHostOps.cpp
   Math/DoubleWord.cpp
   Math/Exact.cpp
   Math/ExpandMath.cpp

@@ -16,18 +16,6 @@ namespace ingot {
 using namespace mlir;
 using namespace ingot;
 
-static LLVM::GlobalOp createMessage(cf::AssertOp op, size_t number,
-                                    SymbolTable &symbols) {
-  OpBuilder b(op.getContext());
-  std::string text = op.getMsg().str() + '\0';
-  auto global = LLVM::GlobalOp::create(
-      b, op.getLoc(), LLVM::LLVMArrayType::get(b.getI8Type(), text.size()),
-      /*isConstant=*/true, LLVM::Linkage::Private,
-      "message_" + std::to_string(number), b.getStringAttr(text));
-  symbols.insert(global);
-  return global;
-}
-
 namespace {
 struct LowerAsserts : ingot::impl::LowerAssertsPassBase<LowerAsserts> {
   void runOnOperation() override {
@@ -41,7 +29,9 @@ struct LowerAsserts : ingot::impl::LowerAssertsPassBase<LowerAsserts> {
         return signalPassFailure();
       LLVM::GlobalOp &message = messages[op.getMsgAttr()];
       if (!message)
-        message = createMessage(op, messages.size() - 1, runtime.symbols());
+        message = runtime.defineText(
+            op.getLoc(), "message_" + std::to_string(messages.size() - 1),
+            op.getMsg());
 
       ImplicitLocOpBuilder b(op.getLoc(), op);
       auto check = scf::IfOp::create(b, op.getArg(), /*withElseRegion=*/true);

@@ -3,11 +3,14 @@
 //   scf.for {                              %s = ingot_rt_symbols(%context)
 //     %n = ingot.dim <2 * seq>      ->     %n = 2 * %s[0]
 //                                          scf.for {
+//
+// The entry binds late symbols as it goes, so there it reads them in place.
 
 #include "DimEvaluator.h"
 #include "ingot/Dialect/Ingot/IR/Ops.h"
 #include "ingot/LLVM/Passes.h"
 #include "ingot/LLVM/RuntimeCalls.h"
+#include "ingot/Support/LateSymbols.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
 namespace ingot {
@@ -31,11 +34,22 @@ static LogicalResult lowerDims(func::FuncOp function, RuntimeCalls &runtime) {
       ImplicitLocOpBuilder::atBlockBegin(function.getLoc(), &function.front());
   LLVM::LLVMFuncOp symbols = runtime.declare(
       "ingot_rt_symbols", runtime.pointerType(), context.getType());
-  DimEvaluator evaluator(b, function->getParentOfType<ModuleOp>(),
-                         LLVM::CallOp::create(b, symbols, context).getResult(),
-                         DimEvaluator::Overflow::Ignore);
+  auto module = function->getParentOfType<ModuleOp>();
+  Value values = LLVM::CallOp::create(b, symbols, context).getResult();
+  DimEvaluator evaluator(b, module, values, DimEvaluator::Overflow::Ignore);
   DenseMap<Value, Value> indices;
   for (DimOp op : dims) {
+    if (function.getName() == kEntrySymbol && isLate(op.getValue())) {
+      ImplicitLocOpBuilder here(op.getLoc(), op);
+      DimEvaluator fresh(here, module, values, DimEvaluator::Overflow::Ignore);
+      op.replaceAllUsesWith(
+          arith::IndexCastOp::create(here, op.getType(),
+                                     fresh.evaluate(op.getValue()))
+              .getResult());
+      if (failed(fresh.finish()))
+        return failure();
+      continue;
+    }
     Value value = evaluator.evaluate(op.getValue());
     Value &index = indices[value];
     if (!index)

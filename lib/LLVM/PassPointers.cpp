@@ -42,7 +42,7 @@ static LogicalResult makePointer(Value buffer, DimsAttr shape,
   buffer.setType(MemRefType::get({1}, type.getElementType()));
   SmallVector<OpOperand *> indexers;
   for (OpOperand &use : buffer.getUses())
-    if (!isa<func::CallOp, ViewOp>(use.getOwner()))
+    if (!isa<func::CallOp, ViewOp, PublishOp>(use.getOwner()))
       indexers.push_back(&use);
   if (indexers.empty())
     return success();
@@ -76,11 +76,15 @@ static LogicalResult passPointers(func::FuncOp function) {
   function.setFunctionType(FunctionType::get(
       function.getContext(), function.front().getArgumentTypes(),
       function.getResultTypes()));
-  SmallVector<ViewOp> views;
-  function.walk([&](ViewOp view) { views.push_back(view); });
-  return success(llvm::all_of(views, [](ViewOp view) {
-    return succeeded(
-        makePointer(view, view->getAttrOfType<DimsAttr>(kShapeAttr), {}));
+  SmallVector<std::pair<Value, DimsAttr>> buffers;
+  function.walk([&](Operation *op) {
+    if (auto view = dyn_cast<ViewOp>(op))
+      buffers.emplace_back(view, op->getAttrOfType<DimsAttr>(kShapeAttr));
+    else if (auto pooled = dyn_cast<PooledOp>(op))
+      buffers.emplace_back(pooled, pooled.getShapeAttr());
+  });
+  return success(llvm::all_of(buffers, [](const auto &buffer) {
+    return succeeded(makePointer(buffer.first, buffer.second, {}));
   }));
 }
 

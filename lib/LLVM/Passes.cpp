@@ -45,6 +45,7 @@ void ingot::buildLLVMStage(OpPassManager &pm, const StageOptions &) {
   pm.addPass(createPassPointersPass());
   // Before the passes that need the context.
   pm.addPass(createBindEntryPass());
+  pm.addPass(createLowerHostOpsPass());
   // While an extent is one op, which a launch takes as a parameter.
   addDevicePasses(pm);
   // Before outlining, which then passes the symbols' values to the tasks.
@@ -55,6 +56,7 @@ void ingot::buildLLVMStage(OpPassManager &pm, const StageOptions &) {
   // After outlining, so that each thread has a stack buffer of its own.
   pm.addNestedPass<func::FuncOp>(createHoistAllocasPass());
   pm.addNestedPass<func::FuncOp>(createSCFToControlFlowPass());
+  pm.addNestedPass<func::FuncOp>(createReturnOnFailurePass());
   // Integer powers are in neither the instruction set nor the C library.
   pm.addPass(createConvertMathToFuncs());
   pm.addPass(createConvertToLLVMPass());

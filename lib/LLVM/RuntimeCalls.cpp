@@ -44,6 +44,17 @@ LLVM::LLVMFuncOp RuntimeCalls::call(ImplicitLocOpBuilder &b, const Twine &name,
   return function;
 }
 
+LLVM::GlobalOp RuntimeCalls::defineText(Location loc, StringRef name,
+                                        StringRef text) {
+  OpBuilder b(loc.getContext());
+  auto global = LLVM::GlobalOp::create(
+      b, loc, LLVM::LLVMArrayType::get(b.getI8Type(), text.size() + 1),
+      /*isConstant=*/true, LLVM::Linkage::Private, name,
+      b.getStringAttr(text.str() + '\0'));
+  table.insert(global);
+  return global;
+}
+
 /// The conversion to the LLVM dialect cancels these casts.
 static Value castTo(ImplicitLocOpBuilder &b, Value value, Type type) {
   if (value.getType() == type)

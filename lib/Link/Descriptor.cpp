@@ -7,6 +7,7 @@
 #include "../Runtime/Tensor.h"
 #include "Note.h"
 #include "Parts.h"
+#include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/LegacyPassManager.h"
@@ -106,9 +107,10 @@ private:
     append_range(extents, tensor.typicalShape);
     std::vector<std::string> names = tensor.extentNames;
     names.resize(tensor.shape.size());
-    return record<IngotTensorInfo>({text(tensor.name), i32(type),
-                                    i32(tensor.shape.size()), numbers(extents),
-                                    texts(names), i64(0)});
+    return record<IngotTensorInfo>(
+        {text(tensor.name), i32(type), i32(tensor.shape.size()),
+         numbers(extents), texts(names),
+         i64(tensor.isDataDependent ? INGOT_DATA_DEPENDENT : 0)});
   }
 
   GlobalVariable *describeShapes(const ArtifactSpec &spec) {
@@ -140,12 +142,12 @@ private:
     ArrayRef<CodeVariant> planned;
     if (!spec.symbols.empty())
       planned = spec.variants;
-    return record<IngotShapeTable>({count(spec.symbols), count(uses),
-                                    numbers(fields),
-                                    list(spec.constraints, constraint),
-                                    list(planned, [&](const CodeVariant &one) {
-                                      return function(one.planSymbol);
-                                    })});
+    return record<IngotShapeTable>(
+        {count(spec.symbols), count(uses), numbers(fields),
+         list(spec.constraints, constraint),
+         list(planned,
+              [&](const CodeVariant &one) { return function(one.planSymbol); }),
+         count(spec.lateSymbols), textsAndNull(spec.hostSteps)});
   }
 
   GlobalVariable *describe(const KernelSpec &kernel) {
@@ -215,6 +217,14 @@ private:
 
   GlobalVariable *texts(ArrayRef<std::string> values) {
     return list(values, [&](StringRef value) { return text(value); });
+  }
+
+  GlobalVariable *textsAndNull(ArrayRef<std::string> values) {
+    return list(seq(values.size() + 1), [&](size_t i) -> Constant * {
+      if (i < values.size())
+        return text(values[i]);
+      return ConstantPointerNull::get(PointerType::getUnqual(context));
+    });
   }
 
   template <typename Struct>

@@ -118,7 +118,7 @@ static void printTensors(raw_ostream &out, StringRef title,
     interleaveComma(seq(tensor.shape.size()), out, [&](size_t axis) {
       printInert(out, tensor.describeExtent(axis));
     });
-    out << "]\n";
+    out << (tensor.isDataDependent ? "], data-dependent\n" : "]\n");
   }
 }
 

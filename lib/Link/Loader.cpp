@@ -28,7 +28,10 @@ Expected<std::vector<Array>> Instance::allocateOutputs(ArrayRef<Array> inputs) {
     return error;
   std::vector<Array> outputs;
   for (IngotTensor &form : forms) {
-    if (Error error = callRuntime(ingot_rt_allocate, form.type, form.shape,
+    // Until a run, an extent that depends on data is 0.
+    SmallVector<int64_t> shape(form.shape, form.shape + form.rank);
+    replace(shape, int64_t{INGOT_DYNAMIC}, int64_t{0});
+    if (Error error = callRuntime(ingot_rt_allocate, form.type, shape.data(),
                                   form.rank, &form))
       return error;
     outputs.emplace_back(form);
@@ -37,9 +40,23 @@ Expected<std::vector<Array>> Instance::allocateOutputs(ArrayRef<Array> inputs) {
 }
 
 Error Instance::run(ArrayRef<Array> inputs, MutableArrayRef<Array> outputs) {
-  return callRuntime(library->functions().run, handle.get(),
-                     tensorsOf(inputs).data(), inputs.size(),
-                     tensorsOf(outputs).data(), outputs.size());
+  SmallVector<IngotTensor, 8> results = tensorsOf(outputs);
+  if (Error error = callRuntime(library->functions().run, handle.get(),
+                                tensorsOf(inputs).data(), inputs.size(),
+                                results.data(), results.size()))
+    return error;
+  for (auto [i, output, result] : enumerate(outputs, results)) {
+    if (!(library->info().outputs[i]->flags & INGOT_DATA_DEPENDENT))
+      continue;
+    ArrayRef shape(result.shape, static_cast<size_t>(result.rank));
+    if (output.shape() != shape)
+      if (Error error =
+              Array::zeros(output.elementType(), shape).moveInto(output))
+        return error;
+    std::copy_n(static_cast<const char *>(result.data), result.bytes,
+                output.bytes().data());
+  }
+  return Error::success();
 }
 
 Expected<std::vector<Array>> Instance::run(ArrayRef<Array> inputs) {
@@ -90,6 +107,7 @@ specsOf(ArrayRef<const IngotTensorInfo *> infos) {
       append_range(spec.extentNames, ArrayRef(info->dimension_names, rank));
       spec.typicalShape = ArrayRef(ingot_rt_typical_shape(info), rank);
     }
+    spec.isDataDependent = info->flags & INGOT_DATA_DEPENDENT;
     specs.push_back(std::move(spec));
   }
   return specs;
@@ -126,6 +144,15 @@ std::vector<KernelSpec> LoadedModel::kernels() const {
                      {kernel->nodes, kernel->nodes + kernel->node_count},
                      kernel->flops});
   return specs;
+}
+
+std::vector<std::string> LoadedModel::hostSteps() const {
+  const IngotInterface &functions = library->functions();
+  std::vector<std::string> steps;
+  if (functions.size > offsetof(IngotInterface, host_steps))
+    for (const char *const *step = functions.host_steps(); *step; ++step)
+      steps.emplace_back(*step);
+  return steps;
 }
 
 Expected<Instance> LoadedModel::create(int threads) const {

@@ -10,6 +10,7 @@
 #include "Placement.h"
 #include "ingot/Conversion/Passes.h"
 #include "ingot/Memory/Passes.h"
+#include "ingot/Support/LateSymbols.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -46,8 +47,13 @@ public:
     for (auto [tensor, buffer] :
          llvm::zip(from.getArguments(), to.getArguments()))
       buffers[tensor] = buffer;
-    for (Value output : outputs)
-      buffers[output] = output;
+    for (auto [result, output] :
+         llvm::zip_equal(from.getTerminator()->getOperands(), outputs)) {
+      if (Shape shape = shapeOf(result); isLate(shape))
+        lateOutputs[output] = shape;
+      else
+        buffers[output] = output;
+    }
   }
 
   void write() {
@@ -69,12 +75,15 @@ public:
       else if (auto concat = dyn_cast<ConcatOp>(op))
         for (const auto &[input, piece] : placement.piecesOf(concat))
           deliver(input, piece);
+      else if (auto bind = dyn_cast<BindOp>(op))
+        writeBind(bind);
     }
     for (auto [result, output] :
          llvm::zip_equal(from.getTerminator()->getOperands(), outputs)) {
       b.setLoc(result.getLoc());
       deliver(result, Place(output, result.getType()));
     }
+    publishLateOutputs();
     func::ReturnOp::create(b, from.getTerminator()->getLoc());
   }
 
@@ -90,7 +99,8 @@ private:
           WeightOp::create(b, contiguous(owner.getType()), constant.getValue());
     else if (!buffer)
       buffer = createAlloc(b, b.getLoc(), contiguous(owner.getType()),
-                           shapeOf(owner));
+                           lateOutputs.contains(owner) ? lateOutputs.at(owner)
+                                                       : shapeOf(owner));
     if (buffer.getType() == place.type() && place.offsetBytes() == 0)
       return buffer;
     return createView(b, b.getLoc(), place.type(), buffer, place.offsetBytes());
@@ -128,6 +138,22 @@ private:
         ->setAttr(kFlopsAttr, b.getF64FloatAttr(0));
   }
 
+  void writeBind(BindOp bind) {
+    Value values = bind.getValues();
+    BindOp::create(b, bind.getSymbolsAttr(),
+                   values ? bufferAt(readable(values)) : Value(),
+                   bind.getExtentsAttr());
+  }
+
+  /// The caller cannot know their sizes, so they have buffers of their own.
+  void publishLateOutputs() {
+    for (auto [number, result, output] :
+         llvm::enumerate(from.getTerminator()->getOperands(), outputs))
+      if (lateOutputs.contains(output))
+        PublishOp::create(b, bufferAt(Place(output, result.getType())),
+                          lateOutputs.at(output), number);
+  }
+
   void writeCall(func::CallOp call, func::FuncOp kernel) {
     if (llvm::all_of(call.getResults(), isEmpty))
       return;
@@ -159,6 +185,8 @@ private:
   ImplicitLocOpBuilder b;
   /// By the owner of a `Place`.
   DenseMap<Value, Value> buffers;
+  /// The shapes of the outputs that depend on data.
+  DenseMap<Value, Shape> lateOutputs;
   /// For a strided source, the reshape that owns its copy.
   DenseMap<Value, Value> contiguousCopies;
   unsigned copies = 0;
@@ -179,7 +207,7 @@ static LogicalResult checkEntry(func::FuncOp entry, SymbolTable &symbols) {
       if (!kernel->hasAttr(kKindAttr) || !kernel.getBody().hasOneBlock())
         return emitError(op.getLoc())
                << "'@" << call.getCallee() << "' is not a kernel";
-    } else if (!isa<ConstantOp, ReshapeOp, ConcatOp>(op)) {
+    } else if (!isa<ConstantOp, ReshapeOp, ConcatOp, BindOp>(op)) {
       return emitError(op.getLoc())
              << "'" << op.getName()
              << "' is in no kernel; the fuse and linalg stages come first";

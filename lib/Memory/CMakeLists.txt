@@ -10,4 +10,5 @@ ingot_sources(
   PlaceScratch.cpp
   PlaceWeights.cpp
   Placement.cpp
-  PlanArena.cpp)
+  PlanArena.cpp
+  Pool.cpp)

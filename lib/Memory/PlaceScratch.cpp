@@ -6,10 +6,13 @@
 //     %a = memref.alloc        ->        %a = ingot.view %s[0]
 //     scf.for { %b = alloc }             scf.for { %b = ingot.view %s[64] }
 //     scf.for { %c = alloc }             scf.for { %c = ingot.view %s[64] }
+//
+// Where the room depends on data, each call of the kernel first asks for it.
 
 #include "Buffers.h"
 #include "ingot/Dialect/Ingot/IR/Ops.h"
 #include "ingot/Memory/Passes.h"
+#include "ingot/Support/LateSymbols.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -65,7 +68,8 @@ static LogicalResult push(Block &block, Dim top, Stack &stack) {
   return success();
 }
 
-static LogicalResult placeScratch(scf::ParallelOp loop, Shape &tops) {
+static LogicalResult placeScratch(scf::ParallelOp loop, Shape &tops,
+                                  Shape &lateTops) {
   Stack stack;
   if (failed(push(*loop.getBody(), 0, stack)))
     return failure();
@@ -78,7 +82,7 @@ static LogicalResult placeScratch(scf::ParallelOp loop, Shape &tops) {
   for (auto [alloc, offset] : stack.offsets)
     replaceWithView(alloc, scratch, offset);
   for (Dim top : stack.tops)
-    addTop(tops, top);
+    addTop(isLate(top) ? lateTops : tops, top);
   return success();
 }
 
@@ -87,13 +91,21 @@ struct PlaceScratch : ingot::impl::PlaceScratchPassBase<PlaceScratch> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
     Shape tops;
+    llvm::StringMap<Shape> lateTops;
     module.walk<WalkOrder::PreOrder>([&](scf::ParallelOp loop) {
       if (!loop->getParentOfType<gpu::LaunchOp>() &&
-          failed(placeScratch(loop, tops)))
+          failed(placeScratch(
+              loop, tops,
+              lateTops[loop->getParentOfType<func::FuncOp>().getName()])))
         signalPassFailure();
       return WalkResult::skip();
     });
-    Builder b(&getContext());
+    OpBuilder b(&getContext());
+    module.walk([&](func::CallOp call) {
+      b.setInsertionPoint(call);
+      if (Shape sizes = lateTops.lookup(call.getCallee()); !sizes.empty())
+        GrowScratchOp::create(b, call.getLoc(), sizes);
+    });
     module->setAttr(kScratchBytesAttr, b.getI64IntegerAttr(typicalBytes(tops)));
     if (!isStatic(tops))
       module->setAttr(kScratchTopsAttr, b.getAttr<DimsAttr>(tops));

@@ -1,5 +1,7 @@
 #include "Placement.h"
 
+#include "ingot/Support/LateSymbols.h"
+
 using namespace mlir;
 using namespace ingot;
 
@@ -14,9 +16,17 @@ Placement::Placement(Block &body, ValueRange outputs) {
     sources[reshape] = source;
   }
 
+  // The host reads a list in one piece.
+  llvm::append_range(binds, body.getOps<BindOp>());
+  for (BindOp bind : binds)
+    if (bind.getValues())
+      keepOwnBuffer(sourceOf(bind.getValues()));
+
   for (auto [result, output] :
-       llvm::zip_equal(body.getTerminator()->getOperands(), outputs))
+       llvm::zip_equal(body.getTerminator()->getOperands(), outputs)) {
+    outputShapes[output] = shapeOf(result);
     request(result, Place(output, result.getType()));
+  }
 
   for (Operation &op : llvm::reverse(body.without_terminator())) {
     if (isa<ReshapeOp>(op))
@@ -60,8 +70,26 @@ Placement::piecesOf(ConcatOp concat) const {
 
 void Placement::request(Value value, const Place &place) {
   Value source = sourceOf(value);
-  if (std::optional<Place> fitted = place.reshaped(shapeOf(source)))
+  std::optional<Place> fitted = place.reshaped(shapeOf(source));
+  if (fitted && !places.contains(source) &&
+      existsAt(*fitted, source.getDefiningOp()))
     places.try_emplace(source, *fitted);
+}
+
+bool Placement::existsAt(const Place &place, Operation *op) const {
+  if (binds.empty() || binds.back()->isBeforeInBlock(op))
+    return true;
+  auto output = outputShapes.find(place.owner());
+  Shape dims =
+      output == outputShapes.end() ? shapeOf(place.owner()) : output->second;
+  dims.append(place.layout().strides);
+  dims.push_back(place.offsetBytes());
+  Shape late = lateSymbolsOf(dims);
+  return llvm::none_of(binds, [&](BindOp bind) {
+    return op->isBeforeInBlock(bind) &&
+           llvm::any_of(bind.getSymbols(),
+                        [&](Dim s) { return llvm::is_contained(late, s); });
+  });
 }
 
 /// Where a later concat has put the inputs side by side, as in a DenseNet.

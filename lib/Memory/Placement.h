@@ -2,7 +2,8 @@
 //
 // Users choose, from the last to the first: a result asks for its value to be
 // made in the caller's buffer, and a concat for its inputs to be made inside
-// it. The first to ask gets its way, and the others will have to copy.
+// it. The first to ask gets its way, and the others will have to copy. So does
+// one whose place depends on a symbol that is bound after its value is made.
 
 #ifndef INGOT_LIB_MEMORY_PLACEMENT_H
 #define INGOT_LIB_MEMORY_PLACEMENT_H
@@ -30,9 +31,12 @@ public:
 
 private:
   void request(mlir::Value value, const Place &place);
+  bool existsAt(const Place &place, mlir::Operation *op) const;
   std::optional<Place> alreadyJoined(ConcatOp concat) const;
 
   llvm::DenseMap<mlir::Value, mlir::Value> sources;
+  llvm::SmallVector<BindOp> binds;
+  llvm::DenseMap<mlir::Value, Shape> outputShapes;
   /// Holds no reshapes.
   llvm::DenseMap<mlir::Value, Place> places;
 };

@@ -8,12 +8,15 @@
 //   call @f(%y, %b)                   call @f(%y, %b)
 //
 // Dynamic buffers are planned with their typical sizes. They keep that order in
-// every run, and the entry works out where that puts them.
+// every run, and the entry works out where that puts them. Those whose sizes
+// depend on data go to the pool instead.
 
 #include "ArenaPlanner.h"
 #include "Buffers.h"
+#include "Pool.h"
 #include "ingot/Dialect/Ingot/IR/Ops.h"
 #include "ingot/Memory/Passes.h"
+#include "ingot/Support/LateSymbols.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -183,12 +186,30 @@ static void placeDynamically(
   func::ReturnOp::create(b, layOut(b).back());
 }
 
+static LogicalResult placeLateBuffers(func::FuncOp entry) {
+  SmallVector<memref::AllocOp> allocs;
+  SmallVector<Dim> sizes;
+  for (memref::AllocOp alloc : allocsIn(entry)) {
+    FailureOr<Dim> bytes = alignedBytes(alloc);
+    if (failed(bytes))
+      return failure();
+    if (isLate(*bytes)) {
+      allocs.push_back(alloc);
+      sizes.push_back(*bytes);
+    }
+  }
+  if (!allocs.empty())
+    placeInPool(entry, allocs, findLifetimes(entry, allocs, sizes));
+  return success();
+}
+
 namespace {
 struct PlanArena : ingot::impl::PlanArenaPassBase<PlanArena> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
     func::FuncOp entry = findEntry(module);
-    if (!entry || failed(hoistTemporaries(module, entry)))
+    if (!entry || failed(hoistTemporaries(module, entry)) ||
+        failed(placeLateBuffers(entry)))
       return signalPassFailure();
     SmallVector<memref::AllocOp> allocs = allocsIn(entry);
     SmallVector<Dim> sizes;

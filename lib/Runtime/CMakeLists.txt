@@ -2,11 +2,11 @@
 # objects, so that compiling a model only has to link it.
 
 set(portable Builtins.c CpuCount.c Message.c Pool.c Tensor.c)
-set(runtime ${portable} Context.c Cpu.c Instance.c Run.c Shapes.c)
+set(runtime ${portable} Context.c Cpu.c Instance.c Late.c Run.c Shapes.c)
 # An artifact has one of these two implementations of Device.h.
 set(cpu CpuDevice.c Workspace.c)
-set(cuda Cuda/Calls.c Cuda/Gpu.c Cuda/Launch.c Cuda/Memory.c Cuda/Profile.c
-         Cuda/Resident.c)
+set(cuda Cuda/Calls.c Cuda/Gpu.c Cuda/Late.c Cuda/Launch.c Cuda/Memory.c
+         Cuda/Profile.c Cuda/Resident.c)
 set(files Program/Files.c Program/NpyRead.c Program/NpyWrite.c)
 set(program ${files} Program/Main.c Program/Start.c)
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS *.h *.def *.map)

@@ -5,14 +5,37 @@
 #include "Machine.h"
 #include "Message.h"
 
-const int64_t *ingot_rt_symbols(IngotContext *context) {
-  return context->symbols;
+int64_t *ingot_rt_symbols(IngotContext *context) { return context->symbols; }
+
+PRINTF_LIKE(3, 0)
+static void failFirst(IngotContext *context, IngotStatus status,
+                      const char *format, va_list arguments) {
+  if (atomic_load_explicit(&context->failed, memory_order_relaxed) ||
+      atomic_exchange(&context->failed, true))
+    return;
+  context->failureStatus = status;
+  vsnprintf(context->failure.message, sizeof context->failure.message, format,
+            arguments);
+}
+
+void ingot_rt_fail_with(IngotContext *context, IngotStatus status,
+                        const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  failFirst(context, status, format, arguments);
+  va_end(arguments);
+}
+
+PRINTF_LIKE(2, 3)
+void ingot_rt_reject(IngotContext *context, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  failFirst(context, INGOT_RUN_FAILED, format, arguments);
+  va_end(arguments);
 }
 
 void ingot_rt_fail(IngotContext *context, const char *message) {
-  if (!atomic_load_explicit(&context->failed, memory_order_relaxed) &&
-      !atomic_exchange(&context->failed, true))
-    ingot_rt_error(&context->failure, INGOT_RUN_FAILED, "%s", message);
+  ingot_rt_reject(context, "%s", message);
 }
 
 /// One write, so that the lines of concurrent runs do not mix.

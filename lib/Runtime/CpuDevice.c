@@ -9,6 +9,8 @@
 struct Device {
   IngotPool *pool;
   Workspace workspace;
+  /// Only a scratch, for the kernels whose own depends on data.
+  Workspace late;
   int64_t profileStart;
 };
 
@@ -67,6 +69,9 @@ void ingot_rt_close_device(IngotInstance *instance) {
     return;
   ingot_rt_release_pool(device->pool);
   ingot_rt_free_workspace(&device->workspace);
+  ingot_rt_free_workspace(&device->late);
+  for (size_t i = 0; i < instance->slotCount; ++i)
+    free(instance->slots[i].data);
   free(device);
 }
 
@@ -91,6 +96,31 @@ IngotStatus ingot_rt_execute(IngotInstance *instance, const IngotTensor *inputs,
 
 void ingot_rt_await_kernels(IngotInstance *instance) {}
 
+void ingot_rt_read(IngotContext *context, void *to, const void *from,
+                   int64_t bytes) {
+  memcpy(to, from, bytes);
+}
+
+int64_t ingot_rt_must_stop(IngotContext *context) {
+  return atomic_load_explicit(&context->failed, memory_order_relaxed);
+}
+
+void ingot_rt_grow_slot(IngotInstance *instance, Slot *slot, size_t bytes,
+                        bool keeps) {
+  ingot_rt_grow_on_host(instance, slot, bytes, keeps);
+}
+
+void ingot_rt_grow_scratch(IngotInstance *instance, size_t bytes) {
+  Device *device = instance->device;
+  if (bytes <= device->workspace.scratchStride)
+    return;
+  IngotError error;
+  IngotStatus status =
+      ingot_rt_reserve(&device->late, 0, bytes, instance->info.threads, &error);
+  if (status != INGOT_OK)
+    ingot_rt_fail_with(instance, status, "%s", error.message);
+}
+
 IngotStatus ingot_rt_follow_stream(IngotInstance *instance, void *stream,
                                    IngotError *error) {
   return REFUSE(error, "model '%s' runs on the CPU, which has no streams",
@@ -101,8 +131,12 @@ void ingot_rt_parallel_for(IngotContext *context,
                            void (*task)(void *, int64_t, char *),
                            void *arguments, int64_t count) {
   Device *device = context->device;
-  struct IngotLoop loop = {task, arguments, count, device->workspace.scratch,
-                           device->workspace.scratchStride};
+  const Workspace *roomier =
+      device->late.scratchStride > device->workspace.scratchStride
+          ? &device->late
+          : &device->workspace;
+  struct IngotLoop loop = {task, arguments, count, roomier->scratch,
+                           roomier->scratchStride};
   device->pool->run(device->pool, &loop);
 }
 

@@ -5,6 +5,7 @@
 #ifndef INGOT_RUNTIME_DEVICE_H
 #define INGOT_RUNTIME_DEVICE_H
 
+#include "Late.h"
 #include "ingot/Runtime/Interface.h"
 
 #include <stdbool.h>
@@ -30,6 +31,11 @@ IngotStatus ingot_rt_execute(IngotInstance *instance, const IngotTensor *inputs,
 
 /// During a run, returns when the kernels so far have ended.
 void ingot_rt_await_kernels(IngotInstance *instance);
+
+/// During a run, these make more room, or else fail it.
+void ingot_rt_grow_slot(IngotInstance *instance, Slot *slot, size_t bytes,
+                        bool keeps);
+void ingot_rt_grow_scratch(IngotInstance *instance, size_t bytes);
 
 /// Puts later runs after what the caller's `stream` holds now.
 IngotStatus ingot_rt_follow_stream(IngotInstance *instance, void *stream,

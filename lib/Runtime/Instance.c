@@ -40,13 +40,15 @@ IngotStatus ingot_rt_out_of_memory(IngotError *error) {
 static IngotInstance *allocate(void) {
   size_t arguments = argumentCount();
   size_t kernels = ingot_rt_model.kernel_count;
-  size_t symbols = ingot_rt_shapes.symbolCount, outputAxes = 0;
-  for (size_t i = 0; i < ingot_rt_model.output_count; ++i)
+  size_t symbols = ingot_rt_shapes.symbolCount + ingot_rt_shapes.lateCount;
+  size_t outputs = ingot_rt_model.output_count, outputAxes = 0;
+  for (size_t i = 0; i < outputs; ++i)
     outputAxes += ingot_rt_model.outputs[i]->rank;
-  size_t numbers = 2 * kernels + symbols + kFirstExtent + 2 * outputAxes;
+  size_t numbers = 2 * kernels + symbols + kFirstExtent + 3 * outputAxes;
   IngotInstance *instance =
       calloc(1, sizeof *instance + numbers * sizeof(int64_t) +
-                    arguments * (sizeof(Extent) + sizeof(void *)));
+                    arguments * (sizeof(Extent) + sizeof(void *)) +
+                    outputs * (sizeof(IngotTensor) + sizeof(Slot)));
   if (!instance)
     return NULL;
   instance->model = &ingot_rt_model;
@@ -55,8 +57,15 @@ static IngotInstance *allocate(void) {
   instance->symbols = instance->kernelNanoseconds + kernels;
   instance->sizes = instance->symbols + symbols;
   instance->answers = instance->sizes + kFirstExtent + outputAxes;
-  instance->extents = (Extent *)(instance->answers + outputAxes);
+  instance->extents = (Extent *)(instance->answers + 2 * outputAxes);
   instance->buffers = (void **)(instance->extents + arguments);
+  instance->results = (IngotTensor *)(instance->buffers + arguments);
+  instance->hostCopies = (Slot *)(instance->results + outputs);
+  int64_t *shape = instance->answers + outputAxes;
+  for (size_t i = 0; i < outputs; shape += instance->results[i++].rank) {
+    instance->results[i] = ingot_tensor(ingot_rt_model.outputs[i], NULL, 0);
+    instance->results[i].shape = shape;
+  }
   instance->info.kernel_calls = instance->kernelCalls;
   instance->info.kernel_nanoseconds = instance->kernelNanoseconds;
   return instance;
@@ -70,6 +79,7 @@ void ingot_rt_destroy(IngotInstance *instance) {
   if (!isOurs(instance))
     return;
   ingot_rt_close_device(instance);
+  ingot_rt_free_late(instance);
   free(instance);
 }
 
@@ -113,6 +123,8 @@ void ingot_rt_reset_profile(IngotInstance *instance) {
     instance->kernelCalls[i] = instance->kernelNanoseconds[i] = 0;
 }
 
+static const char *const *hostSteps(void) { return ingot_rt_shapes.hostSteps; }
+
 const IngotInterface ingot_interface = {
     .abi_version = INGOT_ABI_VERSION,
     .size = sizeof(IngotInterface),
@@ -125,4 +137,5 @@ const IngotInterface ingot_interface = {
     .reset_profile = ingot_rt_reset_profile,
     .create_pool = ingot_rt_create_pool,
     .release_pool = ingot_rt_release_pool,
-    .wait_for_stream = ingot_rt_wait_for_stream};
+    .wait_for_stream = ingot_rt_wait_for_stream,
+    .host_steps = hostSteps};

@@ -2,6 +2,7 @@
 #define INGOT_RUNTIME_INSTANCE_H
 
 #include "Device.h"
+#include "Message.h"
 #include "Shapes.h"
 #include "ingot/Runtime/Interface.h"
 
@@ -38,6 +39,13 @@ struct IngotInstance {
   void **buffers;
   Extent *extents;
 
+  /// The pool, in the device's memory.
+  Slot *slots;
+  size_t slotCount;
+  /// One of each for each output. Only the data-dependent ones use theirs.
+  IngotTensor *results;
+  Slot *hostCopies;
+
   int64_t *kernelCalls, *kernelNanoseconds;
   int64_t traceStart;
 
@@ -45,6 +53,7 @@ struct IngotInstance {
   /// use an instance that was running in its parent.
   atomic_int runningIn;
   atomic_bool failed;
+  IngotStatus failureStatus;
   IngotError failure;
 };
 
@@ -62,6 +71,9 @@ IngotStatus ingot_rt_out_of_memory(IngotError *error);
 
 /// Fails the run that is under way, unless it has failed already.
 void ingot_rt_fail(IngotContext *context, const char *message);
+PRINTF_LIKE(3, 4)
+void ingot_rt_fail_with(IngotContext *context, IngotStatus status,
+                        const char *format, ...);
 
 // lib/Link exports these with the model's name in place of `ingot_rt`.
 IngotStatus ingot_rt_output_shapes(IngotInstance *instance,
@@ -94,6 +106,10 @@ static inline const IngotTensorInfo *infoOf(size_t argument) {
   return isOutput(argument)
              ? ingot_rt_model.outputs[argument - ingot_rt_model.input_count]
              : ingot_rt_model.inputs[argument];
+}
+
+static inline bool isDataDependent(const IngotTensorInfo *info) {
+  return info->flags & INGOT_DATA_DEPENDENT;
 }
 
 static inline const IngotTensor *argumentAt(size_t argument,

@@ -84,7 +84,9 @@ IngotStatus ingot_rt_output_shapes(IngotInstance *instance,
     return planOutputs(instance, inputs, outputs, error);
   for (size_t i = 0; status == INGOT_OK && i < outputCount; ++i) {
     const IngotTensorInfo *info = ingot_rt_model.outputs[i];
-    int64_t bytes = ingot_rt_bytes(info->type, info->shape, info->rank);
+    int64_t bytes = isDataDependent(info)
+                        ? 0
+                        : ingot_rt_bytes(info->type, info->shape, info->rank);
     outputs[i] = ingot_tensor(info, NULL, (size_t)bytes);
   }
   return status;
@@ -145,12 +147,16 @@ static IngotStatus bindBuffers(IngotInstance *instance,
   for (size_t i = 0; i < argumentCount(); ++i) {
     const IngotTensor *tensor = argumentAt(i, inputs, outputs);
     IngotStatus status = checkMemory(i, tensor, error);
+    if (status == INGOT_OK && isDataDependent(infoOf(i)))
+      continue;
     if (status == INGOT_OK && isOutput(i))
       status = ingot_rt_check_form(roleOf(i), infoOf(i), tensor, error);
     if (status != INGOT_OK)
       return status;
     int64_t bytes = ingot_rt_bytes(tensor->type, tensor->shape, tensor->rank);
     status = ingot_rt_check_data(roleOf(i), infoOf(i), tensor, bytes, error);
+    if (status == INGOT_OK && bytes > 0)
+      status = ingot_rt_check_not_pooled(instance, i, tensor->data, error);
     if (status != INGOT_OK)
       return status;
     instance->buffers[i] = tensor->data;
@@ -162,13 +168,14 @@ static IngotStatus bindBuffers(IngotInstance *instance,
 }
 
 static IngotStatus execute(IngotInstance *instance, const IngotTensor *inputs,
-                           const IngotTensor *outputs, IngotError *error) {
+                           IngotTensor *outputs, IngotError *error) {
   atomic_store_explicit(&instance->failed, false, memory_order_relaxed);
   IngotStatus status = ingot_rt_execute(instance, inputs, outputs, error);
   if (status == INGOT_OK &&
       atomic_load_explicit(&instance->failed, memory_order_relaxed))
-    return ingot_rt_error(error, INGOT_RUN_FAILED, "%s",
-                          instance->failure.message);
+    status = ingot_rt_error(error, instance->failureStatus, "%s",
+                            instance->failure.message);
+  ingot_rt_hand_over(instance, outputs, status == INGOT_OK);
   return status;
 }
 

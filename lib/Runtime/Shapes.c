@@ -115,7 +115,7 @@ void ingot_rt_describe_outputs(IngotInstance *instance, IngotTensor *outputs) {
     memcpy(shape, planned, info->rank * sizeof *shape);
     outputs[i] = ingot_tensor(
         info, NULL, (size_t)ingot_rt_bytes(info->type, shape, info->rank));
-    outputs[i].shape = shape;
+    outputs[i].shape = isDataDependent(info) ? info->shape : shape;
     planned += info->rank;
     shape += info->rank;
   }
@@ -129,8 +129,9 @@ IngotStatus ingot_rt_check_outputs(const IngotInstance *instance,
     IngotTensorInfo planned = *ingot_rt_model.outputs[i];
     planned.shape = shape;
     shape += planned.rank;
-    if (ingot_rt_check_form("output", &planned, &outputs[i], error) !=
-        INGOT_OK) {
+    if (!isDataDependent(&planned) &&
+        ingot_rt_check_form("output", &planned, &outputs[i], error) !=
+            INGOT_OK) {
       ingot_rt_append(error, "; %s_output_shapes describes it for these inputs",
                       ingot_rt_model.name);
       return INGOT_INVALID_ARGUMENT;

@@ -35,6 +35,10 @@ struct IngotShapeTable {
   const struct IngotConstraint *const *constraints;
   /// One for each target.
   IngotPlan *const *plans;
+  /// The symbols that generated code binds, which come after the inputs'.
+  size_t lateCount;
+  /// For `host_steps`.
+  const char *const *hostSteps;
 };
 
 #pragma GCC visibility push(hidden)

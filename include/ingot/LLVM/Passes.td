@@ -38,6 +38,20 @@ def BindEntryPass : Pass<"ingot-bind-entry", "::mlir::ModuleOp"> {
   let dependentDialects = ["::mlir::LLVM::LLVMDialect"];
 }
 
+def LowerHostOpsPass : Pass<"ingot-lower-host-ops", "::mlir::ModuleOp"> {
+  let summary = "Call the runtime to bind symbols, read data and grow the pool";
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::LLVM::LLVMDialect",
+                           "::mlir::scf::SCFDialect"];
+}
+
+def ReturnOnFailurePass
+    : Pass<"ingot-return-on-failure", "::mlir::func::FuncOp"> {
+  let summary = "Leave the entry where a step of the host finds the run failed";
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::cf::ControlFlowDialect"];
+}
+
 def LowerAssertsPass : Pass<"ingot-lower-asserts", "::mlir::ModuleOp"> {
   let summary = "Report a failed `cf.assert` to the runtime, and carry on";
   let dependentDialects = ["::mlir::LLVM::LLVMDialect",

@@ -31,6 +31,10 @@ public:
                               const llvm::Twine &name,
                               mlir::ValueRange operands);
 
+  /// Defines a C string, under a name like `name`.
+  mlir::LLVM::GlobalOp defineText(mlir::Location loc, llvm::StringRef name,
+                                  llvm::StringRef text);
+
   /// The type that C has for a value: for a memref, a pointer.
   mlir::Type plainType(mlir::Type type) const;
   mlir::Value toPlain(mlir::ImplicitLocOpBuilder &b, mlir::Value value) const;

@@ -24,6 +24,8 @@ struct TensorSpec {
   /// symbol's, or in an output an expression; that of a static one is "".
   std::vector<std::string> extentNames;
   std::vector<int64_t> typicalShape;
+  /// An extent depends on the values of the inputs.
+  bool isDataDependent = false;
 
   bool isDynamic(size_t axis) const { return shape[axis] == INGOT_DYNAMIC; }
   /// Its name if it is dynamic, and otherwise its value.
@@ -106,6 +108,10 @@ struct ArtifactSpec {
   /// Both in the order that the plan has them in.
   std::vector<SymbolSpec> symbols;
   std::vector<ConstraintSpec> constraints;
+  /// Those that the entry binds, in the order that they follow `symbols` in.
+  std::vector<SymbolSpec> lateSymbols;
+  /// A line for each point at which the host needs the values of a tensor.
+  std::vector<std::string> hostSteps;
 };
 
 enum class ArtifactKind : uint8_t { Shared, Executable };

@@ -32,7 +32,8 @@ public:
   llvm::Expected<std::vector<Array>>
   allocateOutputs(llvm::ArrayRef<Array> inputs);
 
-  /// Runs into outputs that exist, which is the call to time.
+  /// Runs into outputs that exist, which is the call to time. One whose size
+  /// depends on data is replaced unless it has the right shape.
   llvm::Error run(llvm::ArrayRef<Array> inputs,
                   llvm::MutableArrayRef<Array> outputs);
   llvm::Expected<std::vector<Array>> run(llvm::ArrayRef<Array> inputs);
@@ -65,6 +66,7 @@ public:
   std::vector<TensorSpec> inputs() const;
   std::vector<TensorSpec> outputs() const;
   std::vector<KernelSpec> kernels() const;
+  std::vector<std::string> hostSteps() const;
   /// With their values in `arrays`, which are inputs of the right ranks, or
   /// else with their typical ones.
   std::vector<SymbolValue> symbols(llvm::ArrayRef<Array> arrays = {}) const;

@@ -63,8 +63,8 @@ enum {
 #define INGOT_DYNAMIC (-1)
 
 /* In IngotTensorInfo.flags: the size of this output depends on the values of
- * the inputs. `run` fills in its IngotTensor, and the instance owns that memory
- * until its next run. */
+ * the inputs. `run` reads only the `memory` of its IngotTensor and fills in the
+ * rest. The instance owns the data and the shape until its next run. */
 #define INGOT_DATA_DEPENDENT 1u
 
 typedef struct IngotTensorInfo {
@@ -211,6 +211,9 @@ typedef struct IngotInterface {
   /* A library whose `size` ends before this also lacks `device_name`. */
   IngotStatus (*wait_for_stream)(IngotInstance *instance, void *stream,
                                  IngotError *error);
+  /* Describes each point at which a run needs the values of a tensor on the
+   * host, and so waits for a GPU. NULL ends the list. */
+  const char *const *(*host_steps)(void);
 } IngotInterface;
 
 #define INGOT_INTERFACE_SYMBOL "ingot_interface"

@@ -48,11 +48,14 @@ IngotStatus ingot_rt_open_device(IngotInstance *instance,
 }
 
 /// There is nobody to tell of a failure here, and the rest is still freed.
-static void release(Device *device) {
+static void release(IngotInstance *instance) {
+  Device *device = instance->device;
   Outcome *outcome = &device->outcome;
   bool entered = begin(device, NULL);
   ingot_rt_free_recordings(device);
   ingot_rt_free_stopwatches(device);
+  for (size_t i = 0; i < instance->slotCount; ++i)
+    ingot_rt_free_slot(device, &instance->slots[i]);
   if (device->memory)
     FINALLY(outcome, cuMemFree_v2, device->memory);
   if (device->handover)
@@ -68,7 +71,7 @@ void ingot_rt_close_device(IngotInstance *instance) {
   Device *device = instance->device;
   // What a forked child has inherited on the GPU is still its parent's.
   if (device && device->resident && ingot_rt_check_process(&(Outcome){0}))
-    release(device);
+    release(instance);
   free(device);
 }
 
@@ -91,6 +94,21 @@ void *ingot_rt_device_status(IngotContext *context) {
   return pointerTo(context->device->memory);
 }
 
+void ingot_rt_finish_kernels(IngotInstance *instance) {
+  Device *device = instance->device;
+  size_t failures = ingot_rt_code.failureCount;
+  uint32_t status = 0;
+  if (failures > 0)
+    CALL(&device->outcome, cuMemcpyDtoHAsync_v2, &status, device->memory,
+         sizeof status, device->stream);
+  // Even after a failure, nothing may touch the host's memory later.
+  FINALLY(&device->outcome, cuStreamSynchronize, device->stream);
+  if (status != 0)
+    ingot_rt_fail(instance, status <= failures
+                                ? ingot_rt_code.failures[status - 1]
+                                : "a kernel overwrote the status word");
+}
+
 static void run(IngotInstance *instance, const IngotTensor *inputs,
                 const IngotTensor *outputs) {
   Device *device = instance->device;
@@ -101,23 +119,14 @@ static void run(IngotInstance *instance, const IngotTensor *inputs,
   if (!isOk(outcome))
     return;
 
-  size_t failures = ingot_rt_code.failureCount;
-  uint32_t status = 0;
-  if (failures > 0)
+  if (ingot_rt_code.failureCount > 0)
     CALL(outcome, cuMemsetD32Async, device->memory, 0, 1, device->stream);
   ingot_rt_copy_inputs(instance, inputs);
   ingot_rt_enqueue_kernels(instance);
   ingot_rt_copy_outputs(instance, outputs);
-  if (failures > 0)
-    CALL(outcome, cuMemcpyDtoHAsync_v2, &status, device->memory, sizeof status,
-         device->stream);
-  // Even after a failure, nothing may touch the caller's memory later.
-  FINALLY(outcome, cuStreamSynchronize, device->stream);
+  ingot_rt_copy_results(instance, outputs);
+  ingot_rt_finish_kernels(instance);
   ingot_rt_read_stopwatches(instance);
-  if (status != 0)
-    ingot_rt_fail(instance, status <= failures
-                                ? ingot_rt_code.failures[status - 1]
-                                : "a kernel overwrote the status word");
 }
 
 IngotStatus ingot_rt_execute(IngotInstance *instance, const IngotTensor *inputs,

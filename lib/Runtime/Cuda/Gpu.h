@@ -47,6 +47,8 @@ struct Device {
   uint64_t runs;
   /// The entry profiles or traces, which a graph would leave out.
   bool isWatched;
+  /// The entry acts on data between its launches, which a graph cannot.
+  bool needsHost;
   Recording recordings[kRecordingCount];
   /// One for each kernel.
   Stopwatch *stopwatches;
@@ -54,7 +56,14 @@ struct Device {
 
 #pragma GCC visibility push(hidden)
 
+// Gpu.c
+/// Waits for what is enqueued, and fails the run if a kernel has.
+void ingot_rt_finish_kernels(IngotInstance *instance);
+
 // Memory.c
+/// Allocates `bytes`, or more if there were `present`. Returns how many, or 0.
+size_t ingot_rt_allocate_with_headroom(Outcome *outcome, CUdeviceptr *address,
+                                       size_t bytes, size_t present);
 /// Allocates what any run of a static model can need.
 void ingot_rt_reserve_for_all_runs(IngotInstance *instance);
 /// Checks the arguments that are on a GPU, makes room, and puts addresses that
@@ -67,7 +76,13 @@ bool ingot_rt_place_arguments(IngotInstance *instance,
 void ingot_rt_copy_inputs(IngotInstance *instance, const IngotTensor *inputs);
 void ingot_rt_copy_outputs(IngotInstance *instance, const IngotTensor *outputs);
 
+// Late.c
+/// Enqueues the copies of the data-dependent outputs that the host wants.
+void ingot_rt_copy_results(IngotInstance *instance, const IngotTensor *outputs);
+void ingot_rt_free_slot(Device *device, Slot *slot);
+
 // Launch.c
+bool ingot_rt_has_failed(const IngotInstance *instance);
 void ingot_rt_enqueue_kernels(IngotInstance *instance);
 void ingot_rt_free_recordings(Device *device);
 

@@ -12,14 +12,14 @@
 #include "Code.h"
 #include "Gpu.h"
 
-static bool hasFailed(const IngotInstance *instance) {
+bool ingot_rt_has_failed(const IngotInstance *instance) {
   return !isOk(&instance->device->outcome) ||
          atomic_load_explicit(&instance->failed, memory_order_relaxed);
 }
 
 void ingot_rt_launch(IngotContext *context, int64_t function, int64_t blocks,
                      void **parameters) {
-  if (blocks <= 0 || hasFailed(context))
+  if (blocks <= 0 || ingot_rt_has_failed(context))
     return;
   Device *device = context->device;
   const struct IngotDeviceFunction *info = ingot_rt_code.functions[function];
@@ -83,7 +83,7 @@ static CUgraphExec capture(IngotInstance *instance) {
   CUgraph graph = NULL;
   FINALLY(outcome, cuStreamEndCapture, device->stream, &graph);
   CUgraphExec ready = NULL;
-  if (!hasFailed(instance))
+  if (!ingot_rt_has_failed(instance))
     CALL(outcome, cuGraphInstantiateWithFlags, &ready, graph, 0);
   if (graph)
     FINALLY(outcome, cuGraphDestroy, graph);
@@ -96,11 +96,13 @@ static CUgraphExec capture(IngotInstance *instance) {
 
 void ingot_rt_enqueue_kernels(IngotInstance *instance) {
   Device *device = instance->device;
-  if (hasFailed(instance))
+  if (ingot_rt_has_failed(instance))
     return;
-  // The first run is never captured, so it shows whether the entry is watched.
+  // The first run is never captured, so it shows what the entry needs.
   Recording *recording =
-      instance->plan || device->isWatched ? NULL : recall(instance);
+      instance->plan || device->isWatched || device->needsHost
+          ? NULL
+          : recall(instance);
   if (recording && !recording->graph)
     recording->graph = capture(instance);
   if (recording && recording->graph)

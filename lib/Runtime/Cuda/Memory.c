@@ -31,6 +31,20 @@ static size_t after(size_t offset, size_t bytes) {
   return offset + roundUp(bytes, kPartAlignment);
 }
 
+size_t ingot_rt_allocate_with_headroom(Outcome *outcome, CUdeviceptr *address,
+                                       size_t bytes, size_t present) {
+  size_t roomy = withHeadroom(bytes, present);
+  if (roomy > bytes && isOk(outcome)) {
+    if (CALL(outcome, cuMemAlloc_v2, address, roomy))
+      return roomy;
+    *address = 0;
+    if (outcome->result == CUDA_ERROR_OUT_OF_MEMORY)
+      *outcome = (Outcome){.error = outcome->error};
+  }
+  return ingot_rt_allocate_on_device(outcome, address, bytes, "tensors") ? bytes
+                                                                         : 0;
+}
+
 /// Loses the contents if there was too little. The old memory goes first, since
 /// the GPU may not hold both.
 static void reserve(Device *device, size_t bytes) {
@@ -40,27 +54,17 @@ static void reserve(Device *device, size_t bytes) {
     return;
   if (device->memory && !CALL(outcome, cuMemFree_v2, device->memory))
     return;
-  device->memory = device->memoryBytes = 0;
-
-  size_t roomy = withHeadroom(bytes, present);
-  if (roomy > bytes) {
-    if (CALL(outcome, cuMemAlloc_v2, &device->memory, roomy)) {
-      device->memoryBytes = roomy;
-      return;
-    }
-    device->memory = 0;
-    if (outcome->result == CUDA_ERROR_OUT_OF_MEMORY)
-      *outcome = (Outcome){.error = outcome->error};
-  }
-  if (ingot_rt_allocate_on_device(outcome, &device->memory, bytes, "tensors"))
-    device->memoryBytes = bytes;
+  device->memory = 0;
+  device->memoryBytes =
+      ingot_rt_allocate_with_headroom(outcome, &device->memory, bytes, present);
 }
 
 void ingot_rt_reserve_for_all_runs(IngotInstance *instance) {
   size_t end = after(kArenaOffset, instance->info.target->arena_bytes);
   for (size_t i = 0; i < argumentCount(); ++i) {
     const IngotTensorInfo *info = infoOf(i);
-    end = after(end, ingot_rt_bytes(info->type, info->shape, info->rank));
+    if (!isDataDependent(info))
+      end = after(end, ingot_rt_bytes(info->type, info->shape, info->rank));
   }
   reserve(instance->device, end);
 }
@@ -122,6 +126,8 @@ bool ingot_rt_place_arguments(IngotInstance *instance,
   bool isAnyOnGpu = false;
   for (size_t i = 0; isOk(&device->outcome) && i < argumentCount(); ++i) {
     const IngotTensor *tensor = argumentAt(i, inputs, outputs);
+    if (isDataDependent(infoOf(i)))
+      continue;
     if (isOnGpu(tensor)) {
       isAnyOnGpu = true;
       checkPointer(device, i, tensor);
@@ -133,7 +139,7 @@ bool ingot_rt_place_arguments(IngotInstance *instance,
 
   for (size_t i = 0, offset = arenaEnd; i < argumentCount(); ++i) {
     const IngotTensor *tensor = argumentAt(i, inputs, outputs);
-    if (!isStaged(tensor))
+    if (isDataDependent(infoOf(i)) || !isStaged(tensor))
       continue;
     instance->buffers[i] = pointerTo(device->memory + offset);
     offset = after(offset, bytesOf(tensor));
@@ -163,6 +169,8 @@ void ingot_rt_copy_outputs(IngotInstance *instance,
   Device *device = instance->device;
   void **buffers = instance->buffers + ingot_rt_model.input_count;
   for (size_t i = 0; i < ingot_rt_model.output_count; ++i) {
+    if (isDataDependent(ingot_rt_model.outputs[i]))
+      continue;
     const IngotTensor *output = &outputs[i];
     CUdeviceptr copy = addressOf(buffers[i]);
     size_t bytes = bytesOf(output);

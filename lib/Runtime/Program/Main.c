@@ -127,8 +127,9 @@ static IngotStatus setUp(Program *program) {
                                            model->output_count, error);
   for (size_t i = 0; status == INGOT_OK && i < model->output_count; ++i) {
     IngotTensor *output = &program->outputs[i];
-    status = ingot_rt_allocate(output->type, output->shape, output->rank,
-                               output, error);
+    if (!(model->outputs[i]->flags & INGOT_DATA_DEPENDENT))
+      status = ingot_rt_allocate(output->type, output->shape, output->rank,
+                                 output, error);
   }
   if (status == INGOT_OK && program->outputDirectory)
     status = ingot_rt_prepare_directory(program->outputDirectory, error);

@@ -18,8 +18,8 @@ def Ingot_BindOp : Ingot_Op<"bind"> {
   }];
   let arguments = (ins Ingot_Dims:$symbols, Optional<AnyShaped>:$values,
                        OptionalAttr<Ingot_Dims>:$extents);
-  let assemblyFormat = "$symbols (`from` $values^ `:` type($values))? "
-                       "(`to` $extents^)? attr-dict";
+  let assemblyFormat = "qualified($symbols) (`from` $values^ `:` type($values))? "
+                       "(`to` qualified($extents)^)? attr-dict";
   let hasVerifier = 1;
 }
 
@@ -45,14 +45,14 @@ def Ingot_PooledOp : Ingot_Op<"pooled"> {
   }];
   let arguments = (ins Ingot_Dims:$shape, I64Attr:$slot, UnitAttr:$keeps);
   let results = (outs AnyMemRef:$result);
-  let assemblyFormat = "$shape `in` $slot (`keeps` $keeps^)? attr-dict "
-                       "`as` type($result)";
+  let assemblyFormat = "qualified($shape) `in` $slot (`keeps` $keeps^)? "
+                       "attr-dict `as` type($result)";
 }
 
 def Ingot_GrowScratchOp : Ingot_Op<"grow_scratch"> {
   let summary = "makes each thread's scratch as large as each of `sizes`";
   let arguments = (ins Ingot_Dims:$sizes);
-  let assemblyFormat = "$sizes attr-dict";
+  let assemblyFormat = "qualified($sizes) attr-dict";
 }
 
 def Ingot_PublishOp : Ingot_Op<"publish"> {
@@ -61,6 +61,6 @@ def Ingot_PublishOp : Ingot_Op<"publish"> {
     `output` counts the model's outputs. The entry's argument for it is unused.
   }];
   let arguments = (ins AnyMemRef:$buffer, Ingot_Dims:$shape, I64Attr:$output);
-  let assemblyFormat = "$buffer `of` $shape `output` $output attr-dict `:` "
-                       "type($buffer)";
+  let assemblyFormat = "$buffer `of` qualified($shape) `output` $output "
+                       "attr-dict `:` type($buffer)";
 }

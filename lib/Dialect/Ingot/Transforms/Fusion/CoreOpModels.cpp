@@ -69,6 +69,7 @@ struct MatmulModel : RoleModel<MatmulModel, MatmulOp, FusionRole::Anchor> {
 } // namespace
 
 void fusion::attachCoreOpModels(MLIRContext &context) {
+  BindOp::attachInterface<PlainModel<BindOp, FusionRole::Outside>>(context);
   MapOp::attachInterface<MapModel>(context);
   MatmulOp::attachInterface<MatmulModel>(context);
   PoolOp::attachInterface<PoolModel>(context);

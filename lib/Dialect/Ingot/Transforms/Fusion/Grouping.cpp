@@ -6,6 +6,9 @@
 // another. Once it is read it is pinned, and takes in only ops whose other
 // operands come from before it.
 //
+// No op joins a group in place across an op with side effects, such as the
+// bind of a symbol that it may mention.
+//
 // Attention is found beforehand, and is placed like one anchor where it ends.
 
 #include "Grouping.h"
@@ -15,6 +18,7 @@
 #include "ingot/Dialect/Ingot/IR/Quantized.h"
 #include "ingot/Dialect/Ingot/IR/Shapes.h"
 #include "ingot/Dialect/Ingot/Transforms/Fusion/Interfaces.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
 
 #include <deque>
 
@@ -87,6 +91,8 @@ private:
 
   std::deque<Group> groups;
   size_t nextPosition = 0;
+  /// The position of the last op with side effects.
+  size_t barrier = 0;
   DenseMap<Operation *, Group *> membership;
   DenseMap<Value, Sources> deferred;
   FusionPlan plan;
@@ -153,8 +159,11 @@ void Planner::placeAttention(const OpGroup &ops) {
 
 void Planner::place(Operation *op, FusionRole role) {
   switch (role) {
-  case FusionRole::Opaque:
   case FusionRole::Outside:
+    if (!isMemoryEffectFree(op))
+      barrier = nextPosition;
+    [[fallthrough]];
+  case FusionRole::Opaque:
     return startGroup(op, std::nullopt);
   case FusionRole::View:
     if (plan.absorbed.contains(op->getOperand(0).getDefiningOp()))
@@ -217,7 +226,7 @@ bool Planner::joinProducer(Operation *op, const Nest &own) {
     else
       barred.insert(groupOf(operand));
   }
-  size_t latest = 0;
+  size_t latest = barrier;
   for (Value source : sourcesOf(op).values)
     if (Group *group = groupOf(source))
       latest = std::max(latest, group->position);
