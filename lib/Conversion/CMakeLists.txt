@@ -2,6 +2,7 @@ ingot_sources(
   AffineLoops.cpp
   KernelsToLinalg.cpp
   Launches.cpp
+  LowerRoutines.cpp
   OutStage.cpp
   Passes.cpp
   StageBuilder.cpp

@@ -73,6 +73,13 @@ static FailureOr<double> lowerBody(Block &body, Location loc,
   if (!llvm::all_of(body, hasKnownShapes))
     return emitError(loc, "expected each dynamic tensor to have #ingot.dims");
   Operation *yield = body.getTerminator();
+  // It is loops already, and waits for its buffers.
+  if (isa<RoutineOp>(body.front())) {
+    OpBuilder builder(yield);
+    func::ReturnOp::create(builder, loc, yield->getOperands());
+    yield->erase();
+    return 0.0;
+  }
   Permutations permutations = absorbTransposes(yield);
 
   StageBuilder stages(loc, loc.getContext());

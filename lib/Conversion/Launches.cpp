@@ -1,6 +1,6 @@
-// The reference path on a GPU: each nest is a launch with a thread for every
-// iteration of its independent loops. One thread runs whatever else touches
-// memory, since the host cannot.
+// The reference path and the routines on a GPU: each nest is a launch with a
+// thread for every iteration of its independent or parallel loops. One thread
+// runs whatever else touches memory, since the host cannot.
 //
 //   affine.for %i = 0 to 100           gpu.launch blocks(2) threads(256)
 //     affine.for %j = 0 to 3     ->      %n = block * 256 + thread
@@ -43,21 +43,20 @@ static SmallVector<affine::AffineForOp> independentLoops(Operation *op) {
   return loops;
 }
 
-static void launchNest(MutableArrayRef<affine::AffineForOp> loops,
-                       int64_t warpThreads) {
-  ImplicitLocOpBuilder b(loops.front().getLoc(), loops.front());
+/// Replaces `loop` with a launch that runs `body` for each value of `positions`
+/// below `extents`.
+static void launchBody(Operation *loop, ValueRange extents,
+                       ValueRange positions, Block *body, int64_t warpThreads) {
+  ImplicitLocOpBuilder b(loop->getLoc(), loop);
   auto constant = [&](int64_t value) -> Value {
     return arith::ConstantIndexOp::create(b, value);
   };
-  SmallVector<Value> extents;
   Value count = constant(1);
-  for (affine::AffineForOp loop : loops) {
-    extents.push_back(lowerAffineUpperBound(loop, b));
-    count = b.createOrFold<arith::MulIOp>(extents.back(), count);
-  }
+  for (Value extent : extents)
+    count = b.createOrFold<arith::MulIOp>(extent, count);
   int64_t known = getConstantIntValue(count).value_or(kBlockThreads);
   if (known <= 0)
-    return loops.front().erase();
+    return loop->erase();
   Value threads = constant(std::min(
       kBlockThreads, llvm::divideCeilSigned(known, warpThreads) * warpThreads));
   gpu::LaunchOp launch = createLaunch(
@@ -68,18 +67,29 @@ static void launchNest(MutableArrayRef<affine::AffineForOp> loops,
       launch.getThreadIds().x);
   Value isInside =
       arith::CmpIOp::create(b, arith::CmpIPredicate::ult, number, count);
-  for (size_t axis = loops.size() - 1; axis > 0; --axis) {
-    loops[axis].getInductionVar().replaceAllUsesWith(
+  for (size_t axis = extents.size() - 1; axis > 0; --axis) {
+    positions[axis].replaceAllUsesWith(
         b.createOrFold<arith::RemUIOp>(number, extents[axis]));
     number = b.createOrFold<arith::DivUIOp>(number, extents[axis]);
   }
-  loops.front().getInductionVar().replaceAllUsesWith(number);
+  positions.front().replaceAllUsesWith(number);
 
   Block *guarded = scf::IfOp::create(b, isInside).thenBlock();
-  Block *body = loops.back().getBody();
   guarded->getOperations().splice(guarded->begin(), body->getOperations(),
                                   body->begin(), std::prev(body->end()));
-  loops.front().erase();
+  loop->erase();
+}
+
+static void launchNest(MutableArrayRef<affine::AffineForOp> loops,
+                       int64_t warpThreads) {
+  OpBuilder b(loops.front());
+  SmallVector<Value> extents, positions;
+  for (affine::AffineForOp loop : loops) {
+    extents.push_back(lowerAffineUpperBound(loop, b));
+    positions.push_back(loop.getInductionVar());
+  }
+  launchBody(loops.front(), extents, positions, loops.back().getBody(),
+             warpThreads);
 }
 
 /// Whether `op` uses a value that `launch`, which may be null, defines.
@@ -102,6 +112,46 @@ static bool isStillNeeded(gpu::LaunchOp launch) {
          });
 }
 
+/// Whether `op` is a parallel loop, or a loop around one that the host can run.
+static bool holdsParallelLoop(Operation &op) {
+  auto loop = dyn_cast<scf::ForOp>(op);
+  return isa<scf::ParallelOp>(op) ||
+         (loop && loop.getNumResults() == 0 &&
+          llvm::any_of(*loop.getBody(), holdsParallelLoop));
+}
+
+static void launchBlock(Block &block, int64_t warpThreads) {
+  // The launch of one thread that is being filled.
+  gpu::LaunchOp serial;
+  for (Operation &op :
+       llvm::make_early_inc_range(block.without_terminator())) {
+    if ((isMemoryEffectFree(&op) || isa<memref::AllocOp>(op)) &&
+        !usesValueOf(&op, serial)) {
+      if (serial)
+        op.moveBefore(serial);
+      continue;
+    }
+    SmallVector<affine::AffineForOp> loops = independentLoops(&op);
+    if ((!loops.empty() || holdsParallelLoop(op)) && !isStillNeeded(serial)) {
+      serial = nullptr;
+      if (!loops.empty())
+        launchNest(loops, warpThreads);
+      else if (auto loop = dyn_cast<scf::ParallelOp>(op))
+        launchBody(loop, loop.getUpperBound(), loop.getInductionVars(),
+                   loop.getBody(), warpThreads);
+      else
+        launchBlock(*cast<scf::ForOp>(op).getBody(), warpThreads);
+      continue;
+    }
+    if (!serial) {
+      ImplicitLocOpBuilder b(op.getLoc(), &op);
+      Value one = arith::ConstantIndexOp::create(b, 1);
+      serial = createLaunch(b, one, one);
+    }
+    op.moveBefore(serial.getBody().front().getTerminator());
+  }
+}
+
 void ingot::moveIntoLaunches(func::FuncOp kernel, int64_t warpThreads) {
   // The arena has one place for a temporary, whichever loop it is in.
   kernel.walk([&](memref::AllocOp alloc) {
@@ -113,29 +163,7 @@ void ingot::moveIntoLaunches(func::FuncOp kernel, int64_t warpThreads) {
       alloc->moveBefore(outermost);
   });
 
-  // The launch of one thread that is being filled.
-  gpu::LaunchOp serial;
-  for (Operation &op :
-       llvm::make_early_inc_range(kernel.front().without_terminator())) {
-    if ((isMemoryEffectFree(&op) || isa<memref::AllocOp>(op)) &&
-        !usesValueOf(&op, serial)) {
-      if (serial)
-        op.moveBefore(serial);
-      continue;
-    }
-    SmallVector<affine::AffineForOp> loops = independentLoops(&op);
-    if (!loops.empty() && !isStillNeeded(serial)) {
-      serial = nullptr;
-      launchNest(loops, warpThreads);
-      continue;
-    }
-    if (!serial) {
-      ImplicitLocOpBuilder b(op.getLoc(), &op);
-      Value one = arith::ConstantIndexOp::create(b, 1);
-      serial = createLaunch(b, one, one);
-    }
-    op.moveBefore(serial.getBody().front().getTerminator());
-  }
+  launchBlock(kernel.front(), warpThreads);
   kernel.walk(
       [](affine::AffineForOp loop) { loop->removeAttr(kIndependentAttr); });
 }

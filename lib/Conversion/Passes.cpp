@@ -37,6 +37,7 @@ void ingot::buildLinalgStage(OpPassManager &pm, const StageOptions &) {
 void ingot::buildLoopsStage(OpPassManager &pm, const StageOptions &) {
   pm.addPass(createMarkAlignmentPass());
   pm.addNestedPass<func::FuncOp>(createApplySchedulesPass());
+  pm.addNestedPass<func::FuncOp>(createLowerRoutinesPass());
   // Last, since it takes whatever no schedule did.
   pm.addPass(createAffineLoopsPass());
 }

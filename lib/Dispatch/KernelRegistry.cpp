@@ -1,5 +1,6 @@
 #include "ingot/Dispatch/KernelRegistry.h"
 
+#include "ingot/Dialect/Ingot/IR/Routine.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -71,6 +72,10 @@ std::vector<std::string> KernelRegistry::wrappersIn(const KeySet &keys) const {
 }
 
 Resolution KernelRegistry::resolve(StringRef op, const KeySet &keys) const {
+  static const KernelEntry routine{kRoutineKind.str(), nullptr};
+  if (op == kRoutineKind)
+    return {wrappersIn(keys), {{&routine, "a routine brings its own loops"}}};
+
   std::vector<Candidate> candidates;
   if (auto found = rows.find(op); found != rows.end()) {
     const Row &row = found->second;

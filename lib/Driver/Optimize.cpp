@@ -6,6 +6,7 @@
 
 #include "Optimize.h"
 
+#include "ingot/Dialect/Ingot/IR/Routine.h"
 #include "ingot/LLVM/Passes.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Module.h"
@@ -27,6 +28,10 @@ static constexpr StringLiteral kScheduledPasses =
 static constexpr StringLiteral kFallbackPasses =
     "sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,"
     "loop-mssa(loop-rotate,licm),simplifycfg";
+
+/// What a routine gets besides, since it has had no schedule.
+static constexpr StringLiteral kVectorizePasses =
+    "loop(indvars),loop-vectorize,instcombine<no-verify-fixpoint>,simplifycfg";
 
 /// Kernels stay functions of their own, so that they compile apart.
 static constexpr StringLiteral kModulePasses = "always-inline,globaldce";
@@ -57,16 +62,21 @@ void optimize(Module &module, TargetMachine &machine) {
                                callGraphAnalyses, moduleAnalyses);
 
   ModulePassManager whole;
-  FunctionPassManager scheduled, fallback;
+  FunctionPassManager scheduled, fallback, vectorize;
   cantFail(builder.parsePassPipeline(whole, kModulePasses));
   cantFail(builder.parsePassPipeline(scheduled, kScheduledPasses));
   cantFail(builder.parsePassPipeline(fallback, kFallbackPasses));
+  cantFail(builder.parsePassPipeline(vectorize, kVectorizePasses));
 
   whole.run(module, moduleAnalyses);
-  for (Function &function : module)
-    if (!function.isDeclaration())
-      (function.hasFnAttribute(kFallbackFunctionAttr) ? fallback : scheduled)
-          .run(function, functionAnalyses);
+  for (Function &function : module) {
+    if (function.isDeclaration())
+      continue;
+    (function.hasFnAttribute(kFallbackFunctionAttr) ? fallback : scheduled)
+        .run(function, functionAnalyses);
+    if (function.hasFnAttribute(kVectorizeAttr))
+      vectorize.run(function, functionAnalyses);
+  }
 }
 
 } // namespace ingot

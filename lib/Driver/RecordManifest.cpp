@@ -8,6 +8,7 @@
 #include "ElementTypes.h"
 #include "KernelWork.h"
 #include "Manifest.h"
+#include "ingot/Dialect/Ingot/IR/Routine.h"
 #include "ingot/Conversion/Passes.h"
 #include "ingot/Dialect/Ingot/IR/Ops.h"
 #include "ingot/Dialect/Ingot/IR/Shapes.h"
@@ -114,7 +115,7 @@ static KernelCall describeKernel(func::FuncOp kernel) {
     call.reason = decision->reason;
   }
   auto schedule = kernel->getAttrOfType<ScheduleAttr>(kScheduleAttr);
-  call.fallback = !schedule;
+  call.fallback = !schedule && call.kind != kRoutineKind;
   if (schedule)
     for (StringAttr line : schedule.getLines())
       call.schedule.push_back(line.str());
@@ -174,7 +175,7 @@ FailureOr<Manifest> describeEntry(ModuleOp module) {
 static void countLaunches(Manifest &manifest, ModuleOp module) {
   llvm::StringMap<int64_t> counts;
   for (auto kernel : module.getOps<func::FuncOp>())
-    counts[kernel.getName()] = llvm::range_size(kernel.getOps<gpu::LaunchOp>());
+    kernel.walk([&](gpu::LaunchOp) { ++counts[kernel.getName()]; });
   for (KernelCall &call : manifest.kernels)
     call.launches = counts.lookup(call.name);
 }

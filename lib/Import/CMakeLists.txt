@@ -26,6 +26,7 @@ ingot_sources(
   Ordering.cpp
   Refusal.cpp
   Registry.cpp
+  Routine.cpp
   Scalar.cpp
   SchemaCheck.cpp
   SymbolicScalars.cpp

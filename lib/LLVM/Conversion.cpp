@@ -1,5 +1,6 @@
 #include "ingot/LLVM/Conversion.h"
 
+#include "ingot/Dialect/Ingot/IR/Routine.h"
 #include "ingot/Dialect/Ingot/IR/Ops.h"
 #include "ingot/LLVM/Passes.h"
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
@@ -78,6 +79,9 @@ void ingot::markKernel(LLVM::LLVMFuncOp function) {
   if (function->hasAttr(kFallbackAttr))
     function.setPassthroughAttr(
         Builder(function.getContext()).getStrArrayAttr(kFallbackFunctionAttr));
+  if (function->hasAttr(kVectorizeAttr))
+    function.setPassthroughAttr(
+        Builder(function.getContext()).getStrArrayAttr(kVectorizeAttr));
   // A prefetch may look past the end.
   function.walk([](LLVM::GEPOp address) {
     if (llvm::none_of(address->getUsers(), llvm::IsaPred<LLVM::Prefetch>))

@@ -8,6 +8,7 @@
 //
 // There are two functions because only a parameter can be `noalias`.
 
+#include "ingot/Dialect/Ingot/IR/Routine.h"
 #include "ingot/Dialect/Ingot/IR/Ops.h"
 #include "ingot/LLVM/Captures.h"
 #include "ingot/LLVM/Passes.h"
@@ -123,6 +124,8 @@ static LogicalResult outline(scf::ParallelOp loop, size_t number,
   ImplicitLocOpBuilder b(loop.getLoc(), kernel);
   func::FuncOp task = createTask(b, kernel.getName() + "_task" + Twine(number),
                                  runtime.symbols(), loop, captures);
+  if (Attribute vectorize = kernel->getAttr(kVectorizeAttr))
+    task->setAttr(kVectorizeAttr, vectorize);
   func::FuncOp start = createStart(b, runtime, task, type);
 
   b.setInsertionPointToStart(&kernel.front());

@@ -15,8 +15,8 @@ static void dropEncodings(ValueRange values) {
       value.setType(tensor.dropEncoding());
 }
 
-void ingot::bufferizeSignature(func::FuncOp kernel, ValueRange buffers,
-                               ArrayRef<BufferShape> layouts) {
+/// Has the stages of `kernel` read and write `buffers`, as its arguments.
+static void wrapStages(func::FuncOp kernel, ValueRange buffers) {
   Block &body = kernel.front();
   dropEncodings(body.getArguments());
   for (Operation &op : body)
@@ -38,7 +38,29 @@ void ingot::bufferizeSignature(func::FuncOp kernel, ValueRange buffers,
         b, TypeRange(), result, body.addArgument(buffer.getType(), b.getLoc()),
         /*restrict=*/true, /*writable=*/true);
   terminator->setOperands({});
+}
 
+/// Has the body of `routine`, which is all that `body` holds, work on `buffers`.
+static void inlineRoutine(RoutineOp routine, Block &body, ValueRange buffers) {
+  SmallVector<Value> arguments(routine.getInputs());
+  for (auto [argument, buffer] : llvm::zip(body.getArguments(), buffers))
+    argument.setType(buffer.getType());
+  for (Value buffer : buffers.drop_front(body.getNumArguments()))
+    arguments.push_back(body.addArgument(buffer.getType(), routine.getLoc()));
+  body.getTerminator()->setOperands({});
+  IRRewriter(routine).inlineBlockBefore(routine.getBody(), routine, arguments);
+  routine.erase();
+}
+
+void ingot::bufferizeSignature(func::FuncOp kernel, ValueRange buffers,
+                               ArrayRef<BufferShape> layouts) {
+  unsigned inputs = kernel.getNumArguments();
+  if (auto routine = dyn_cast<RoutineOp>(kernel.front().front()))
+    inlineRoutine(routine, kernel.front(), buffers);
+  else
+    wrapStages(kernel, buffers);
+
+  Builder b(kernel.getContext());
   kernel.removeArgAttrsAttr();
   kernel.removeResAttrsAttr();
   kernel.setFunctionType(b.getFunctionType(buffers.getTypes(), {}));

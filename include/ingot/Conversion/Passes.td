@@ -21,4 +21,11 @@ def AffineLoopsPass : Pass<"ingot-affine-loops", "::mlir::ModuleOp"> {
                            "::mlir::tensor::TensorDialect"];
 }
 
+def LowerRoutinesPass : Pass<"ingot-lower-routines", "::mlir::func::FuncOp"> {
+  let summary = "Make a routine's parallel loops tasks, or launches";
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::gpu::GPUDialect",
+                           "::mlir::scf::SCFDialect"];
+}
+
 #endif // INGOT_CONVERSION_PASSES_TD

@@ -41,6 +41,13 @@ LogicalResult KernelOp::verifyRegions() {
   if (!llvm::equal(yield.getOperandTypes(), getResultTypes()))
     return emitOpError() << "expected the body to yield (" << getResultTypes()
                          << "), but got (" << yield.getOperandTypes() << ")";
+  if (auto routines = body.getOps<RoutineOp>(); !routines.empty()) {
+    if (!llvm::hasSingleElement(body.without_terminator()) ||
+        !llvm::equal((*routines.begin()).getResults(), yield.getValues()))
+      return emitOpError("expected a routine to be alone, and its results to "
+                         "be yielded in order");
+    return success();
+  }
   if (getNumResults() > 1 && !shareLoops(yield.getValues()))
     return emitOpError() << "expected results of one shape, apart from final "
                             "transposes, but got ("

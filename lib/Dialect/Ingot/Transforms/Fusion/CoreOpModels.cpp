@@ -2,6 +2,7 @@
 
 #include "Models.h"
 
+#include "ingot/Dialect/Ingot/IR/Routine.h"
 #include "ingot/Dialect/Ingot/IR/MixedTypes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
@@ -66,6 +67,16 @@ struct MatmulModel : RoleModel<MatmulModel, MatmulOp, FusionRole::Anchor> {
   }
 };
 
+struct RoutineModel : RoleModel<RoutineModel, RoutineOp, FusionRole::Opaque> {
+  KernelLabel getKernelLabel(Operation *op) const {
+    std::string algorithm = cast<RoutineOp>(op).getAlgorithm().str();
+    std::string problem = algorithm;
+    for (Type type : op->getOperandTypes())
+      problem += " " + describe(type);
+    return {kRoutineKind.str(), problem, algorithm};
+  }
+};
+
 } // namespace
 
 void fusion::attachCoreOpModels(MLIRContext &context) {
@@ -74,4 +85,5 @@ void fusion::attachCoreOpModels(MLIRContext &context) {
   MatmulOp::attachInterface<MatmulModel>(context);
   PoolOp::attachInterface<PoolModel>(context);
   ReduceOp::attachInterface<ReduceModel>(context);
+  RoutineOp::attachInterface<RoutineModel>(context);
 }
