@@ -39,6 +39,8 @@ ingot_sources(
   Ops/Constant.cpp
   Ops/ControlFlow.cpp
   Ops/Conv.cpp
+  Ops/Counting.cpp
+  Ops/Determinant.cpp
   Ops/Einsum.cpp
   Ops/Elementwise.cpp
   Ops/Index.cpp
@@ -58,6 +60,12 @@ ingot_sources(
   Ops/Resize.cpp
   Ops/RunTimeSampling.cpp
   Ops/Sampling.cpp
+  Ops/Scatter.cpp
+  Ops/Selection.cpp
   Ops/Shape.cpp
   Ops/Slice.cpp
+  Ops/Sorting.cpp
+  Ops/Suppression.cpp
+  Ops/TopK.cpp
+  Ops/Unpool.cpp
   Ops/Window.cpp)

@@ -19,3 +19,9 @@ std::vector<std::string> ingot::nodeNames(Location loc) {
   }
   return names;
 }
+
+std::string ingot::aboutNode(Location loc, const Twine &message) {
+  std::vector<std::string> nodes = nodeNames(loc);
+  return (nodes.empty() ? "" : "node '" + nodes.front() + "': ") +
+         message.str();
+}

@@ -14,6 +14,9 @@ namespace ingot {
 /// The nodes that `loc` names, each once, in order.
 std::vector<std::string> nodeNames(mlir::Location loc);
 
+/// A message of a failed run: `node 'NAME': message`, if `loc` names a node.
+std::string aboutNode(mlir::Location loc, const llvm::Twine &message);
+
 } // namespace ingot
 
 #endif // INGOT_SUPPORT_LOCATION_H

@@ -40,12 +40,6 @@ static Value paddedIndex(ImplicitLocOpBuilder &b, StageBuilder &stages,
   return arith::MinSIOp::create(b, index, evaluate(stages.dim(extent - 1)));
 }
 
-static std::string aboutNode(Location loc, const Twine &message) {
-  std::vector<std::string> nodes = nodeNames(loc);
-  return (nodes.empty() ? "" : "node '" + nodes.front() + "': ") +
-         message.str();
-}
-
 /// Refuses a run in which `result` has elements but a dynamic axis that they
 /// come from is empty, since no position on it is safe to read.
 static void requireElements(StageBuilder &stages, Dim extent, Value result,

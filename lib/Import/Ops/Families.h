@@ -12,6 +12,8 @@ void addAttentionOps(OpRegistry &ops);
 void addConstantOps(OpRegistry &ops);
 void addControlFlowOps(OpRegistry &ops);
 void addConvOps(OpRegistry &ops);
+void addCountingOps(OpRegistry &ops);
+void addDeterminantOps(OpRegistry &ops);
 void addEinsumOps(OpRegistry &ops);
 void addElementwiseOps(OpRegistry &ops);
 void addFourierOps(OpRegistry &ops);
@@ -26,8 +28,13 @@ void addRecurrentOps(OpRegistry &ops);
 void addReductionOps(OpRegistry &ops);
 void addRegionOps(OpRegistry &ops);
 void addResizeOps(OpRegistry &ops);
+void addScatterOps(OpRegistry &ops);
+void addSelectionOps(OpRegistry &ops);
 void addShapeOps(OpRegistry &ops);
 void addSliceOps(OpRegistry &ops);
+void addSuppressionOps(OpRegistry &ops);
+void addTopKOps(OpRegistry &ops);
+void addUnpoolOps(OpRegistry &ops);
 
 /// A map of one input that computes in floats of at least 32 bits, and rounds
 /// once to the input's type.

@@ -2,6 +2,7 @@
 // position in the flattened data, and gather that.
 
 #include "Families.h"
+#include "Scatter.h"
 
 #include <cmath>
 
@@ -100,7 +101,6 @@ static Tensor buildGatherND(const Node &node, TensorBuilder &b) {
 /// With known indices, each row of the result is a known row of the data or of
 /// the updates. PyTorch writes this for an assignment to a slice.
 static Tensor buildScatterND(const Node &node, TensorBuilder &b) {
-  node.getChoice("reduction", {"none"});
   int64_t length = readTupleLength(node, b, 0);
   Tensor data = node.input(0), updates = node.input(2);
   ArrayRef<Dim> tuples = node.input(1).shape().drop_back();
@@ -109,10 +109,12 @@ static Tensor buildScatterND(const Node &node, TensorBuilder &b) {
       !b.equateAll(expected, updates.shape()))
     refuse("{0} has the shape {1}, but must have {2}", node.describeInput(2),
            listed(updates.shape()), listed(expected));
+  if ((node.has("reduction") && node.getString("reduction") != "none") ||
+      !node.isConstant(1) || !isStatic(data.shape().take_front(length)))
+    return scatterRows(node, b, data, node.input(1), updates);
 
   Ints indices = node.constantInts(1);
-  Ints extents = allFixed(data.shape().take_front(length),
-                          "the extent of each indexed axis");
+  Ints extents = getStatic(data.shape().take_front(length));
   int64_t rows = product(toShape(extents)).getStatic();
   int64_t count = product(tuples).getStatic();
   Ints sources = axisRange(0, rows);

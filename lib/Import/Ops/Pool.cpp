@@ -150,6 +150,13 @@ Tensor averagePool(const Node &node, TensorBuilder &b, Tensor x) {
                [&](Scalar a, Scalar s) { return (a * s).to(type); });
 }
 
+static Outputs buildMaxPool(const Node &node, TensorBuilder &b) {
+  Tensor maxima = Pooling(node, b).apply(b, node.input(0), Combiner::Max);
+  if (!node.hasOutput(1))
+    return maxima;
+  return {maxima, positionsOfMaxima(node, b, maxima)};
+}
+
 /// The p-norm of the elements that `sum` adds up.
 static Tensor norm(const Node &node, TensorBuilder &b,
                    function_ref<Tensor(Tensor)> sum) {
@@ -196,9 +203,7 @@ void addPoolOps(OpRegistry &ops) {
   ops.add("AveragePool", [](const Node &node, TensorBuilder &b) {
     return averagePool(node, b, node.input(0));
   });
-  ops.add("MaxPool", [](const Node &node, TensorBuilder &b) {
-    return Pooling(node, b).apply(b, node.input(0), Combiner::Max);
-  });
+  ops.add("MaxPool", buildMaxPool);
   ops.add("LpPool", [](const Node &node, TensorBuilder &b) {
     return norm(node, b, [&](Tensor x) {
       return Pooling(node, b).apply(b, x, Combiner::Sum);

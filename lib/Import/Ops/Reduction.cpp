@@ -1,4 +1,4 @@
-// Reductions, the positions of extremes, and running sums.
+// Reductions, and the positions of extremes.
 
 #include "Families.h"
 
@@ -100,51 +100,6 @@ static Tensor buildHardmax(const Node &node, TensorBuilder &b) {
   return b.reshape(y, input.shape());
 }
 
-/// Reduces, for each position, the elements that come before it. The work is
-/// quadratic, but the number of ops does not depend on the length.
-static Tensor accumulateDynamic(const Node &node, TensorBuilder &b, Tensor x,
-                                int64_t axis, Combiner combiner) {
-  bool isReversed = node.getInt("reverse"),
-       isExclusive = node.getInt("exclusive");
-  Shape spread(x.shape()), pairs = spread;
-  spread.insert(spread.begin() + axis, 1);
-  pairs.insert(pairs.begin() + axis, x.dim(axis));
-  Tensor terms =
-      b.map(b.reshape(x, spread), b.iota(pairs, axis), b.iota(pairs, axis + 1),
-            [&](Scalar a, Scalar to, Scalar from) {
-              if (isReversed)
-                std::swap(to, from);
-              return select(isExclusive ? from < to : from <= to, a,
-                            a.like(combiner == Combiner::Prod ? 1.0 : 0.0));
-            });
-  return b.reshape(b.reduce(terms, combiner, axis + 1), x.shape());
-}
-
-/// Doubles the reach of every element, a logarithmic number of times.
-template <bool IsProduct>
-static Tensor buildCumulative(const Node &node, TensorBuilder &b) {
-  Tensor x = b.widen(node.input(0));
-  int64_t axis = normalizeAxis(node.constantInt(1), x.rank());
-  if (!x.dim(axis).isStatic())
-    return b.cast(accumulateDynamic(node, b, x, axis,
-                                    IsProduct ? Combiner::Prod : Combiner::Sum),
-                  node.input(0).element());
-  int64_t length = x.dim(axis).getStatic();
-  bool isReversed = node.getInt("reverse");
-  auto delayed = [&](int64_t distance) {
-    Shape low(x.rank(), 0), high = low;
-    (isReversed ? high : low)[axis] = distance;
-    Tensor kept =
-        b.slice(x, axis, isReversed ? distance : 0, length - distance);
-    return padWith(b, kept, low, high, x.element().attr(IsProduct ? 1 : 0));
-  };
-  if (node.getInt("exclusive") && length > 0)
-    x = delayed(1);
-  for (int64_t distance = 1; distance < length; distance *= 2)
-    x = IsProduct ? b.mul(x, delayed(distance)) : b.add(x, delayed(distance));
-  return b.cast(x, node.input(0).element());
-}
-
 void addReductionOps(OpRegistry &ops) {
   using Axes = ArrayRef<int64_t>;
   ops.add("ReduceSum", reduction(combine<Combiner::Sum>));
@@ -170,8 +125,6 @@ void addReductionOps(OpRegistry &ops) {
   ops.add("ArgMax", buildArgExtreme<Combiner::Max>);
   ops.add("ArgMin", buildArgExtreme<Combiner::Min>);
   ops.add("Hardmax", buildHardmax);
-  ops.add("CumProd", buildCumulative<true>);
-  ops.add("CumSum", buildCumulative<false>);
   ops.addExpansion("NegativeLogLikelihoodLoss");
   ops.addExpansion("SoftmaxCrossEntropyLoss");
 }

@@ -43,6 +43,9 @@ private:
 Ints spatialAttribute(const Node &node, llvm::StringRef name, size_t count,
                       int64_t least);
 
+/// The second output of the MaxPool `node`, whose first is `maxima`.
+Tensor positionsOfMaxima(const Node &node, TensorBuilder &b, Tensor maxima);
+
 } // namespace ingot::importer
 
 #endif // INGOT_LIB_IMPORT_OPS_WINDOW_H
