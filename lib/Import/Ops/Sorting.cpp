@@ -38,7 +38,7 @@ Scalar packKey(Scalar key, Scalar position) {
   return key.to(position.type()) * 0x1p32 + position;
 }
 
-Scalar packedPosition(Scalar packed) { return packed & packed.like(UINT32_MAX); }
+Scalar packedPosition(Scalar packed) { return packed & packed.like(0x1p32 - 1); }
 
 static void sortPieces(Routine &r, const Sort &sort, Buffer runs) {
   r.parallel(sort.rows, sort.length.ceilDiv(kPiece), [&](Scalar row, Scalar n) {
