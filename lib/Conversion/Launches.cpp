@@ -123,8 +123,7 @@ static bool holdsParallelLoop(Operation &op) {
 static void launchBlock(Block &block, int64_t warpThreads) {
   // The launch of one thread that is being filled.
   gpu::LaunchOp serial;
-  for (Operation &op :
-       llvm::make_early_inc_range(block.without_terminator())) {
+  for (Operation &op : llvm::make_early_inc_range(block.without_terminator())) {
     if ((isMemoryEffectFree(&op) || isa<memref::AllocOp>(op)) &&
         !usesValueOf(&op, serial)) {
       if (serial)

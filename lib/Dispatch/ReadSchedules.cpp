@@ -6,8 +6,8 @@
 // kernel of the same op are only an offer, so a file that is right for one
 // model cannot break another.
 
-#include "ingot/Dialect/Ingot/IR/Routine.h"
 #include "ingot/Dialect/Ingot/IR/Dialect.h"
+#include "ingot/Dialect/Ingot/IR/Routine.h"
 #include "ingot/Dispatch/Decision.h"
 #include "ingot/Dispatch/KernelRegistry.h"
 #include "ingot/Dispatch/Passes.h"
@@ -133,7 +133,8 @@ void Reader::carryOver(func::FuncOp kernel,
 void Reader::visit(func::FuncOp kernel) {
   std::optional<DispatchDecision> decision = DispatchDecision::of(kernel);
   if (!kernel->hasAttr(kKindAttr) ||
-      (decision && (decision->entry == kReferenceEntry || decision->entry == kRoutineKind)))
+      (decision &&
+       (decision->entry == kReferenceEntry || decision->entry == kRoutineKind)))
     return;
   KernelKey key = KernelKey::of(kernel);
   SmallVector<const Section *> sections = sectionsFor(key);

@@ -4,8 +4,8 @@
 //                                                 {entry, keys, reason}, ...}
 //   call @k(...)                           ->   call @k(...) {ingot.wrappers}
 
-#include "ingot/Dialect/Ingot/IR/Routine.h"
 #include "ingot/Dialect/Ingot/IR/Dialect.h"
+#include "ingot/Dialect/Ingot/IR/Routine.h"
 #include "ingot/Dispatch/Decision.h"
 #include "ingot/Dispatch/KernelRegistry.h"
 #include "ingot/Dispatch/Passes.h"
@@ -65,8 +65,9 @@ private:
     for (const std::string &key : excludeKeys)
       keys.erase(key);
 
-    Resolution resolution = referenceOnly && kind != kRoutineKind ? registry().resolveToReference(keys)
-                                          : registry().resolve(kind, keys);
+    Resolution resolution = referenceOnly && kind != kRoutineKind
+                                ? registry().resolveToReference(keys)
+                                : registry().resolve(kind, keys);
     const Candidate &best = resolution.candidates.front();
     DispatchDecision{best.entry->name, registry().keys().ordered(keys),
                      best.reason}

@@ -13,7 +13,14 @@ OpRegistry &OpRegistry::global() {
   static OpRegistry *const registry = [] {
     auto *builtIn = new OpRegistry;
     for (auto addFamily :
-         {addActivationOps, addAttentionOps, addConstantOps, addControlFlowOps, addConvOps, addCountingOps, addDeterminantOps, addEinsumOps, addElementwiseOps, addIndexOps, addMatmulOps, addMicrosoftOps, addNormalizationOps, addPoolOps, addQuantizedOps, addReductionOps, addResizeOps, addScatterOps, addSelectionOps, addShapeOps, addSliceOps, addSuppressionOps, addTopKOps, addUnpoolOps})
+         {addActivationOps,    addAttentionOps, addConstantOps,
+          addControlFlowOps,   addConvOps,      addCountingOps,
+          addDeterminantOps,   addEinsumOps,    addElementwiseOps,
+          addIndexOps,         addMatmulOps,    addMicrosoftOps,
+          addNormalizationOps, addPoolOps,      addQuantizedOps,
+          addReductionOps,     addResizeOps,    addScatterOps,
+          addSelectionOps,     addShapeOps,     addSliceOps,
+          addSuppressionOps,   addTopKOps,      addUnpoolOps})
       addFamily(*builtIn);
     return builtIn;
   }();

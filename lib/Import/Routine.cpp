@@ -97,8 +97,9 @@ void Routine::parallel(ArrayRef<Dim> extents,
     return body({});
   SmallVector<Value> zeros(extents.size(), materializeDim(builder, loc, 0));
   SmallVector<Value> ones(extents.size(), materializeDim(builder, loc, 1));
-  auto ends = llvm::map_to_vector(
-      extents, [&](Dim extent) { return materializeDim(builder, loc, extent); });
+  auto ends = llvm::map_to_vector(extents, [&](Dim extent) {
+    return materializeDim(builder, loc, extent);
+  });
   auto op = scf::ParallelOp::create(builder, loc, zeros, ends, ones);
   OpBuilder::InsertionGuard guard(builder);
   builder.setInsertionPointToStart(op.getBody());

@@ -8,8 +8,8 @@
 //
 // There are two functions because only a parameter can be `noalias`.
 
-#include "ingot/Dialect/Ingot/IR/Routine.h"
 #include "ingot/Dialect/Ingot/IR/Ops.h"
+#include "ingot/Dialect/Ingot/IR/Routine.h"
 #include "ingot/LLVM/Captures.h"
 #include "ingot/LLVM/Passes.h"
 #include "ingot/LLVM/RuntimeCalls.h"

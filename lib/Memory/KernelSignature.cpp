@@ -40,7 +40,8 @@ static void wrapStages(func::FuncOp kernel, ValueRange buffers) {
   terminator->setOperands({});
 }
 
-/// Has the body of `routine`, which is all that `body` holds, work on `buffers`.
+/// Has the body of `routine`, which is all that `body` holds, work on
+/// `buffers`.
 static void inlineRoutine(RoutineOp routine, Block &body, ValueRange buffers) {
   SmallVector<Value> arguments(routine.getInputs());
   for (auto [argument, buffer] : llvm::zip(body.getArguments(), buffers))

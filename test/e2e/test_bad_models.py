@@ -242,7 +242,7 @@ def test_problems_inside_functions():
 
     assert "node 'call' (com.acme::F): node #0 (Not): input 'a'" in refusal(calling("b = Not(a)"))
     assert "the function calls itself" in refusal(calling("b = com.acme.F(a)"))
-    assert "1 operator is not supported: Det" in refusal(calling("b = Det(a)"))
+    assert "not supported: StringNormalizer" in refusal(calling("b = StringNormalizer(a)"))
 
 
 def test_versions_out_of_range():
@@ -327,7 +327,6 @@ BAD_WINDOWS = {
     "y = Conv<pads = [1, 1]>(x, w)": "attribute 'pads' is [1, 1]",
     "y = Conv<dilations = [1, 3]>(x, w)": "spans 7 along axis 3, but the input has only 5",
     "y = ConvTranspose(x, w)": "has 3 channels",
-    "p, y = MaxPool<kernel_shape = [2, 2]>(x)": "'y' is output 1 of node #0 (MaxPool)",
     "y = BatchNormalization<training_mode = 1>(x, b, b, b, b)": "'training_mode' is 1",
 }
 

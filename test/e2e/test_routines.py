@@ -38,7 +38,9 @@ def agree(request, mode):
             if "static" in mode:
                 g.declared, compiled = {}, None
             if not compiled:
-                compiled = ingot.compile(g.model(), target=target, opt_level=0 if "O0" in mode else 2)
+                compiled = ingot.compile(
+                    g.model(), target=target, opt_level=0 if "O0" in mode else 2
+                )
             compare(compiled.run(g.feeds), want or run_onnxruntime(g.model(), g.feeds))
         return compiled, g.feeds
 

@@ -42,8 +42,7 @@ static Tensor accumulateInChunks(TensorBuilder &b, Tensor x, Accumulation how) {
   Dim outer = x.dim(0), length = x.dim(1), inner = x.dim(2);
   ElementType type = x.element();
   // A chunk's product could overflow where the running one has reached zero.
-  bool isWhole = (how.isProduct && type.isFloat()) ||
-                 b.shows(kChunk - length);
+  bool isWhole = (how.isProduct && type.isFloat()) || b.shows(kChunk - length);
   Dim chunks = isWhole ? 1 : length.ceilDiv(kChunk);
 
   Routine r(b, how.isProduct ? "cumprod" : "cumsum");
@@ -133,7 +132,9 @@ Tensor nonzeroPositions(const Node &node, TensorBuilder &b, Tensor vector,
   SmallVector<Tensor> counted = count.finish();
   int64_t typical = std::max<int64_t>(length.typical() / 2, 1);
   Dim total = isConstant
-                  ? cast<IntegerAttr>(ConstantData(node.evaluate(counted[1], name)).at(0)).getInt()
+                  ? cast<IntegerAttr>(
+                        ConstantData(node.evaluate(counted[1], name)).at(0))
+                        .getInt()
                   : b.bindExtents(counted[1], name, typical).front();
 
   Routine r(b, "compact");

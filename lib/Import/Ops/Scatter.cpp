@@ -42,7 +42,8 @@ static void update(const Node &node, Buffer target, ArrayRef<Scalar> position,
                select((reduction == "max" ? y > x : y < x) | (y != y), y, x));
 }
 
-/// Counts a negative index from the end. Returns it, and whether it is in range.
+/// Counts a negative index from the end. Returns it, and whether it is in
+/// range.
 static std::pair<Scalar, Scalar> checkedIndex(Routine &r, Scalar given,
                                               Dim extent) {
   Scalar limit = r.index(extent), index = given.to(limit.type());
@@ -194,7 +195,8 @@ static Tensor buildTensorScatter(const Node &node, TensorBuilder &b) {
   Dim heads = product(cache.shape().slice(1, axis - 1));
   Dim width = product(cache.shape().drop_front(axis + 1));
   Routine r(b, "scatter");
-  Buffer result = outputCopyOf(r, b.restate(cache, {batch, heads, room, width}));
+  Buffer result =
+      outputCopyOf(r, b.restate(cache, {batch, heads, room, width}));
   Buffer values = r.input(b.restate(updates, {batch, heads, length, width}));
   Buffer starts = r.input(offsets);
   r.parallel({batch, heads, length, width}, [&](ArrayRef<Scalar> at) {
@@ -205,7 +207,8 @@ static Tensor buildTensorScatter(const Node &node, TensorBuilder &b) {
     if (wraps)
       return write((start % limit + limit + at[2]) % limit);
     Scalar fits = (start >= 0.0) & (start <= r.index(room - length));
-    r.check(fits, "a write index is outside [0, " + (room - length).str() + "]");
+    r.check(fits,
+            "a write index is outside [0, " + (room - length).str() + "]");
     r.when(fits, [&] { write(start + at[2]); });
   });
   return b.restate(r.finish().front(), cache.shape());

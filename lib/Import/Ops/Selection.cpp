@@ -10,7 +10,8 @@ namespace ingot::importer {
 
 static Tensor buildNonZero(const Node &node, TensorBuilder &b) {
   Tensor x = node.input(0);
-  Tensor flat = nonzeroPositions(node, b, b.restate(x, x.size()), "nonzeros", node.isConstant(0));
+  Tensor flat = nonzeroPositions(node, b, b.restate(x, x.size()), "nonzeros",
+                                 node.isConstant(0));
   if (x.rank() == 0 || flat.size() == 0)
     return b.splat({x.rank(), flat.size()}, b.int64(), 0);
   Shape strides = contiguousStrides(x.shape());
@@ -110,10 +111,9 @@ static Runs findRuns(TensorBuilder &b, Tensor matrix) {
 static Outputs buildUnique(const Node &node, TensorBuilder &b) {
   auto [x, axis] = inputAndAxis(node, b);
   Dim count = x.dim(axis);
-  Tensor keys =
-      b.transpose(b.map(x, sortKey),
-                  joined<int64_t>({axis, axisRange(0, axis),
-                                   axisRange(axis + 1, x.rank())}));
+  Tensor keys = b.transpose(b.map(x, sortKey),
+                            joined<int64_t>({axis, axisRange(0, axis),
+                                             axisRange(axis + 1, x.rank())}));
   Runs runs =
       findRuns(b, b.restate(keys, {count, product(keys.shape().drop_front())}));
   Tensor startRanks =

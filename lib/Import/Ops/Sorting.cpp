@@ -38,7 +38,9 @@ Scalar packKey(Scalar key, Scalar position) {
   return key.to(position.type()) * 0x1p32 + position;
 }
 
-Scalar packedPosition(Scalar packed) { return packed & packed.like(0x1p32 - 1); }
+Scalar packedPosition(Scalar packed) {
+  return packed & packed.like(0x1p32 - 1);
+}
 
 static void sortPieces(Routine &r, const Sort &sort, Buffer runs) {
   r.parallel(sort.rows, sort.length.ceilDiv(kPiece), [&](Scalar row, Scalar n) {
@@ -83,7 +85,8 @@ static void mergePiece(Routine &r, const Sort &sort, Buffer runs, Scalar pass,
     Variable most = r.variable(atMost(first, lefts));
     r.loopWhile([&] { return *taken < *most; },
                 [&] {
-                  Scalar mid = (*taken + *most).apply<arith::ShRUIOp>(r.index(1));
+                  Scalar mid =
+                      (*taken + *most).apply<arith::ShRUIOp>(r.index(1));
                   Scalar isTaken = sort.precedes(
                       row, read(left + mid), read(right + first - 1.0 - mid));
                   taken.set(select(isTaken, mid + 1.0, *taken));
@@ -156,7 +159,8 @@ static Tensor sortCandidates(TensorBuilder &b, Tensor matrix, Dim keep,
 }
 
 /// The `keep` lowest keys lie in the `keep` groups with the lowest minima, and
-/// minima vectorise. With groups of √(n / keep) both sorts are √(n * keep) long.
+/// minima vectorise. With groups of √(n / keep) both sorts are √(n * keep)
+/// long.
 Tensor lowestPositions(TensorBuilder &b, Tensor keys, Dim keep) {
   constexpr int64_t kLeastGroup = 4, kDynamicGroup = 32;
   Dim rows = keys.dim(0), length = keys.dim(1);

@@ -73,7 +73,8 @@ static Box measure(ArrayRef<Scalar> given, bool isCentred) {
 }
 
 /// Whether the intersection over the union exceeds `threshold`.
-static Scalar overlap(Routine &r, const Box &x, const Box &y, Scalar threshold) {
+static Scalar overlap(Routine &r, const Box &x, const Box &y,
+                      Scalar threshold) {
   Scalar height = atMost(x[2], y[2]) - atLeast(x[0], y[0]);
   Scalar width = atMost(x[3], y[3]) - atLeast(x[1], y[1]);
   return r.both((height > 0.0) & (width > 0.0), [&] {
@@ -133,24 +134,23 @@ static SmallVector<Tensor> suppress(const Node &node, TensorBuilder &b) {
 
     // The kept boxes take the room that the heap gives up.
     Variable kept = r.variable(r.index(0));
-    r.loopWhile([&] { return (*heap.size > 0.0) & (*kept < most.at({})); },
-                [&] {
-                  Scalar i = packedPosition(heap.pop());
-                  Box box = read(boxes, kBoxFields, image, i);
-                  Variable passed = r.variable(r.index(0));
-                  auto passesNext = [&] {
-                    Box other = read(boxes, kBoxFields, image,
-                                     heap.at(last - *passed));
-                    return ~overlap(r, box, other, mostOverlap.at({}));
-                  };
-                  r.loopWhile(
-                      [&] { return r.both(*passed < *kept, passesNext); },
+    r.loopWhile(
+        [&] { return (*heap.size > 0.0) & (*kept < most.at({})); },
+        [&] {
+          Scalar i = packedPosition(heap.pop());
+          Box box = read(boxes, kBoxFields, image, i);
+          Variable passed = r.variable(r.index(0));
+          auto passesNext = [&] {
+            Box other = read(boxes, kBoxFields, image, heap.at(last - *passed));
+            return ~overlap(r, box, other, mostOverlap.at({}));
+          };
+          r.loopWhile([&] { return r.both(*passed < *kept, passesNext); },
                       [&] { passed.set(*passed + 1.0); });
-                  r.when(*passed == *kept, [&] {
-                    items.set({row, last - *kept}, i);
-                    kept.set(*kept + 1.0);
-                  });
-                });
+          r.when(*passed == *kept, [&] {
+            items.set({row, last - *kept}, i);
+            kept.set(*kept + 1.0);
+          });
+        });
     offsets.set(row, *kept);
   });
 

@@ -93,7 +93,8 @@ static Tensor restateIndices(TensorBuilder &b, Tensor indices,
   return b.map(indices, couldComeFrom(b, indices, window, shape),
                couldComeFrom(b, indices, window, inferred),
                [&](Scalar index, Scalar fitsGiven, Scalar fitsInferred) {
-                 Scalar moved = index.like(0.0), moves = fitsInferred & ~fitsGiven;
+                 Scalar moved = index.like(0.0),
+                        moves = fitsInferred & ~fitsGiven;
                  for (auto [i, extent, room] : llvm::zip_equal(
                           unflatten(index, inferred), inferred, shape)) {
                    moved = moved * i.likeDim(room) + i;

@@ -2,8 +2,8 @@
 
 #include "Models.h"
 
-#include "ingot/Dialect/Ingot/IR/Routine.h"
 #include "ingot/Dialect/Ingot/IR/MixedTypes.h"
+#include "ingot/Dialect/Ingot/IR/Routine.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
 using namespace mlir;
