@@ -22,7 +22,7 @@ def inner_loops(text):
             innermost.append((kernel, loop))
         elif member := re.search(r"in Loop: Header=(\w+)", line):
             loop = member[1]
-        elif re.match(r"\t[a-z]", line):
+        elif re.match(r"\t[a-z{]", line):
             loops[loop].append(line.strip())
     by_kernel = defaultdict(list)
     for kernel, loop in innermost:

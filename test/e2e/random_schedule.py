@@ -154,6 +154,31 @@ class Scheduler:
         return lines
 
 
+class ByteScheduler(Scheduler):
+    """Also takes the terms of a matrix product in groups."""
+
+    def loops(self, stage, may_be_parallel):
+        if stage.name != "matmul" or stage.loops[-1].name != "k":
+            return super().loops(stage, may_be_parallel)
+        size = self.rng.choice([2, 3, 4, 4])
+        stage.do("split", "k", "k", "kg", size)
+        stage.do("group", "kg")
+        # The grouped loop stays innermost, but for a vector.
+        for _ in range(self.rng.randint(1, 5)):
+            self.rng.choice([self.split, self.split, self.reorder])(stage)
+        self.mark(stage, may_be_parallel)
+        order = [loop.name for loop in stage.loops]
+        order.insert(len(order) - (stage.loops[-1].kind == "vectorize"), "kg")
+        return stage.do("reorder", *order)
+
+    def operands(self, stage, own, hosts):
+        super().operands(stage, own, hosts)
+        if any(done.startswith("pack") for done in stage.directives) and self.chance(0.8):
+            stage.do("interleave", "rhs", "k", self.rng.choice([2, 4]))
+        if self.chance(0.4):
+            stage.do("presum", self.site(hosts))
+
+
 class GpuScheduler(Scheduler):
     """Binds loops to blocks, warps and threads in place of running them in parallel."""
 

@@ -5,13 +5,14 @@ import random
 import re
 import subprocess
 
+import numpy as np
 import onnx
 import pytest
 
 import ingot
 from dynamic import DynamicGraph
 from harness import ROOT, compare
-from random_schedule import GpuScheduler, Scheduler, read_stages
+from random_schedule import ByteScheduler, GpuScheduler, Scheduler, read_stages
 
 BIN = ROOT / "build" / "bin"
 
@@ -50,6 +51,24 @@ def matmul(g, sizes):
     return g.Relu(g.Add(g.MatMul(g.input([b, m, k]), rhs), g.input([n])))
 
 
+def integers(g, sizes):
+    def make(shape):
+        return g.rng.integers(-128, 128, shape, np.int8)
+
+    if sizes.rng.random() < 0.4:
+        c, o, k = sizes.fixed(9), sizes.fixed(19), sizes.fixed(3)
+        x = g.input([1, c, sizes.free(9, least=3), sizes.free(9, least=3)], make)
+        return g.ConvInteger(x, make([o, c, k, k]), pads=[1, 0, 1, 1])
+    m = sizes.free(19)
+    if sizes.rng.random() < 0.6:
+        k = sizes.fixed(21)
+        rhs = make([k, sizes.fixed(37)])
+    else:
+        k = sizes.free(21)
+        rhs = g.input([k, sizes.free(37)], make)
+    return g.MatMulInteger(g.input([m, k], make), rhs)
+
+
 def image(g, sizes, channels):
     return g.input([sizes.free(2), channels, sizes.free(11, least=3), sizes.free(11, least=3)])
 
@@ -85,6 +104,7 @@ def softmax(g, sizes):
 
 FAMILIES = {
     "matmul": (matmul, "auto"),
+    "integers": (integers, "implicit"),
     "direct": (convolution, "direct"),
     "implicit": (convolution, "implicit"),
     "winograd": (winograd, "winograd2"),
@@ -136,7 +156,8 @@ def test_a_random_schedule_gives_the_reference_answer(
     flags = ["--target", target, "--conv", conv]
     flags += ["--stop-after", "schedule", "--emit", "mlir", "-o", "-"]
     module = subprocess.check_output([BIN / "ingot", "compile", tmp_path / "model.onnx", *flags])
-    scheduler = (GpuScheduler if on_gpu else Scheduler)(rng)
+    on_cpu = ByteScheduler if family == "integers" else Scheduler
+    scheduler = (GpuScheduler if on_gpu else on_cpu)(rng)
     (tmp_path / "model.mlir").write_text(legal_module(module.decode(), scheduler))
 
     scheduled = ingot.compile(tmp_path / "model.mlir", target=target, threads=2)
