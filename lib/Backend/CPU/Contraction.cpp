@@ -42,7 +42,8 @@ public:
         weights(QuantisedWeights::find(algorithm, stage, panelRead)),
         isAligned(isAlignedWithOutput(algorithm, id)) {
     shape.group = groupOf(algorithm, target, stage);
-    shape.elementBytes = isGrouped() ? 1 : elementBytes(stage.elementType);
+    shape.elementBytes =
+        isSumOfBytes(stage) ? 1 : elementBytes(stage.elementType);
     if (isFarApart(broadcast) || splitsGroups(broadcast))
       broadcast = {stage.reads[1 - panelRead].node,
                    stage.reads[1 - panelRead].map};
@@ -141,7 +142,9 @@ bool ContractionScheduler::splitsGroups(const Access &operand) const {
 
 void ContractionScheduler::findColumns() {
   shape.n = sizeOf(stage.shape[column]);
-  shape.lanes = lanesOf(algorithm, target);
+  // The positions that pick a byte's half are wide, but are never vectors.
+  shape.lanes =
+      weights ? target.lanes(shape.elementBytes) : lanesOf(algorithm, target);
   shape.panelDivides =
       weights ? weights->packedWidth() : packedWidth(node(panel));
   // In a grouped convolution, one broadcast serves only one group's columns.
@@ -252,8 +255,8 @@ Names ContractionScheduler::splitReduction(ScheduleBuilder &schedule,
   int64_t body = tiling.rows * tiling.vectors;
   if (shape.hasShortLoop && loops.size() > 1) {
     unrolled.push_back(loops.back());
-  } else if (!shape.hasShortLoop && 2 * body <= kBodySize &&
-             stage.extents.back().isStatic() &&
+  } else if (!shape.hasShortLoop && shape.elementBytes > 1 &&
+             2 * body <= kBodySize && stage.extents.back().isStatic() &&
              canUnroll(target, tiling.rows, tiling.vectors)) {
     split(loops.size() - 1, std::string(loops.back()), "ku",
           static_cast<int64_t>(std::min<uint64_t>(

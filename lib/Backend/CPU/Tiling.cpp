@@ -209,10 +209,12 @@ static double estimate(const Target &target, const GemmShape &shape,
 static std::vector<GemmTiling> rankProducts(const Target &target,
                                             const GemmShape &shape) {
   std::vector<GemmTiling> tilings;
+  // Without a dot product, bytes are widened in registers of their own.
+  bool needsSpareRow = shape.sumsRhs || shape.elementBytes == 1;
   auto consider = [&](int64_t rows, int64_t vectors) {
     if (((shape.isDynamic || shape.rowRun % rows != 0) &&
          rows > kMaxScatteredRows) ||
-        (shape.sumsRhs && !fitsRegisters(target, rows + 1, vectors)) ||
+        (needsSpareRow && !fitsRegisters(target, rows + 1, vectors)) ||
         (shape.hasShortLoop && !canUnroll(target, rows, vectors)) ||
         rowsConflict(target, rows, shape.rowStride * shape.elementBytes))
       return;
