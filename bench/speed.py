@@ -7,7 +7,7 @@ import statistics
 import tempfile
 import time
 from collections.abc import Mapping
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
@@ -73,9 +73,12 @@ def quantized_medians(
         engines, outputs = {}, {}
         for name, file in files.items():
             engine = stack.enter_context(Engine(name))
-            with suppress(Failure) if name == "OpenVINO" else suppress():
+            try:
                 outputs[name] = engine.load(file, threads, model.feeds())
                 engines[name] = engine
+            except Failure:
+                if name != "OpenVINO":
+                    raise
         if (error := relative_error(outputs["Ingot"], want)) > limit:
             raise Failure(f"Ingot differs from the float model by {error:.3g}, over {limit:.3g}")
         return time_in_turns(engines, plan)

@@ -254,6 +254,16 @@ def test_products_to_float(options):
     compare(ingot.compile(model, **options).run(g.feeds), run_onnxruntime(model, g.feeds))
 
 
+def test_qattention(options):
+    g = Graph()
+    x, w = g.input(integers(g, [2, 5, 16], np.uint8)), integers(g, [16, 48], np.uint8)
+    operands = [g.weight([48]), 0.01, scales(g, 48, 0.003), g.input(np.array([5, 3], np.int32))]
+    zeros = [np.uint8(120), integers(g, 48, np.uint8)]
+    g.output(contrib(g, "QAttention", x, w, *operands, *zeros, num_heads=2))
+    model = model_of(g, TensorProto.FLOAT)
+    compare(ingot.compile(model, **options).run(g.feeds), run_onnxruntime(model, g.feeds))
+
+
 def matmul_nbits(g, x, depth, width, bits, zero=None, bias=None):
     blocks = -(-depth // 32)
     zeros = {

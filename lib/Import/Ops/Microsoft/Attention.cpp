@@ -3,6 +3,7 @@
 
 #include "../Attention.h"
 
+#include "../Quantization.h"
 #include "Microsoft.h"
 
 #include <limits>
@@ -76,9 +77,9 @@ static Tensor keptKeys(const Node &node, TensorBuilder &b, size_t index,
   return b.map(mask, [](Scalar kept) { return kept > 0.0; });
 }
 
-/// The scores, after the mask in input `mask` and the bias in input 5.
+/// The scores, after the mask in input `mask` and the bias in input `bias`.
 static Tensor maskedScores(const Node &node, TensorBuilder &b, Tensor q,
-                           Tensor k, size_t mask, Dim past) {
+                           Tensor k, size_t mask, size_t bias, Dim past) {
   Tensor scores = scoreKeys(b, q, k, readScale(node));
   if (node.hasInput(mask)) {
     double filter = node.getFloat("mask_filter_value");
@@ -101,7 +102,7 @@ static Tensor maskedScores(const Node &node, TensorBuilder &b, Tensor q,
                 return select(isSeen, score,
                               score.like(std::numeric_limits<float>::lowest()));
               });
-  return addAttentionBias(node, b, 5, scores);
+  return addAttentionBias(node, b, bias, scores);
 }
 
 /// How many of the weights' columns give the queries, the keys and the values.
@@ -124,25 +125,30 @@ static Shape readWidths(const Node &node, TensorBuilder &b) {
   return toShape(widths);
 }
 
-static Outputs buildAttention(const Node &node, TensorBuilder &b) {
+namespace {
+/// The indices of a node's optional inputs.
+struct OptionalInputs {
+  size_t mask, past, bias;
+};
+} // namespace
+
+/// What follows the product that gives the queries, keys and values.
+static Outputs attend(const Node &node, TensorBuilder &b, Tensor packed,
+                      OptionalInputs inputs) {
   refuseFlags(node, {"do_rotary", "past_present_share_buffer"});
-  Tensor x = inputOfRank(node, 0, 3);
-  Dim columns = inputOfRank(node, 1, 2).dim(1);
-  Tensor packed =
-      b.matmul(x, inputOfShape(node, b, 1, {x.shape().back(), columns}));
   if (node.hasInput(2))
-    packed = b.add(packed, inputOfShape(node, b, 2, columns));
-  Sequence parts = split(b, packed, x.rank() - 1, readWidths(node, b));
+    packed = b.add(packed, inputOfShape(node, b, 2, packed.shape().back()));
+  Sequence parts = split(b, packed, packed.rank() - 1, readWidths(node, b));
   auto heads = [&](size_t part) {
     return splitHeads(node, b, parts[part], "num_heads", "the projected input");
   };
   Tensor q = heads(0), k = heads(1), v = heads(2);
 
   Dim past = 0;
-  if (node.hasInput(4)) {
-    past = inputOfRank(node, 4, 5).dim(3);
+  if (node.hasInput(inputs.past)) {
+    past = inputOfRank(node, inputs.past, 5).dim(3);
     Shape shape = {k.dim(0), k.dim(1), past, k.dim(3)};
-    Tensor cache = inputOfShape(node, b, 4, joined({Dim(2), shape}));
+    Tensor cache = inputOfShape(node, b, inputs.past, joined({Dim(2), shape}));
     auto extend = [&](Tensor recent, int64_t half) {
       return concatenate(b,
                          {b.reshape(b.slice(cache, 0, half, 1), shape), recent},
@@ -151,11 +157,38 @@ static Outputs buildAttention(const Node &node, TensorBuilder &b) {
     k = extend(k, 0);
     v = extend(v, 1);
   }
-  Tensor weights = weigh(b, maskedScores(node, b, q, k, 3, past));
+  Tensor weights = weigh(b, maskedScores(node, b, q, k, inputs.mask, inputs.bias, past));
   Outputs outputs = mergeHeads(b, mixValues(b, weights, v, q));
   if (node.hasOutput(1))
     outputs.emplace_back(concatenate(b, {k, v}, 0, /*isNewAxis=*/true));
   return outputs;
+}
+
+static Tensor readWeights(const Node &node, TensorBuilder &b) {
+  Dim depth = inputOfRank(node, 0, 3).shape().back();
+  return inputOfShape(node, b, 1, {depth, inputOfRank(node, 1, 2).dim(1)});
+}
+
+static Outputs buildAttention(const Node &node, TensorBuilder &b) {
+  return attend(node, b, b.matmul(node.input(0), readWeights(node, b)),
+                {.mask = 3, .past = 4, .bias = 5});
+}
+
+/// Only the first product is quantised.
+static Outputs buildQAttention(const Node &node, TensorBuilder &b) {
+  Tensor x = node.input(0), weights = readWeights(node, b);
+  Tensor xZero = alongAxis(node, b, 6, toSigned(b, zeroPointOf(node, b, 6, x)),
+                           x, std::nullopt);
+  Tensor weightsZero = alongAxis(
+      node, b, 7, toSigned(b, zeroPointOf(node, b, 7, weights)), weights, 1);
+  Tensor scale = b.mul(scalarInput(node, b, 3),
+                       alongAxis(node, b, 4, node.input(4), weights, 1));
+  Tensor packed = b.map(integerMatmul(b, x, xZero, weights, weightsZero), scale,
+                        [&](Scalar sum, Scalar s) {
+                          return (sum.to(b.float32()) * s.to(b.float32())).to(s.type());
+                        });
+  return attend(node, b, packed,
+                {.mask = 5, .past = 8, .bias = node.numInputs()});
 }
 
 /// The queries, keys and values of a MultiHeadAttention, as heads.
@@ -208,7 +241,7 @@ static Outputs buildMultiHeadAttention(const Node &node, TensorBuilder &b) {
     v = concatenate(b, {node.input(7), v}, 2, /*isNewAxis=*/false);
     past = node.input(6).dim(2);
   }
-  Tensor scores = maskedScores(node, b, q, k, 4, past);
+  Tensor scores = maskedScores(node, b, q, k, 4, 5, past);
   return {mergeHeads(b, mixValues(b, weigh(b, scores), v, q)), k, v,
           b.cast(scores, q.element())};
 }
@@ -241,6 +274,19 @@ void addAttentionOps(OpRegistry &ops) {
                   integers("mask_index"), floats("past"),
                   floats("attention_bias"), integers("past_sequence_length")}},
       buildAttention);
+  auto bytes = [](std::string name) {
+    return InputSchema{std::move(name), {"int8", "uint8"}};
+  };
+  ops.add(kDomain, "QAttention",
+          {.minInputs = 5,
+           .maxInputs = 9,
+           .maxOutputs = 2,
+           .attributes = attributes,
+           .inputs = {bytes("input"), bytes("weight"), floats("bias"),
+                      floats("input_scale"), floats("weight_scale"),
+                      integers("mask_index"), bytes("input_zero_point"),
+                      bytes("weight_zero_point"), floats("past")}},
+          buildQAttention);
 }
 
 } // namespace ingot::importer::microsoft
