@@ -157,7 +157,8 @@ static Outputs attend(const Node &node, TensorBuilder &b, Tensor packed,
     k = extend(k, 0);
     v = extend(v, 1);
   }
-  Tensor weights = weigh(b, maskedScores(node, b, q, k, inputs.mask, inputs.bias, past));
+  Tensor weights =
+      weigh(b, maskedScores(node, b, q, k, inputs.mask, inputs.bias, past));
   Outputs outputs = mergeHeads(b, mixValues(b, weights, v, q));
   if (node.hasOutput(1))
     outputs.emplace_back(concatenate(b, {k, v}, 0, /*isNewAxis=*/true));
@@ -183,10 +184,11 @@ static Outputs buildQAttention(const Node &node, TensorBuilder &b) {
       node, b, 7, toSigned(b, zeroPointOf(node, b, 7, weights)), weights, 1);
   Tensor scale = b.mul(scalarInput(node, b, 3),
                        alongAxis(node, b, 4, node.input(4), weights, 1));
-  Tensor packed = b.map(integerMatmul(b, x, xZero, weights, weightsZero), scale,
-                        [&](Scalar sum, Scalar s) {
-                          return (sum.to(b.float32()) * s.to(b.float32())).to(s.type());
-                        });
+  Tensor packed =
+      b.map(integerMatmul(b, x, xZero, weights, weightsZero), scale,
+            [&](Scalar sum, Scalar s) {
+              return (sum.to(b.float32()) * s.to(b.float32())).to(s.type());
+            });
   return attend(node, b, packed,
                 {.mask = 5, .past = 8, .bias = node.numInputs()});
 }
