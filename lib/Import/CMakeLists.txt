@@ -43,7 +43,11 @@ ingot_sources(
   Ops/Determinant.cpp
   Ops/Einsum.cpp
   Ops/Elementwise.cpp
+  Ops/Fourier.cpp
+  Ops/FourierTransform.cpp
+  Ops/Grid.cpp
   Ops/Index.cpp
+  Ops/Interpolation.cpp
   Ops/Matmul.cpp
   Ops/Microsoft/Attention.cpp
   Ops/Microsoft/Fused.cpp
@@ -56,6 +60,7 @@ ingot_sources(
   Ops/QLinear.cpp
   Ops/Quantize.cpp
   Ops/QuantizedProducts.cpp
+  Ops/Random.cpp
   Ops/Reduction.cpp
   Ops/Resize.cpp
   Ops/RunTimeSampling.cpp

@@ -201,6 +201,7 @@ namespace {
 struct Dependencies {
   SmallVector<StringRef> inputs;
   Shape dims;
+  bool isRandom = false;
 };
 } // namespace
 
@@ -217,6 +218,7 @@ static Dependencies dependenciesOf(Value root) {
       continue;
     }
     Operation *op = seen[i].getDefiningOp();
+    found.isRandom |= isa<DrawOp>(op);
     llvm::append_range(found.dims, shapeOf(seen[i]));
     op->walk([&](DimOp dim) { found.dims.push_back(dim.getValue()); });
     op->getAttrDictionary().walk(
@@ -230,7 +232,7 @@ bool GraphImporter::isConstant(Tensor tensor) {
   if (isStatic(tensor.shape()) && tensor.size() == 0)
     return true;
   Dependencies found = dependenciesOf(tensor.value);
-  return found.inputs.empty() && isStatic(found.dims);
+  return found.inputs.empty() && !found.isRandom && isStatic(found.dims);
 }
 
 ElementsAttr GraphImporter::evaluate(Tensor tensor, StringRef what) {
@@ -240,7 +242,9 @@ ElementsAttr GraphImporter::evaluate(Tensor tensor, StringRef what) {
   if (isStatic(tensor.shape()) && tensor.size() == 0)
     return DenseElementsAttr::get(tensor.type(), ArrayRef<Attribute>());
 
-  auto [names, dims] = dependenciesOf(tensor.value);
+  auto [names, dims, isRandom] = dependenciesOf(tensor.value);
+  if (isRandom)
+    refuse("{0} must be known at compile time, but is random", what);
   if (!names.empty())
     refuse("{0} must be known at compile time, but depends on the model's "
            "input{1} '{2}'; give a value with --bind {3}=FILE.npy",

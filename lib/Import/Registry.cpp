@@ -16,9 +16,9 @@ OpRegistry &OpRegistry::global() {
          {addActivationOps,    addAttentionOps, addConstantOps,
           addControlFlowOps,   addConvOps,      addCountingOps,
           addDeterminantOps,   addEinsumOps,    addElementwiseOps,
-          addIndexOps,         addMatmulOps,    addMicrosoftOps,
+          addFourierOps, addGridOps, addIndexOps,         addMatmulOps,    addMicrosoftOps,
           addNormalizationOps, addPoolOps,      addQuantizedOps,
-          addReductionOps,     addResizeOps,    addScatterOps,
+          addRandomOps, addReductionOps,     addResizeOps,    addScatterOps,
           addSelectionOps,     addShapeOps,     addSliceOps,
           addSuppressionOps,   addTopKOps,      addUnpoolOps})
       addFamily(*builtIn);

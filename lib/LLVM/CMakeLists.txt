@@ -19,6 +19,7 @@ ingot_sources(
   Math/Power.cpp
   Math/Saturating.cpp
   Math/Trigonometric.cpp
+  LowerDraws.cpp
   OutlineTasks.cpp
   PassPointers.cpp
   Passes.cpp

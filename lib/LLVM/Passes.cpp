@@ -46,6 +46,8 @@ void ingot::buildLLVMStage(OpPassManager &pm, const StageOptions &) {
   // Before the passes that need the context.
   pm.addPass(createBindEntryPass());
   pm.addPass(createLowerHostOpsPass());
+  // Before outlining, so that the host makes them.
+  pm.addPass(createLowerDrawsPass());
   // While an extent is one op, which a launch takes as a parameter.
   addDevicePasses(pm);
   // Before outlining, which then passes the symbols' values to the tasks.

@@ -38,6 +38,22 @@ void ingot_rt_fail(IngotContext *context, const char *message) {
   ingot_rt_reject(context, "%s", message);
 }
 
+uint64_t ingot_rt_count_draw(IngotContext *context) {
+  context->hasDrawn = true;
+  return context->repeatableDraws++;
+}
+
+/// It keeps no state, which a forked child would share with its parent.
+uint64_t ingot_rt_random_draw(IngotContext *context) {
+  context->hasDrawn = true;
+  uint64_t bits = 0;
+  if (syscall(SYS_getrandom, &bits, sizeof bits, GRND_NONBLOCK) == sizeof bits)
+    return bits;
+  // A sandbox may forbid that call.
+  return nanoseconds() ^ ((uintptr_t)context << 24) ^
+         ((uint64_t)getpid() << 42);
+}
+
 /// One write, so that the lines of concurrent runs do not mix.
 static void writeLine(IngotError *line) {
   size_t length = strlen(line->message);

@@ -49,6 +49,10 @@ struct IngotInstance {
   int64_t *kernelCalls, *kernelNanoseconds;
   int64_t traceStart;
 
+  uint64_t repeatableDraws;
+  /// The entry has asked for a number that differs in each run.
+  bool hasDrawn;
+
   /// The process in which a run is under way, or 0. A forked child can thus
   /// use an instance that was running in its parent.
   atomic_int runningIn;

@@ -97,11 +97,12 @@ enum { AT_HWCAP = 16, AT_HWCAP2 = 26 };
 unsigned long getauxval(unsigned long type);
 
 #ifdef __x86_64__
-enum { SYS_futex = 202 };
+enum { SYS_futex = 202, SYS_getrandom = 318 };
 #else
-enum { SYS_futex = 98 };
+enum { SYS_futex = 98, SYS_getrandom = 278 };
 #endif
 enum { FUTEX_WAIT_PRIVATE = 128, FUTEX_WAKE_PRIVATE = 129 };
+enum { GRND_NONBLOCK = 1 };
 long syscall(long number, ...);
 
 // NOLINTEND

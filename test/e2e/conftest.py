@@ -72,6 +72,21 @@ def operator_target(request):
     return gpu.target
 
 
+def pytest_generate_tests(metafunc):
+    if "way" in metafunc.fixturenames:
+        levels = [2, 0] if metafunc.config.getoption("--full") else [2]
+        ways = [f"{device}-O{level}" for level in levels for device in ("host", "gpu")]
+        metafunc.parametrize("way", ways, indirect=True)
+
+
+@pytest.fixture
+def way(request):
+    """The options of each way to compile. The reference paths wait for `--full`."""
+    device, level = request.param.split("-O")
+    target = request.getfixturevalue("gpu").target if device == "gpu" else "host"
+    return {"target": target, "opt_level": int(level)}
+
+
 @pytest.fixture(autouse=True)
 def isolate_gpu_faults(request):
     """A fault lasts as long as its context, which a failed test's traceback keeps alive."""

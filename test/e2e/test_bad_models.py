@@ -327,7 +327,9 @@ BAD_WINDOWS = {
     "y = Conv<pads = [1, 1]>(x, w)": "attribute 'pads' is [1, 1]",
     "y = Conv<dilations = [1, 3]>(x, w)": "spans 7 along axis 3, but the input has only 5",
     "y = ConvTranspose(x, w)": "has 3 channels",
-    "y = BatchNormalization<training_mode = 1>(x, b, b, b, b)": "'training_mode' is 1",
+    "y = DeformConv(x, w, x)": "has the shape [1, 3, 5, 5], but must have [1, 18, 3, 3]",
+    "y = GridSample(x, w)": "of which the first is 1 and the last is 2",
+    "y = DFT(x)": "its last extent must be 1 for real numbers or 2 for complex ones",
 }
 
 

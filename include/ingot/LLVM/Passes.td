@@ -58,6 +58,11 @@ def LowerAssertsPass : Pass<"ingot-lower-asserts", "::mlir::ModuleOp"> {
                            "::mlir::scf::SCFDialect"];
 }
 
+def LowerDrawsPass : Pass<"ingot-lower-draws", "::mlir::ModuleOp"> {
+  let summary = "Ask the runtime for the number of each `ingot.draw`";
+  let dependentDialects = ["::mlir::LLVM::LLVMDialect"];
+}
+
 def OutlineTasksPass : Pass<"ingot-outline-tasks", "::mlir::ModuleOp"> {
   let summary = "Make each `scf.parallel` a task for the runtime's threads";
   let dependentDialects = ["::mlir::LLVM::LLVMDialect"];

@@ -42,7 +42,16 @@ static Value lowerIota(IotaOp op, StageBuilder &stages) {
                         });
 }
 
+static Value lowerDraw(DrawOp op, StageBuilder &stages) {
+  return stages.compute("draw", stages.getI64Type(), {}, {},
+                        [&](ImplicitLocOpBuilder &b, ValueRange) {
+                          return DrawOp::create(b, b.getI64Type(),
+                                                op.getRepeatable());
+                        });
+}
+
 void ingot::attachElementwiseLowerings(MLIRContext &context) {
+  attachLowering<lowerDraw>(context);
   attachLowering<lowerMap>(context);
   attachLowering<lowerBroadcast>(context);
   attachLowering<lowerIota>(context);

@@ -5,6 +5,8 @@
 #include "ingot/Import/Refusal.h"
 #include "onnx/defs/parser.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Endian.h"
+#include "llvm/Support/MathExtras.h"
 
 #include <bit>
 
@@ -71,6 +73,50 @@ static std::shared_ptr<StoredTensor> convertTensor(TensorProto &proto) {
   return tensor;
 }
 
+/// Fills in the zeros. An index is a position, or a row of coordinates.
+static std::shared_ptr<StoredTensor> convertSparse(SparseTensorProto &proto) {
+  constexpr uint64_t kMostBytes = uint64_t(1) << 32;
+  auto tensor = convertTensor(*proto.mutable_values());
+  auto indices = convertTensor(*proto.mutable_indices());
+  const DataType *type = DataType::find(tensor->dataType);
+  if (!type)
+    return tensor;
+  auto fail = [&](llvm::StringRef reason) {
+    refuse("the sparse tensor '{0}' {1}", tensor->name, reason);
+  };
+  if (tensor->external || indices->external)
+    fail("is in an external file, which is not supported");
+  uint64_t width = (type->bits + 7) / 8, size = width;
+  tensor->shape = toVector(proto.dims());
+  for (int64_t extent : tensor->shape)
+    size = llvm::SaturatingMultiply<uint64_t>(size, extent);
+  if (size > kMostBytes)
+    fail("has a negative extent, or would take more than 4 GiB when dense");
+
+  std::vector<int64_t> extents = tensor->shape;
+  if (indices->shape.size() != 2)
+    extents = {static_cast<int64_t>(size / width)};
+  std::string values = std::exchange(tensor->bytes, std::string(size, '\0'));
+  size_t count = values.size() / width;
+  if (values.size() % width != 0 ||
+      indices->bytes.size() != count * extents.size() * sizeof(int64_t) ||
+      (count > 0 && indices->dataType != TensorProto::INT64))
+    fail("must have an int64 index for each of its values");
+  const char *next = indices->bytes.data();
+  for (size_t i = 0; i < count; ++i) {
+    int64_t position = 0;
+    for (int64_t extent : extents) {
+      auto at = llvm::support::endian::readNext<int64_t>(
+          next, llvm::endianness::little);
+      if (at < 0 || at >= extent)
+        fail("has an index out of range");
+      position = position * extent + at;
+    }
+    tensor->bytes.replace(position * width, width, values, i * width, width);
+  }
+  return tensor;
+}
+
 AttributeValue convertAttribute(AttributeProto &proto) {
   switch (proto.type()) {
   case AttributeProto::INT:
@@ -87,6 +133,8 @@ AttributeValue convertAttribute(AttributeProto &proto) {
     return toVector(proto.strings());
   case AttributeProto::TENSOR:
     return convertTensor(*proto.mutable_t());
+  case AttributeProto::SPARSE_TENSOR:
+    return convertSparse(*proto.mutable_sparse_tensor());
   case AttributeProto::GRAPH:
     return std::make_shared<Graph>(convertGraph(*proto.mutable_g()));
   default:
@@ -142,10 +190,6 @@ static std::vector<NodeDef> convertNodes(Protos &protos) {
 }
 
 static Graph convertGraph(GraphProto &proto) {
-  if (!proto.sparse_initializer().empty())
-    refuse("initializer '{0}' is sparse, which is not supported; store it as a "
-           "dense tensor",
-           proto.sparse_initializer(0).values().name());
   Graph graph{.nodes = convertNodes(*proto.mutable_node())};
   for (const ValueInfoProto &value : proto.input())
     graph.inputs.push_back(convertDeclaration(value));
@@ -155,6 +199,8 @@ static Graph convertGraph(GraphProto &proto) {
     graph.intermediates.push_back(convertDeclaration(value));
   for (TensorProto &tensor : *proto.mutable_initializer())
     graph.initializers.push_back(convertTensor(tensor));
+  for (SparseTensorProto &tensor : *proto.mutable_sparse_initializer())
+    graph.initializers.push_back(convertSparse(tensor));
   return graph;
 }
 

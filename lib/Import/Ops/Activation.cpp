@@ -116,17 +116,6 @@ static Tensor buildPRelu(const Node &node, TensorBuilder &b) {
                [](Scalar a, Scalar s) { return select(a < 0.0, a * s, a); });
 }
 
-static Outputs buildDropout(const Node &node, TensorBuilder &b) {
-  bool isTraining = node.hasInput(2) && node.constantInt(2);
-  if (isTraining && (!node.hasInput(1) || node.constantFloat(1) != 0))
-    refuse("{0} is true, but training is not supported; export the model for "
-           "inference",
-           node.describeInput(2));
-  Tensor x = node.input(0);
-  ElementType mask = node.opset() < 10 ? x.element() : b.boolean();
-  return {x, b.splat(x.shape(), mask, 1)};
-}
-
 void addActivationOps(OpRegistry &ops) {
   // The schemas give every attribute that is read here a default.
   auto add = [&](StringRef op, Scalar (*body)(Scalar, const Node &)) {
@@ -172,7 +161,6 @@ void addActivationOps(OpRegistry &ops) {
     return b.map(node.input(0), [](Scalar x) { return atLeast(x, 0.0); });
   });
   ops.add("Clip", buildClip);
-  ops.add("Dropout", buildDropout);
   ops.add("Gelu", buildGelu);
   ops.add("PRelu", buildPRelu);
 }

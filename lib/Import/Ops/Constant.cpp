@@ -11,6 +11,8 @@ namespace ingot::importer {
 static Tensor buildConstant(const Node &node, TensorBuilder &b) {
   if (node.has("value"))
     return node.getTensor("value");
+  if (node.has("sparse_value"))
+    return node.getTensor("sparse_value");
   if (node.has("value_int"))
     return b.integers({}, node.getInt("value_int"));
   if (node.has("value_float"))
@@ -23,7 +25,7 @@ static Tensor buildConstant(const Node &node, TensorBuilder &b) {
     SmallVector<double> values(node.getFloats("value_floats"));
     return b.floats(std::ssize(values), values, b.float32());
   }
-  for (StringRef name : {"sparse_value", "value_string", "value_strings"})
+  for (StringRef name : {"value_string", "value_strings"})
     if (node.has(name))
       refuse("attribute '{0}' is not supported", name);
   refuse("the required attribute 'value' is missing");

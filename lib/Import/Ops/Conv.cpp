@@ -11,8 +11,7 @@ using namespace mlir;
 
 namespace ingot::importer {
 
-/// Here and below, `index` is the input that holds the weights.
-static Window readWindow(const Node &node, size_t index = 1) {
+Window readConvWindow(const Node &node, size_t index) {
   Tensor x = inputOfRank(node, 0, 3), weights = node.input(index);
   if (weights.rank() != x.rank())
     refuse("{0} has the shape {1} and {2} has {3}, but they must have the same "
@@ -28,7 +27,7 @@ static Window readWindow(const Node &node, size_t index = 1) {
   return {node, kernel};
 }
 
-static int64_t readGroups(const Node &node, size_t index = 1) {
+int64_t readConvGroups(const Node &node, size_t index) {
   int64_t groups = node.getInt("group"),
           rows = node.input(index).dim(0).getStatic();
   if (groups < 1 || groups > INT32_MAX || rows % groups)
@@ -38,9 +37,8 @@ static int64_t readGroups(const Node &node, size_t index = 1) {
   return groups;
 }
 
-/// The image, whose channels must be as many as `expected`.
-static Tensor readImage(const Node &node, TensorBuilder &b, Dim expected,
-                        size_t index = 1) {
+Tensor readConvImage(const Node &node, TensorBuilder &b, Dim expected,
+                        size_t index) {
   Shape shape(node.input(0).shape());
   if (Dim channels = std::exchange(shape[1], expected);
       !b.equate(channels, expected))
@@ -57,10 +55,10 @@ static Tensor addBias(const Node &node, TensorBuilder &b, Tensor y) {
 }
 
 static Tensor buildConv(const Node &node, TensorBuilder &b) {
-  Window window = readWindow(node);
-  int64_t groups = readGroups(node);
+  Window window = readConvWindow(node);
+  int64_t groups = readConvGroups(node);
   Tensor weights = node.input(1);
-  Tensor x = readImage(node, b, weights.dim(1) * groups);
+  Tensor x = readConvImage(node, b, weights.dim(1) * groups);
   window.slideOver(b, x.shape().drop_front(2), /*roundsUp=*/false);
   x = window.padExtra(b, x, x.element().attr(0));
   return addBias(node, b,
@@ -71,10 +69,10 @@ static Tensor buildConv(const Node &node, TensorBuilder &b) {
 
 Tensor integerConv(const Node &node, TensorBuilder &b, size_t weights,
                    Tensor imageZero, Tensor weightsZero) {
-  Window window = readWindow(node, weights);
-  int64_t groups = readGroups(node, weights);
+  Window window = readConvWindow(node, weights);
+  int64_t groups = readConvGroups(node, weights);
   Tensor filters = toSigned(b, node.input(weights));
-  Tensor x = toSigned(b, readImage(node, b, filters.dim(1) * groups, weights));
+  Tensor x = toSigned(b, readConvImage(node, b, filters.dim(1) * groups, weights));
   window.slideOver(b, x.shape().drop_front(2), /*roundsUp=*/false);
   ImplicitLocOpBuilder ops = opsOf(b);
   x.value =
@@ -140,10 +138,10 @@ static Tensor multiplyGroups(TensorBuilder &b, Tensor x, Tensor weights,
 }
 
 static Tensor buildConvTranspose(const Node &node, TensorBuilder &b) {
-  Window window = readWindow(node);
-  int64_t groups = readGroups(node);
+  Window window = readConvWindow(node);
+  int64_t groups = readConvGroups(node);
   Tensor weights = node.input(1);
-  Tensor x = readImage(node, b, weights.dim(0));
+  Tensor x = readConvImage(node, b, weights.dim(0));
   ArrayRef<Dim> extents = x.shape().drop_front(2);
   cropTransposed(node, b, extents, window);
 

@@ -46,9 +46,6 @@ static std::string parseTerm(StringRef term, int64_t ellipsisRank) {
   if (!llvm::all_of(letters, llvm::isAlpha) ||
       ellipsisRank > kMostUnderEllipsis)
     refuse("the term '{0}' of attribute 'equation' is not valid", term);
-  if (llvm::any_of(letters,
-                   [&](char c) { return llvm::count(letters, c) > 1; }))
-    refuse("the term '{0}' repeats a label, which is not supported", term);
   if (!term.contains("..."))
     return letters;
   return (before + ellipsisLabels(ellipsisRank) + after).str();
@@ -59,6 +56,32 @@ static Tensor arrange(TensorBuilder &b, const Labelled &x, StringRef order) {
   for (char label : order)
     permutation.push_back(x.labels.find(label));
   return b.transpose(x.tensor, permutation);
+}
+
+/// Takes the diagonal wherever a label repeats.
+static Labelled takeDiagonals(TensorBuilder &b, Labelled x) {
+  for (char label : std::string(x.labels)) {
+    Ints others, repeats;
+    for (auto [axis, each] : llvm::enumerate(x.labels))
+      (each == label ? repeats : others).push_back(axis);
+    if (repeats.size() == 1)
+      continue;
+    Tensor moved = b.transpose(x.tensor, joined<int64_t>({others, repeats}));
+    ArrayRef<Dim> cube = moved.shape().take_back(repeats.size());
+    if (!b.equateAll(cube, Shape(cube.size(), cube.front())))
+      refuse("the label '{0}' stands for the extents {1} of one input", label,
+             listed(cube));
+    Dim step = 0;
+    for (Dim stride : contiguousStrides(cube))
+      step = step + stride;
+    Tensor rows = b.reshape(
+        moved, joined({moved.shape().drop_back(cube.size()), product(cube)}));
+    Tensor positions = b.map(b.iota(cube.front(), 0),
+                             [&](Scalar i) { return i * i.likeDim(step); });
+    x = {b.gather(rows, positions, rows.rank() - 1),
+         filtered(x.labels, [&](char c) { return c != label; }) + label};
+  }
+  return x;
 }
 
 /// Sums over the axes whose labels are not `needed`.
@@ -126,6 +149,7 @@ static Tensor buildEinsum(const Node &node, TensorBuilder &b) {
              node.describeInput(index), listed(x.shape()));
     ellipsisRank = std::max(ellipsisRank, spare);
     all += operands.back().labels;
+    operands.back() = takeDiagonals(b, operands.back());
   }
   std::string output = parseTerm(right, ellipsisRank);
   if (!StringRef(equation).contains("->")) {
@@ -137,6 +161,8 @@ static Tensor buildEinsum(const Node &node, TensorBuilder &b) {
   }
   if (output.find_first_not_of(all) != std::string::npos)
     refuse("the result '{0}' has a label that no input has", right);
+  if (llvm::any_of(output, [&](char c) { return llvm::count(output, c) > 1; }))
+    refuse("the result '{0}' repeats a label", right);
 
   Labelled result = operands.front();
   for (size_t i = 1; i < operands.size(); ++i) {

@@ -172,12 +172,35 @@ static Tensor buildTrilu(const Node &node, TensorBuilder &b) {
                   });
 }
 
+static Tensor buildReverseSequence(const Node &node, TensorBuilder &b) {
+  Tensor x = inputOfRank(node, 0, 2), lengths = node.input(1);
+  int64_t batch = node.getInt("batch_axis"), time = node.getInt("time_axis");
+  if (std::min(batch, time) != 0 || std::max(batch, time) != 1)
+    refuse("attributes 'batch_axis' and 'time_axis' are {0} and {1}, but one "
+           "must be 0 and the other 1",
+           batch, time);
+  if (!b.equateAll(lengths.shape(), x.dim(batch)))
+    refuse("{0} has the shape {1}, but must have [{2}]", node.describeInput(1),
+           listed(lengths.shape()), x.dim(batch));
+  ArrayRef<Dim> steps = x.shape().take_front(2);
+  SmallVector<Tensor> coordinates{b.iota(steps, 0), b.iota(steps, 1)};
+  // A length out of range gives a step that fails the run.
+  coordinates[time] =
+      b.map(coordinates[time], b.restate(lengths, coordinates[batch].shape()),
+            [&](Scalar step, Scalar length) {
+              Scalar source = select(step < length, length - step - 1.0, step);
+              return select(length < 0.0, step.likeDim(steps[time]), source);
+            });
+  return gatherAt(b, x, coordinates);
+}
+
 void addIndexOps(OpRegistry &ops) {
   ops.add("Gather", buildGather);
   ops.add("GatherElements", buildGatherElements);
   ops.add("GatherND", buildGatherND);
   ops.add("OneHot", buildOneHot);
   ops.add("ScatterND", buildScatterND);
+  ops.add("ReverseSequence", buildReverseSequence);
   ops.add("Trilu", buildTrilu);
 }
 

@@ -8,34 +8,6 @@ using namespace mlir;
 
 namespace ingot::importer {
 
-/// y = x * s + t, where s and t depend on the parameters alone, so that they
-/// fold into constants and then into a convolution.
-static Tensor buildBatchNormalization(const Node &node, TensorBuilder &b) {
-  bool updatesStatistics = node.opset() < 14 && node.hasOutput(1);
-  if (node.getInt("training_mode", 0) || updatesStatistics)
-    refuse("{0}, but training is not supported; export the model for inference",
-           updatesStatistics ? "it has outputs for the running statistics"
-                             : "attribute 'training_mode' is 1");
-  Tensor input = inputOfRank(node, 0, 1);
-  Tensor x = input.rank() == 1 ? b.reshape(input, {input.dim(0), 1}) : input;
-  auto parameter = [&](size_t index) {
-    Tensor values =
-        node.getInt("spatial", 1)
-            ? channelInput(node, b, index, x)
-            : b.broadcast(node.input(index), x.shape().drop_front());
-    return b.cast(values, x.element().widened());
-  };
-  Tensor gain = parameter(1), bias = parameter(2), mean = parameter(3);
-  double epsilon = node.getFloat("epsilon");
-  Tensor scale = b.map(gain, parameter(4), [&](Scalar g, Scalar variance) {
-    return g / sqrt(variance + epsilon);
-  });
-  Tensor shift = b.map(bias, mean, scale,
-                       [](Scalar t, Scalar m, Scalar s) { return t - m * s; });
-  Tensor y = b.add(b.mul(b.widen(x), scale), shift);
-  return b.reshape(b.cast(y, x.element()), input.shape());
-}
-
 namespace {
 struct Moments {
   Tensor centred, mean, variance;
@@ -50,6 +22,55 @@ static Moments momentsOf(TensorBuilder &b, Tensor x, ArrayRef<int64_t> axes) {
   Tensor centred = b.map(wide, mean, [](Scalar a, Scalar m) { return a - m; });
   Tensor squares = b.map(centred, [](Scalar a) { return a * a; });
   return {centred, mean, b.mean(squares, axes)};
+}
+
+/// y = x * s + t. Outside training, s and t depend on the parameters alone, so
+/// that they fold into constants and then into a convolution.
+static Outputs buildBatchNormalization(const Node &node, TensorBuilder &b) {
+  Tensor input = inputOfRank(node, 0, 1);
+  Tensor x = input.rank() == 1 ? b.reshape(input, {input.dim(0), 1}) : input;
+  bool isSpatial = node.getInt("spatial", 1);
+  auto parameter = [&](size_t index) {
+    Tensor values =
+        isSpatial ? channelInput(node, b, index, x)
+                  : b.broadcast(node.input(index), x.shape().drop_front());
+    return b.cast(values, x.element().widened());
+  };
+  double epsilon = node.getFloat("epsilon");
+  auto scaleFor = [&](Tensor variance) {
+    return b.map(parameter(1), variance,
+                 [&](Scalar g, Scalar v) { return g / sqrt(v + epsilon); });
+  };
+  auto finish = [&](Tensor values, Tensor scale, Tensor shift) {
+    Tensor y = b.add(b.mul(values, scale), shift);
+    return b.reshape(b.cast(y, x.element()), input.shape());
+  };
+  // Before opset 14, a node trains if it asks for the statistics.
+  if (!node.getInt("training_mode", node.hasOutput(1))) {
+    Tensor scale = scaleFor(parameter(4));
+    Tensor shift =
+        b.map(parameter(2), parameter(3), scale,
+              [](Scalar t, Scalar m, Scalar s) { return t - m * s; });
+    return finish(b.widen(x), scale, shift);
+  }
+
+  Ints axes = axisRange(2, isSpatial ? x.rank() : 2);
+  axes.push_back(0);
+  Moments batch = momentsOf(b, x, axes);
+  auto like = [&](size_t index, Tensor values) {
+    Tensor given = node.input(index);
+    return b.reshape(b.cast(values, given.element()), given.shape());
+  };
+  double momentum = node.getFloat("momentum");
+  auto running = [&](size_t index, Tensor current) {
+    return like(index,
+                b.map(parameter(index), current, [&](Scalar past, Scalar now) {
+                  return past * momentum + now * (1 - momentum);
+                }));
+  };
+  return {finish(batch.centred, scaleFor(batch.variance), parameter(2)),
+          running(3, batch.mean), running(4, batch.variance),
+          like(3, batch.mean), like(4, batch.variance)};
 }
 
 Standardized standardize(const Node &node, TensorBuilder &b, Tensor x,

@@ -22,6 +22,17 @@ Ints spatialAttribute(const Node &node, StringRef name, size_t count,
   return Ints(values);
 }
 
+Dim quotient(TensorBuilder &b, Dim a, Dim divisor, StringRef name) {
+  if (divisor.isStatic())
+    return a.floorDiv(divisor.getStatic());
+  if (std::optional<Dim> exact = a.exactDiv(divisor))
+    return *exact;
+  Tensor value = b.map(b.dims({1}, a, b.int64()),
+                       [&](Scalar x) { return x / x.likeDim(divisor); });
+  int64_t typical = a.typical() / std::max<int64_t>(divisor.typical(), 1);
+  return b.bindExtents(value, name, std::max<int64_t>(typical, 1)).front();
+}
+
 Window::Window(const Node &node, ArrayRef<int64_t> kernel)
     : kernel(kernel),
       strides(spatialAttribute(node, "strides", kernel.size(), 1)),

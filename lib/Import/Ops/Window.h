@@ -38,6 +38,15 @@ private:
   void padToSame(TensorBuilder &b, size_t axis, Dim extent);
 };
 
+/// These read a convolution, whose input `index` holds its weights.
+Window readConvWindow(const Node &node, size_t index = 1);
+int64_t readConvGroups(const Node &node, size_t index = 1);
+/// The image, whose channels must be as many as `expected`.
+Tensor readConvImage(const Node &node, TensorBuilder &b, Dim expected, size_t index = 1);
+
+/// `a / divisor`, rounded down. A dynamic divisor makes it a late symbol.
+Dim quotient(TensorBuilder &b, Dim a, Dim divisor, llvm::StringRef name);
+
 /// A list attribute of `count` entries that are at least `least`, which is also
 /// what they all are if it is absent.
 Ints spatialAttribute(const Node &node, llvm::StringRef name, size_t count,

@@ -100,7 +100,7 @@ void ingot_rt_enqueue_kernels(IngotInstance *instance) {
     return;
   // The first run is never captured, so it shows what the entry needs.
   Recording *recording =
-      instance->plan || device->isWatched || device->needsHost
+      instance->plan || device->isWatched || device->needsHost || instance->hasDrawn
           ? NULL
           : recall(instance);
   if (recording && !recording->graph)

@@ -49,7 +49,7 @@ bool ConstantValues::visit(Operation *op) {
     return tensor && tensor.hasStaticShape();
   };
   if (!isa_and_present<IngotDialect>(op->getDialect()) || isa<KernelOp>(op) ||
-      op->getNumResults() == 0 ||
+      op->getNumResults() == 0 || !isMemoryEffectFree(op) ||
       !llvm::all_of(op->getResultTypes(), isStaticTensor))
     return false;
 
