@@ -36,6 +36,7 @@ ingot_sources(
   Ops/Activation.cpp
   Ops/Attention.cpp
   Ops/BlockQuantized.cpp
+  Ops/Col2Im.cpp
   Ops/Constant.cpp
   Ops/ControlFlow.cpp
   Ops/Conv.cpp
@@ -62,6 +63,7 @@ ingot_sources(
   Ops/QuantizedProducts.cpp
   Ops/Random.cpp
   Ops/Reduction.cpp
+  Ops/Region.cpp
   Ops/Resize.cpp
   Ops/RunTimeSampling.cpp
   Ops/Sampling.cpp

@@ -38,7 +38,7 @@ int64_t readConvGroups(const Node &node, size_t index) {
 }
 
 Tensor readConvImage(const Node &node, TensorBuilder &b, Dim expected,
-                        size_t index) {
+                     size_t index) {
   Shape shape(node.input(0).shape());
   if (Dim channels = std::exchange(shape[1], expected);
       !b.equate(channels, expected))
@@ -72,7 +72,8 @@ Tensor integerConv(const Node &node, TensorBuilder &b, size_t weights,
   Window window = readConvWindow(node, weights);
   int64_t groups = readConvGroups(node, weights);
   Tensor filters = toSigned(b, node.input(weights));
-  Tensor x = toSigned(b, readConvImage(node, b, filters.dim(1) * groups, weights));
+  Tensor x =
+      toSigned(b, readConvImage(node, b, filters.dim(1) * groups, weights));
   window.slideOver(b, x.shape().drop_front(2), /*roundsUp=*/false);
   ImplicitLocOpBuilder ops = opsOf(b);
   x.value =

@@ -9,6 +9,7 @@ namespace ingot::importer {
 
 void addActivationOps(OpRegistry &ops);
 void addAttentionOps(OpRegistry &ops);
+void addCol2ImOps(OpRegistry &ops);
 void addConstantOps(OpRegistry &ops);
 void addControlFlowOps(OpRegistry &ops);
 void addConvOps(OpRegistry &ops);

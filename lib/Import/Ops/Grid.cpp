@@ -125,15 +125,14 @@ static Tensor sampleWindows(const Node &node, TensorBuilder &b, Tensor x,
         b.iota(samples, 1 + axis), b.iota(samples, 1 + rank),
         [&](Scalar offset, Scalar position, Scalar tap) {
           auto of = [&](const Ints &list) { return tap.likeDim(list[axis]); };
-          Scalar at =
-              position * of(d.window.strides) - of(d.window.low) +
-              tap / of(tapStrides) % of(d.window.kernel) * of(d.window.dilations);
+          Scalar at = position * of(d.window.strides) - of(d.window.low) +
+                      tap / of(tapStrides) % of(d.window.kernel) *
+                          of(d.window.dilations);
           return offset + at.to(offset.type());
         }));
 
-  Shape split =
-      joined({{d.batch * d.sets, x.dim(1).floorDiv(d.sets)},
-              x.shape().drop_front(2)});
+  Shape split = joined(
+      {{d.batch * d.sets, x.dim(1).floorDiv(d.sets)}, x.shape().drop_front(2)});
   Tensor images = b.transpose(b.reshape(x, split), channelsLast(x.rank()));
   Tensor which =
       b.map(b.iota(samples, 0), b.iota(samples, rank + 2),

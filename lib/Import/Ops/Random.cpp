@@ -7,6 +7,7 @@
 // among threads without changing a number.
 
 #include "Families.h"
+#include "ingot/Import/Routine.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
@@ -68,8 +69,8 @@ static Scalar toFraction(const Words &bits, ElementType type) {
 }
 
 /// Numbers from 0 up to, but without, 1. They have at least 32 bits.
-static Tensor drawUniform(TensorBuilder &b, ArrayRef<Dim> shape, ElementType type,
-                   Seed seed) {
+static Tensor drawUniform(TensorBuilder &b, ArrayRef<Dim> shape,
+                          ElementType type, Seed seed) {
   OpBuilder &builder = b.opBuilder();
   Type integer = b.int64().type;
   Tensor draw{DrawOp::create(builder, b.location(), tensorType({}, integer),
@@ -151,13 +152,63 @@ static Tensor buildBernoulli(const Node &node, TensorBuilder &b) {
       [&](Scalar u, Scalar p) { return (u < p.to(u.type())).to(type); });
 }
 
+/// For each of `fractions`, the first class at which the running sum of its
+/// row's `weights` exceeds that share of their total.
+static Tensor pickClasses(TensorBuilder &b, Tensor weights, Tensor fractions,
+                          ElementType type) {
+  Dim rows = weights.dim(0), classes = weights.dim(1);
+  Routine r(b, "multinomial");
+  Buffer weight = r.input(weights), fraction = r.input(fractions);
+  Buffer picked = r.output(fractions.shape(), type);
+  Buffer sums = r.temporary(weights.shape(), fractions.element());
+  r.parallel(rows, [&](Scalar row) {
+    Variable sum = r.variable(r.constant(sums.element(), 0));
+    r.loop(Dim(0), classes, [&](Scalar i) {
+      sum.set(*sum + weight.at({row, i}).to(sums.element()));
+      sums.set({row, i}, *sum);
+    });
+    r.check(*sum > 0.0, "a row has NaN, or no class that can be drawn");
+  });
+  r.parallel(rows, fractions.dim(1), [&](Scalar row, Scalar sample) {
+    Scalar last = r.index(classes - 1);
+    Scalar goal = fraction.at({row, sample}) * sums.at({row, last});
+    Variable low = r.variable(r.index(0)), high = r.variable(last);
+    r.loopWhile([&] { return *low < *high; },
+                [&] {
+                  Scalar middle = shiftRight(*low + *high, 1);
+                  r.when(
+                      sums.at({row, middle}) > goal, [&] { high.set(middle); },
+                      [&] { low.set(middle + 1.0); });
+                });
+    picked.set({row, sample}, *low);
+  });
+  return r.finish().front();
+}
+
+static Tensor buildMultinomial(const Node &node, TensorBuilder &b) {
+  Tensor logits = b.widen(node.input(0));
+  if (logits.rank() != 2 || !b.require(logits.dim(1) - 1))
+    refuse("{0} has the shape {1}, but must be a matrix with a column",
+           node.describeInput(0), listed(logits.shape()));
+  ElementType type = resultType(node, b);
+  if (type.isFloat() || type.isUnsigned || type.bits() < 32)
+    refuse("attribute 'dtype' is {0}, but must be int32 or int64", type.name());
+  Tensor weights = b.map(
+      logits, b.reduce(logits, Combiner::Max, 1), [](Scalar x, Scalar most) {
+        return select((x == most) & (x > 0.0), x.like(1.0), exp(x - most));
+      });
+  Tensor fractions = drawUniform(b, {logits.dim(0), node.getInt("sample_size")},
+                                 {b.opBuilder().getF64Type()}, readSeed(node));
+  return pickClasses(b, weights, fractions, type);
+}
+
 static Outputs buildDropout(const Node &node, TensorBuilder &b) {
   Tensor x = node.input(0);
   Tensor isTraining =
       node.hasInput(2) ? scalarInput(node, b, 2) : b.splat({}, b.boolean(), 0);
   if (isTraining.scalarConstant() == b.boolean().attr(0))
-    return {x, b.splat(x.shape(),
-                       node.opset() < 10 ? x.element() : b.boolean(), 1)};
+    return {x, b.splat(x.shape(), node.opset() < 10 ? x.element() : b.boolean(),
+                       1)};
 
   ElementType wide = x.element().widened();
   Tensor given =
@@ -182,6 +233,7 @@ static Outputs buildDropout(const Node &node, TensorBuilder &b) {
 void addRandomOps(OpRegistry &ops) {
   ops.add("Bernoulli", buildBernoulli);
   ops.add("Dropout", buildDropout);
+  ops.add("Multinomial", buildMultinomial);
   ops.add("RandomNormal", buildNormal);
   ops.add("RandomNormalLike", buildNormal);
   ops.add("RandomUniform", buildUniform);

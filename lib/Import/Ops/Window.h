@@ -42,7 +42,8 @@ private:
 Window readConvWindow(const Node &node, size_t index = 1);
 int64_t readConvGroups(const Node &node, size_t index = 1);
 /// The image, whose channels must be as many as `expected`.
-Tensor readConvImage(const Node &node, TensorBuilder &b, Dim expected, size_t index = 1);
+Tensor readConvImage(const Node &node, TensorBuilder &b, Dim expected,
+                     size_t index = 1);
 
 /// `a / divisor`, rounded down. A dynamic divisor makes it a late symbol.
 Dim quotient(TensorBuilder &b, Dim a, Dim divisor, llvm::StringRef name);

@@ -99,10 +99,10 @@ void ingot_rt_enqueue_kernels(IngotInstance *instance) {
   if (ingot_rt_has_failed(instance))
     return;
   // The first run is never captured, so it shows what the entry needs.
-  Recording *recording =
-      instance->plan || device->isWatched || device->needsHost || instance->hasDrawn
-          ? NULL
-          : recall(instance);
+  Recording *recording = instance->plan || device->isWatched ||
+                                 device->needsHost || instance->hasDrawn
+                             ? NULL
+                             : recall(instance);
   if (recording && !recording->graph)
     recording->graph = capture(instance);
   if (recording && recording->graph)
