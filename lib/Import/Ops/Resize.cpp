@@ -19,6 +19,15 @@ using ResizedAxes = SmallVector<ResizedAxis>;
 static SamplingMode readMode(const Node &node) {
   // The first versions have no attributes for these.
   bool isEarly = node.opset() < 11;
+  // Where a scale gives a fractional length, ONNX's tests align the corners to
+  // the fraction, and its text, PyTorch and ONNX Runtime to the real length.
+  if (!isEarly &&
+      node.getString("coordinate_transformation_mode") == "align_corners" &&
+      node.hasInput(2) && !node.isConstant(2) && node.input(2).size() != 0)
+    refuse("with align_corners, {0} must be known at compile time, since "
+           "implementations disagree on a fractional length; give 'sizes' "
+           "instead",
+           node.describeInput(2));
   return {
       .interpolation = node.getChoice("mode", {"nearest", "linear", "cubic"}),
       .coordinates =
