@@ -56,6 +56,7 @@ ingot_sources(
   Ops/Microsoft/Microsoft.cpp
   Ops/Microsoft/Normalization.cpp
   Ops/Microsoft/RotaryEmbedding.cpp
+  Ops/NGrams.cpp
   Ops/Normalization.cpp
   Ops/Pool.cpp
   Ops/QLinear.cpp

@@ -17,7 +17,7 @@ OpRegistry &OpRegistry::global() {
           addConstantOps,      addControlFlowOps, addConvOps,
           addCountingOps,      addDeterminantOps, addEinsumOps,
           addElementwiseOps,   addFourierOps,     addGridOps,
-          addIndexOps,         addMatmulOps,      addMicrosoftOps,
+          addIndexOps,         addMatmulOps, addNGramOps,      addMicrosoftOps,
           addNormalizationOps, addPoolOps,        addQuantizedOps,
           addRandomOps,        addReductionOps,   addRegionOps,
           addResizeOps,        addScatterOps,     addSelectionOps,

@@ -22,6 +22,7 @@ void addGridOps(OpRegistry &ops);
 void addIndexOps(OpRegistry &ops);
 void addMatmulOps(OpRegistry &ops);
 void addMicrosoftOps(OpRegistry &ops);
+void addNGramOps(OpRegistry &ops);
 void addNormalizationOps(OpRegistry &ops);
 void addPoolOps(OpRegistry &ops);
 void addRandomOps(OpRegistry &ops);
