@@ -20,8 +20,6 @@ from .tensors import Array, is_element_type
 
 _ARCHITECTURES = (90, 89, 86, 80, 75)
 _CAPABILITY_MAJOR, _CAPABILITY_MINOR = 75, 76
-# The operands, by their names in ONNX's schemas, on which axes or a rank may depend.
-_DECIDING = ("axes", "axis", "cond")
 
 
 class PreparedModel(BackendRep):
@@ -109,13 +107,17 @@ def _deciding(model: ModelProto, graph: GraphProto | onnx.FunctionProto) -> set[
         if function := functions.get((node.domain, node.op_type, node.overload)):
             inner = _deciding(model, function)
             names |= {x for x, to in zip(node.input, function.input, strict=False) if to in inner}
+        elif node.op_type == "If":
+            names.update(node.input)
         elif onnx.defs.has(node.op_type):
-            formals = onnx.defs.get_schema(node.op_type).inputs
-            names |= {x for x, to in zip(node.input, formals, strict=False) if to.name in _DECIDING}
+            formals = (each.name for each in onnx.defs.get_schema(node.op_type).inputs)
+            names |= {
+                x for x, to in zip(node.input, formals, strict=False) if to in ("axes", "axis")
+            }
         for subgraph in _subgraphs(node):
             names |= _deciding(model, subgraph)
     for node in reversed(graph.node):
-        if names.intersection(node.output):
+        if names.intersection(node.output) and node.op_type not in ("Shape", "Size"):
             names |= _reads(node)
     return names
 

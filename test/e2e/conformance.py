@@ -90,11 +90,15 @@ class Case:
         )
         return ELIGIBLE if is_eligible else GROUPS[self.kind]
 
+    def expected_in(self, folder):
+        """None if an output is no tensor, which a run must refuse."""
+        return read_tensors(folder, "output") if self.is_numeric else None
+
     def data_sets(self):
         """Pairs of inputs and expected outputs."""
         if self.kind != "real":
             folders = sorted(self.path.parent.glob("test_data_set_*"))
-            return [(read_tensors(f, "input"), read_tensors(f, "output")) for f in folders]
+            return [(read_tensors(f, "input"), self.expected_in(f)) for f in folders]
         weights = {tensor.name for tensor in self.model.graph.initializer}
         inputs = [Runner.generate_dummy_data(x) for x in self.model.graph.input
                   if x.name not in weights]  # fmt: skip
@@ -169,7 +173,7 @@ def update_expected_failures(outcomes):
         if reason and id in all_cases():
             by_reason.setdefault(reason, []).append(id)
     lines = [
-        "# ONNX's tests that Ingot refuses, under the reason that it gives. To bring this up to date:",
+        "# ONNX's tests that Ingot refuses, under the reason that it gives. To update the list:",
         "#   .venv/bin/python -m pytest test/e2e/test_conformance.py --full --update",
     ]
     for reason, ids in sorted(by_reason.items()):

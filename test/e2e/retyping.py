@@ -83,6 +83,12 @@ def sample_at(case, schema):
     (node,) = case.model.graph.node
     own = onnx.defs.get_schema(node.op_type, case.model.opset_import[0].version)
     data = dict(zip((x.name for x in case.model.graph.input), case.data_sets()[0][0], strict=True))
+    if node.op_type == "CastLike":
+        # ONNX leaves open what an integer makes of a value beyond its range.
+        data = {name: np.fmin(abs(x), x.dtype.type(100)) for name, x in data.items()}
+    if node.op_type == "Erf":
+        # And whether the erf of 4 or more is rounded up to 1 before it becomes an integer.
+        data = {name: x.clip(-1, 1) for name, x in data.items()}
     attributes = {attribute.name: attribute for attribute in node.attribute}
     inputs = []
     for index, name in enumerate(node.input):
@@ -108,7 +114,7 @@ def sample_at(case, schema):
 
 
 def converted(x, dtype):
-    """Like values in `dtype`. Fractions become small integers, and signs go where there are none."""
+    """Like values in `dtype`. Fractions become small integers, and unsigned types lose signs."""
     if not is_integer(dtype):
         return x.astype(dtype)
     values = x.astype(np.float64)
@@ -132,6 +138,11 @@ def retypings(sample):
             i for i, x in enumerate(sample.inputs) if x is not None and variables[i] == variable
         ]
         for name in sorted(DTYPES.keys() & set(constraint.allowed_type_strs)) if chosen else []:
+            if (
+                sample.schema.name == "BitCast"
+                and DTYPES[name].itemsize != sample.inputs[0].itemsize
+            ):
+                continue
             new, same = list(sample.inputs), list(sample.inputs)
             for i in chosen:
                 new[i] = converted(sample.inputs[i], DTYPES[name])
@@ -150,9 +161,10 @@ def by_reference(sample):
 
 
 def expected_outputs(sample, same):
-    """From the first that has the types: ONNX Runtime, or else ONNX's reference. None if neither."""
+    """From ONNX Runtime, or else from ONNX's reference. None if neither has the types."""
     ways = [(by_onnxruntime, sample), (by_onnxruntime, same), (by_reference, same)]
-    if all(x is None or is_integer(x.dtype) for x in same.inputs + sample.inputs):
+    arrays = [x for x in same.inputs + sample.inputs if x is not None]
+    if all(is_integer(x.dtype) for x in arrays):
         ways.insert(1, (by_reference, sample))
     for evaluate, subject in ways:
         try:

@@ -1,7 +1,5 @@
 """Runs ONNX's own tests through `ingot.backend`. Each passes, or is refused as the list says."""
 
-import pytest
-
 from conformance import ELIGIBLE, all_cases, read_expected_failures, run_case
 
 EXPECTED = read_expected_failures()

@@ -46,7 +46,8 @@ def choose_sample(schema):
     def merit(sample):
         arrays = [x for x in sample.inputs if x is not None]
         first = arrays[0] if arrays else np.zeros(0)
-        return first.dtype == np.float32, min(first.size, 60), len(arrays), -first.size
+        is_float32 = first.size > 0 and first.dtype == np.float32
+        return is_float32, min(first.size, 60), len(arrays), -first.size
 
     samples = filter(None, (sample_at(case, schema) for case in single_node_cases()[schema.name]))
     ranked = sorted(samples, key=merit, reverse=True)

@@ -29,9 +29,10 @@ Ingot has {count} of the {total} operators of ONNX's default domain, and {others
 .venv/bin/python -m pytest test/e2e/test_operator_table.py --update
 ```
 
-*Opsets* are those in which the operator came or changed. *Types* are those of the first input, or else of the
-output, in the latest version; an earlier version takes what its schema allows of them. `floats` is f16, bf16, f32 and
-f64, `signed` and `unsigned` are the integers of 8 to 64 bits, and `all` is those and bool.
+*Opsets* are those in which the operator came or changed. *Types* are those of the first input, or
+else of the output, in the latest version; an earlier version takes what its schema allows of them.
+`floats` is f16, bf16, f32 and f64, `signed` and `unsigned` are the integers of 8 to 64 bits, and
+`all` is those and bool.
 
 | operator | opsets | types | limits |
 | --- | --- | --- | --- |
