@@ -13,16 +13,16 @@ OpRegistry &OpRegistry::global() {
   static OpRegistry *const registry = [] {
     auto *builtIn = new OpRegistry;
     for (auto addFamily :
-         {addActivationOps,    addAttentionOps,   addCol2ImOps,
-          addConstantOps,      addControlFlowOps, addConvOps,
-          addCountingOps,      addDeterminantOps, addEinsumOps,
-          addElementwiseOps,   addFourierOps,     addGridOps,
-          addIndexOps,         addMatmulOps, addNGramOps,      addMicrosoftOps,
-          addNormalizationOps, addPoolOps,        addQuantizedOps,
-          addRandomOps,        addReductionOps,   addRegionOps,
-          addResizeOps,        addScatterOps,     addSelectionOps,
-          addShapeOps,         addSliceOps,       addSuppressionOps,
-          addTopKOps,          addUnpoolOps})
+         {addActivationOps,  addAttentionOps,     addCol2ImOps,
+          addConstantOps,    addControlFlowOps,   addConvOps,
+          addCountingOps,    addDeterminantOps,   addEinsumOps,
+          addElementwiseOps, addFourierOps,       addGridOps,
+          addIndexOps,       addMatmulOps,        addNGramOps,
+          addMicrosoftOps,   addNormalizationOps, addPoolOps,
+          addQuantizedOps,   addRandomOps,        addReductionOps,
+          addRegionOps,      addResizeOps,        addScatterOps,
+          addSelectionOps,   addShapeOps,         addSliceOps,
+          addSuppressionOps, addTopKOps,          addUnpoolOps})
       addFamily(*builtIn);
     return builtIn;
   }();

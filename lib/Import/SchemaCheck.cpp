@@ -58,7 +58,8 @@ static void checkInputs(const NodeState &state) {
     const InputSchema &schema = schemas[std::min(index, schemas.size() - 1)];
     std::string type = tensor->element().name();
     // ONNX's bodies use some ops in types that only later versions admit.
-    if (!state.scope.isStandardBody && !schema.types.empty() && !is_contained(schema.types, type))
+    if (!state.scope.isStandardBody && !schema.types.empty() &&
+        !is_contained(schema.types, type))
       refuse("{0} is {1}, but at opset {2} it must be one of: {3}",
              node.describeInput(index), type, node.opset(),
              join(schema.types, ", "));
