@@ -8,7 +8,7 @@
 #include "OutStage.h"
 #include "ingot/Conversion/LinalgLowering.h"
 #include "ingot/Conversion/Passes.h"
-#include "ingot/Dialect/Ingot/IR/Ops.h"
+#include "ingot/Dialect/Ingot/IR/ControlOps.h"
 #include "ingot/Dialect/Ingot/IR/Winograd.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -132,25 +132,37 @@ static LogicalResult outline(KernelOp kernel, unsigned number,
   return success();
 }
 
+static void addConstraints(Operation *holder, StringRef name,
+                           const Constraints &more) {
+  if (more.empty())
+    return;
+  Constraints all;
+  if (auto known = holder->getAttrOfType<ArrayAttr>(name))
+    all.insert_range(known);
+  all.insert_range(more);
+  holder->setAttr(name,
+                  ArrayAttr::get(holder->getContext(), all.getArrayRef()));
+}
+
 namespace {
 struct KernelsToLinalg : ingot::impl::KernelsToLinalgPassBase<KernelsToLinalg> {
   void runOnOperation() override {
     SmallVector<KernelOp> kernels;
     getOperation().walk([&](KernelOp kernel) { kernels.push_back(kernel); });
     SymbolTable symbols(getOperation());
-    Constraints constraints;
-    if (auto known = getOperation()->getAttrOfType<ArrayAttr>(kConstraintsAttr))
-      constraints.insert_range(known);
     for (auto [number, kernel] : llvm::enumerate(kernels)) {
+      auto graph = kernel->getParentOfType<func::FuncOp>();
+      Constraints constraints;
       if (kernel.getResults().empty())
         kernel.erase();
       else if (failed(outline(kernel, number, symbols, constraints)))
         return signalPassFailure();
+      // Those of a branch or a loop hold only where it runs.
+      if (graph && graph.isPrivate())
+        addConstraints(graph, kChecksAttr, constraints);
+      else
+        addConstraints(getOperation(), kConstraintsAttr, constraints);
     }
-    if (!constraints.empty())
-      getOperation()->setAttr(
-          kConstraintsAttr,
-          ArrayAttr::get(&getContext(), constraints.getArrayRef()));
   }
 };
 } // namespace

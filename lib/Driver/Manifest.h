@@ -40,9 +40,9 @@ struct KernelCall {
 };
 
 /// A point at which the host needs the values of a tensor, and so waits for a
-/// GPU.
+/// GPU, or at which it steers the run.
 struct HostStep {
-  /// "bind" or "read".
+  /// "bind", "read", "branch" or "loop".
   std::string kind;
   std::vector<std::string> nodes;
   /// Those that it binds.

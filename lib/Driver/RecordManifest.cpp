@@ -17,6 +17,7 @@
 #include "ingot/Support/LateSymbols.h"
 #include "ingot/Support/Location.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 
 #include <cmath>
 
@@ -126,7 +127,11 @@ static KernelCall describeKernel(func::FuncOp kernel) {
 }
 
 static void addHostSteps(Manifest &manifest, ModuleOp module) {
-  module.walk([&](Operation *op) {
+  module.walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (isa<scf::IfOp, scf::WhileOp>(op) &&
+        op->getParentOfType<func::FuncOp>().getName() == kEntryName)
+      manifest.hostSteps.push_back(
+          {isa<scf::IfOp>(op) ? "branch" : "loop", nodeNames(op->getLoc())});
     if (isa<ReadOp>(op))
       manifest.hostSteps.push_back({"read", nodeNames(op->getLoc())});
     if (auto bind = dyn_cast<BindOp>(op); bind && bind.getValues()) {

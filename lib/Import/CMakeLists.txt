@@ -11,6 +11,7 @@ target_link_options(Ingot PRIVATE
   LINKER:--exclude-libs=$<TARGET_FILE_NAME:IngotOnnxBridge>)
 
 ingot_sources(
+  Body.cpp
   Census.cpp
   Constraints.cpp
   DimAnalysis.cpp
@@ -19,6 +20,7 @@ ingot_sources(
   Import.cpp
   Inputs.cpp
   LateExtents.cpp
+  LocalConstraints.cpp
   Model.cpp
   ModelFile.cpp
   Node.cpp
@@ -36,6 +38,8 @@ ingot_sources(
   Ops/Activation.cpp
   Ops/Attention.cpp
   Ops/BlockQuantized.cpp
+  Ops/Branches.cpp
+  Ops/Carried.cpp
   Ops/Col2Im.cpp
   Ops/Constant.cpp
   Ops/ControlFlow.cpp
@@ -49,6 +53,7 @@ ingot_sources(
   Ops/Grid.cpp
   Ops/Index.cpp
   Ops/Interpolation.cpp
+  Ops/Loops.cpp
   Ops/Matmul.cpp
   Ops/Microsoft/Attention.cpp
   Ops/Microsoft/Fused.cpp
@@ -58,6 +63,7 @@ ingot_sources(
   Ops/Microsoft/RotaryEmbedding.cpp
   Ops/NGrams.cpp
   Ops/Normalization.cpp
+  Ops/Packing.cpp
   Ops/Pool.cpp
   Ops/QLinear.cpp
   Ops/Quantize.cpp
@@ -70,6 +76,7 @@ ingot_sources(
   Ops/Sampling.cpp
   Ops/Scatter.cpp
   Ops/Selection.cpp
+  Ops/Sequence.cpp
   Ops/Shape.cpp
   Ops/Slice.cpp
   Ops/Sorting.cpp

@@ -235,7 +235,7 @@ bool Constraints::equate(Dim a, Dim b, StringRef node) {
     return true;
   if ((a.isStatic() && b.isStatic()) || shows(a - b - 1) || shows(b - a - 1))
     return false;
-  if (!isLate({a, b}) &&
+  if (!isLocal && !isLate({a, b}) &&
       (decideExtremes(a, b, node) ? hasLearnt : solveForSymbol(a - b, node)))
     throw ImportAgain();
   add({Fact::Equal, a, b, node.str()});

@@ -6,6 +6,9 @@
 //
 // One that mentions a late symbol is checked only where that is bound. So it
 // never replaces a symbol, and says nothing of extents without that symbol.
+//
+// The same goes for one that arises in a branch or a loop, which is checked and
+// relied on only there.
 
 #ifndef INGOT_LIB_IMPORT_CONSTRAINTS_H
 #define INGOT_LIB_IMPORT_CONSTRAINTS_H
@@ -21,7 +24,14 @@ namespace ingot::importer {
 struct ImportAgain {};
 
 class Constraints {
+  struct Fact;
+
 public:
+  /// What the nodes in one branch or loop demand.
+  struct Local {
+    std::vector<Fact> facts;
+  };
+
   /// Makes `symbol` known. Messages name the first axis that has it.
   void declare(Dim symbol, llvm::StringRef input, int64_t axis);
   /// A new late symbol, whose name is like `name`.
@@ -47,6 +57,16 @@ public:
   /// For a late `margin` that would tell the user less than `demand` does.
   void requireLate(Dim margin, std::string demand, llvm::StringRef node);
 
+  /// Calls `build`, during which `local` holds too, and takes all demands.
+  void within(Local &local, llvm::function_ref<void()> build);
+  /// Adds to that what needs no check.
+  void assume(Dim margin);
+  mlir::ArrayAttr checksOf(const Local &local, mlir::Builder &b) const;
+
+  /// Whether `dims` mention only the symbols that there were at `moment`.
+  bool predate(llvm::ArrayRef<Dim> dims, size_t moment) const;
+  size_t now() const { return symbols.size(); }
+
   /// Imports again if a symbol's typical value is out of its bounds, or can
   /// move so that fewer of the other facts fail.
   void settleTypicalValues();
@@ -68,9 +88,11 @@ private:
     std::string node;
     /// If not empty, it describes the fact.
     std::string demand = {};
+    bool isAssumed = false;
 
     /// What must not be negative.
     llvm::SmallVector<Dim, 2> margins() const;
+    bool operator==(const Fact &) const = default;
   };
 
   size_t positionOf(Dim symbol) const;
@@ -91,6 +113,8 @@ private:
   std::map<Dim, std::string, Dim::Less> origins;
   /// Whether `facts` has changed since this import began.
   bool hasLearnt = false;
+  /// Whether this is inside `within`.
+  bool isLocal = false;
 };
 
 } // namespace ingot::importer

@@ -1,5 +1,6 @@
 // The part of TensorBuilder that reasons about extents, and makes no ops.
 
+#include "Problem.h"
 #include "SymbolicValues.h"
 #include "ingot/Import/Refusal.h"
 #include "ingot/Import/TensorBuilder.h"
@@ -33,20 +34,22 @@ Dim checkedSize(ArrayRef<Dim> shape) {
 
 void refuseDynamic(ArrayRef<Dim> dims, StringRef what) {
   if (Shape late = lateSymbolsOf(dims); !late.empty())
-    refuse("{0} must be known at compile time, but depends on '{1}', which "
-           "the values of tensors decide; give the inputs that it follows from "
-           "with --bind",
-           what, late.front().str());
+    refuseUnknown(llvm::formatv(
+        "{0} must be known at compile time, but depends on '{1}', which "
+        "the values of tensors decide; give the inputs that it follows from "
+        "with --bind",
+        what, late.front().str()));
   SmallVector<std::string> names;
   for (Dim dim : dims)
     for (Dim symbol : dim.symbols())
       if (std::string name = symbol.symbolName()->str();
           !llvm::is_contained(names, name))
         names.push_back(name);
-  refuse("{0} must be known at compile time, but depends on the dimension{1} "
-         "'{2}'; give a value with --dim {3}=N",
-         what, names.size() == 1 ? "" : "s", llvm::join(names, "', '"),
-         llvm::join(names, "=N --dim "));
+  refuseUnknown(llvm::formatv(
+      "{0} must be known at compile time, but depends on the dimension{1} "
+      "'{2}'; give a value with --dim {3}=N",
+      what, names.size() == 1 ? "" : "s", llvm::join(names, "', '"),
+      llvm::join(names, "=N --dim ")));
 }
 
 int64_t fixed(Dim extent, StringRef what) {

@@ -202,6 +202,8 @@ struct Dependencies {
   SmallVector<StringRef> inputs;
   Shape dims;
   bool isRandom = false;
+  /// Whether it follows from what a loop passes its body.
+  bool isInTurn = false;
 };
 } // namespace
 
@@ -211,10 +213,12 @@ static Dependencies dependenciesOf(Value root) {
   seen.insert(root);
   for (size_t i = 0; i < seen.size(); ++i) {
     if (auto argument = dyn_cast<BlockArgument>(seen[i])) {
-      found.inputs.push_back(
-          cast<func::FuncOp>(argument.getOwner()->getParentOp())
-              .getArgAttrOfType<StringAttr>(argument.getArgNumber(), kNameAttr)
-              .getValue());
+      auto function = cast<func::FuncOp>(argument.getOwner()->getParentOp());
+      if (function.getName() == kEntryName)
+        found.inputs.push_back(function.getArgAttrOfType<StringAttr>(
+            argument.getArgNumber(), kNameAttr));
+      else
+        found.isInTurn = true;
       continue;
     }
     Operation *op = seen[i].getDefiningOp();
@@ -232,7 +236,8 @@ bool GraphImporter::isConstant(Tensor tensor) {
   if (isStatic(tensor.shape()) && tensor.size() == 0)
     return true;
   Dependencies found = dependenciesOf(tensor.value);
-  return found.inputs.empty() && !found.isRandom && isStatic(found.dims);
+  return found.inputs.empty() && !found.isRandom && !found.isInTurn &&
+         isStatic(found.dims);
 }
 
 ElementsAttr GraphImporter::evaluate(Tensor tensor, StringRef what) {
@@ -242,14 +247,20 @@ ElementsAttr GraphImporter::evaluate(Tensor tensor, StringRef what) {
   if (isStatic(tensor.shape()) && tensor.size() == 0)
     return DenseElementsAttr::get(tensor.type(), ArrayRef<Attribute>());
 
-  auto [names, dims, isRandom] = dependenciesOf(tensor.value);
+  auto [names, dims, isRandom, isInTurn] = dependenciesOf(tensor.value);
   if (isRandom)
-    refuse("{0} must be known at compile time, but is random", what);
+    refuseUnknown(
+        formatv("{0} must be known at compile time, but is random", what));
+  if (isInTurn)
+    refuseUnknown(formatv(
+        "{0} must be known at compile time, but may change from turn to turn",
+        what));
   if (!names.empty())
-    refuse("{0} must be known at compile time, but depends on the model's "
-           "input{1} '{2}'; give a value with --bind {3}=FILE.npy",
-           what, names.size() == 1 ? "" : "s", llvm::join(names, "', '"),
-           llvm::join(names, "=FILE.npy --bind "));
+    refuseUnknown(llvm::formatv(
+        "{0} must be known at compile time, but depends on the model's "
+        "input{1} '{2}'; give a value with --bind {3}=FILE.npy",
+        what, names.size() == 1 ? "" : "s", llvm::join(names, "', '"),
+        llvm::join(names, "=FILE.npy --bind ")));
   if (!isStatic(dims))
     refuseDynamic(dims, what);
 

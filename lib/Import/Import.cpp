@@ -1,5 +1,6 @@
 #include "ingot/Import/Import.h"
 
+#include "Body.h"
 #include "Census.h"
 #include "GraphImporter.h"
 #include "Inputs.h"
@@ -84,7 +85,8 @@ static void returnOutputs(const Graph &graph, func::FuncOp entry,
   for (const Declaration &output : graph.outputs) {
     const auto *tensor = std::get_if<Tensor>(&scope.lookup(output.name));
     if (!tensor)
-      refuse("output '{0}' is a sequence, which is not supported", output.name);
+      refuse("output '{0}' is {1}, which is not supported", output.name,
+             kindOf(scope.lookup(output.name)));
     if (PackedType::find(output.dataType))
       refuse("output '{0}' has the element type {1}, which is supported only "
              "inside a model",
@@ -127,13 +129,6 @@ static void warnIfStale(const Graph &graph, const Scope &scope, Location loc) {
   if (count)
     emitWarning(loc) << "ignoring " << counted(count, "stale declaration")
                      << ": " << first;
-}
-
-static void eraseDeadOps(Block &block) {
-  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block)))
-    if (op.use_empty() && !op.hasTrait<OpTrait::IsTerminator>() &&
-        !isa<BindOp>(op))
-      op.erase();
 }
 
 /// Fills the empty `module`.
@@ -191,7 +186,7 @@ static OwningOpRef<ModuleOp> importModel(StringRef path,
   }
 
   if (failed(releaseDeadConstants(*module, [&] {
-        eraseDeadOps(cast<func::FuncOp>(module->getBody()->front()).front());
+        eraseUnused(*module);
         return verify(*module);
       })))
     return nullptr;

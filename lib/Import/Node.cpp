@@ -8,6 +8,12 @@ using namespace mlir;
 
 namespace ingot::importer {
 
+StringRef kindOf(const GraphValue &value) {
+  if (std::holds_alternative<Tensor>(value))
+    return "a tensor";
+  return std::holds_alternative<Optional>(value) ? "an optional" : "a sequence";
+}
+
 int64_t Node::opset() const { return state.scope.opsets.at(state.def.domain); }
 
 size_t Node::numInputs() const { return state.inputs.size(); }
@@ -37,7 +43,8 @@ const GraphValue &Node::value(size_t index) const {
 Tensor Node::input(size_t index) const {
   const auto *tensor = std::get_if<Tensor>(&value(index));
   if (!tensor)
-    refuse("{0} is a sequence, but must be a tensor", describeInput(index));
+    refuse("{0} is {1}, but must be a tensor", describeInput(index),
+           kindOf(value(index)));
   return *tensor;
 }
 
@@ -47,13 +54,6 @@ std::vector<Tensor> Node::inputs() const {
   for (size_t index = 0; index < numInputs(); ++index)
     tensors.push_back(input(index));
   return tensors;
-}
-
-const Sequence &Node::sequence(size_t index) const {
-  const auto *sequence = std::get_if<Sequence>(&value(index));
-  if (!sequence)
-    refuse("{0} is a tensor, but must be a sequence", describeInput(index));
-  return *sequence;
 }
 
 size_t Node::numOutputs() const { return state.def.outputs.size(); }

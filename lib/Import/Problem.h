@@ -17,7 +17,14 @@ struct Problem {
 /// What `refuse` throws.
 struct Refusal {
   std::vector<Problem> problems;
+  /// Whether the model may be valid, but a value is not known at compile time.
+  bool lacksConstant = false;
 };
+
+/// Throws a refusal that `lacksConstant`.
+[[noreturn]] inline void refuseUnknown(std::string message) {
+  throw Refusal{{{std::move(message)}}, true};
+}
 
 /// Throws, unless there are no problems.
 void refuseIfAny(std::vector<Problem> problems);

@@ -12,7 +12,7 @@
 // last to get a first value.
 
 #include "DimEvaluator.h"
-#include "ingot/Dialect/Ingot/IR/Ops.h"
+#include "ingot/Dialect/Ingot/IR/ControlOps.h"
 #include "ingot/Dialect/Ingot/IR/Shapes.h"
 #include "ingot/LLVM/Passes.h"
 #include "ingot/LLVM/RuntimeCalls.h"
@@ -68,8 +68,8 @@ public:
     b.setLoc(op->getLoc());
     b.setInsertionPoint(op);
     llvm::TypeSwitch<Operation *>(op)
-        .Case<BindOp, ReadOp, PooledOp, GrowScratchOp, PublishOp>(
-            [&](auto typed) { lowerOp(typed); });
+        .Case<BindOp, ReadOp, PooledOp, GrowScratchOp, PublishOp, RequireOp,
+              SwapOp>([&](auto typed) { lowerOp(typed); });
     op->erase();
     return success(isValid);
   }
@@ -105,7 +105,7 @@ private:
         values.push_back(
             LLVM::LoadOp::create(b, b.getI64Type(), elementOf(copy, i)));
     } else {
-      for (Dim extent : *op.getExtents())
+      for (Dim extent : op.getExtentsAttr().getDims())
         values.push_back(evaluate(extent));
     }
 
@@ -127,6 +127,19 @@ private:
                                        evaluate(check.margin), number(0)),
                  check.message, check.margin.symbols());
     stopIfFailed();
+  }
+
+  void lowerOp(RequireOp op) {
+    rejectIf(arith::CmpIOp::create(b, arith::CmpIPredicate::slt,
+                                   evaluate(op.getMargin()), number(0)),
+             op.getMessage(), op.getMargin().symbols());
+    stopIfFailed();
+  }
+
+  void lowerOp(SwapOp op) {
+    runtime.call(b, "ingot_rt_swap",
+                 {context, number(static_cast<int64_t>(op.getFirst())),
+                  number(static_cast<int64_t>(op.getSecond()))});
   }
 
   void lowerOp(ReadOp op) {
@@ -259,7 +272,8 @@ struct LowerHostOps : ingot::impl::LowerHostOpsPassBase<LowerHostOps> {
   void runOnOperation() override {
     SmallVector<Operation *> ops;
     getOperation().walk([&](Operation *op) {
-      if (isa<BindOp, ReadOp, PooledOp, GrowScratchOp, PublishOp>(op))
+      if (isa<BindOp, ReadOp, PooledOp, GrowScratchOp, PublishOp, RequireOp,
+              SwapOp>(op))
         ops.push_back(op);
     });
     if (ops.empty())

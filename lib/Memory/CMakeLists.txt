@@ -1,5 +1,6 @@
 ingot_sources(
   ArenaPlanner.cpp
+  BlockWriter.cpp
   Buffers.cpp
   BufferizeEntry.cpp
   KernelSignature.cpp
@@ -11,4 +12,5 @@ ingot_sources(
   PlaceWeights.cpp
   Placement.cpp
   PlanArena.cpp
-  Pool.cpp)
+  Pool.cpp
+  WriteControl.cpp)

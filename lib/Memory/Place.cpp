@@ -76,6 +76,13 @@ Place Place::piece(int64_t axis, Dim start, Dim extent) const {
   return result;
 }
 
+Place Place::row(Dim index) const {
+  Place result = piece(0, index, 1);
+  result.shape.erase(result.shape.begin());
+  result.strides.erase(result.strides.begin());
+  return result;
+}
+
 std::optional<Place> Place::joined(int64_t axis, const Place &next) const {
   Place result = *this;
   result.shape[axis] = shape[axis] + next.shape[axis];

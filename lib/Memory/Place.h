@@ -26,6 +26,8 @@ public:
   std::optional<Place> reshaped(llvm::ArrayRef<Dim> newShape) const;
   /// Positions `start` to `start + extent` along `axis`.
   Place piece(int64_t axis, Dim start, Dim extent) const;
+  /// Position `index` along axis 0, without that axis.
+  Place row(Dim index) const;
   /// This place followed along `axis` by `next`, if that is where `next` lies.
   std::optional<Place> joined(int64_t axis, const Place &next) const;
 

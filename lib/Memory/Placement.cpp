@@ -1,20 +1,38 @@
 #include "Placement.h"
 
+#include "ingot/Dialect/Ingot/IR/ControlOps.h"
 #include "ingot/Support/LateSymbols.h"
 
 using namespace mlir;
 using namespace ingot;
 
-Placement::Placement(Block &body, ValueRange outputs) {
+bool ingot::mentionsAny(ArrayRef<Dim> dims, ArrayRef<Dim> symbols) {
+  return llvm::any_of(lateSymbolsOf(dims), [&](Dim symbol) {
+    return llvm::is_contained(symbols, symbol);
+  });
+}
+
+Placement::Placement(Block &body, ArrayRef<Place> inputs,
+                     ArrayRef<Place> outputs) {
   auto keepOwnBuffer = [&](Value value) {
     places.try_emplace(value, value, value.getType());
   };
-  llvm::for_each(body.getArguments(), keepOwnBuffer);
+  for (auto [argument, place] : llvm::zip_equal(body.getArguments(), inputs))
+    places.try_emplace(argument, place);
   llvm::for_each(body.getOps<ConstantOp>(), keepOwnBuffer);
   for (auto reshape : body.getOps<ReshapeOp>()) {
     Value source = sourceOf(reshape.getInput());
     sources[reshape] = source;
   }
+
+  // What these leave lies wherever their last turn or their branch put it.
+  for (auto loop : body.getOps<LoopOp>())
+    llvm::for_each(loop.getResults().take_front(loop.getStates()),
+                   keepOwnBuffer);
+  for (auto branch : body.getOps<IfOp>())
+    for (Value result : branch.getResults())
+      if (mentionsAny(shapeOf(result), branch.getSymbols()))
+        keepOwnBuffer(result);
 
   // The host reads a list in one piece.
   llvm::append_range(binds, body.getOps<BindOp>());
@@ -24,8 +42,8 @@ Placement::Placement(Block &body, ValueRange outputs) {
 
   for (auto [result, output] :
        llvm::zip_equal(body.getTerminator()->getOperands(), outputs)) {
-    outputShapes[output] = shapeOf(result);
-    request(result, Place(output, result.getType()));
+    outputShapes[output.owner()] = shapeOf(result);
+    request(result, output);
   }
 
   for (Operation &op : llvm::reverse(body.without_terminator())) {
@@ -84,11 +102,8 @@ bool Placement::existsAt(const Place &place, Operation *op) const {
       output == outputShapes.end() ? shapeOf(place.owner()) : output->second;
   dims.append(place.layout().strides);
   dims.push_back(place.offsetBytes());
-  Shape late = lateSymbolsOf(dims);
   return llvm::none_of(binds, [&](BindOp bind) {
-    return op->isBeforeInBlock(bind) &&
-           llvm::any_of(bind.getSymbols(),
-                        [&](Dim s) { return llvm::is_contained(late, s); });
+    return op->isBeforeInBlock(bind) && mentionsAny(dims, bind.getSymbols());
   });
 }
 

@@ -14,10 +14,14 @@
 
 namespace ingot {
 
+/// Whether `dims` depend on any of the late `symbols`.
+bool mentionsAny(llvm::ArrayRef<Dim> dims, llvm::ArrayRef<Dim> symbols);
+
 class Placement {
 public:
-  /// `outputs` are the buffers of what `body` returns.
-  Placement(mlir::Block &body, mlir::ValueRange outputs);
+  /// `inputs` and `outputs` are the places of what `body` takes and returns.
+  Placement(mlir::Block &body, llvm::ArrayRef<Place> inputs,
+            llvm::ArrayRef<Place> outputs);
 
   /// The value that `value` is a reshape of, through any number of them.
   mlir::Value sourceOf(mlir::Value value) const;

@@ -79,41 +79,42 @@ static int64_t plannedBytes(Dim size) {
   return std::clamp(size.typical(), kBufferAlignment, int64_t{1} << 40);
 }
 
-/// Time counts the ops of the entry's block, so a buffer that a loop touches
-/// lives as long as the loop.
-static std::vector<Lifetime> findLifetimes(func::FuncOp entry,
+/// Time counts the entry's ops at any depth. A buffer that a loop or a branch
+/// has from outside lives as long as that does.
+static std::vector<Lifetime> findLifetimes(const Timeline &timeline,
                                            ArrayRef<memref::AllocOp> allocs,
                                            ArrayRef<Dim> sizes) {
   std::vector<Lifetime> lifetimes;
-  // For a buffer or a view of it, the position of its lifetime.
-  DenseMap<Value, size_t> owners;
   for (auto [alloc, size] : llvm::zip_equal(allocs, sizes)) {
-    owners[alloc->getResult(0)] = lifetimes.size();
-    lifetimes.push_back({plannedBytes(size), -1, -1});
-  }
-
-  for (auto [time, step] : llvm::enumerate(entry.front())) {
-    step.walk<WalkOrder::PreOrder>([&](Operation *op) {
-      for (Value operand : op->getOperands()) {
-        auto found = owners.find(operand);
-        if (found == owners.end())
-          continue;
-        size_t owner = found->second;
-        if (isa<ViewOp, ViewLikeOpInterface>(op)) {
-          owners[op->getResult(0)] = owner;
+    Lifetime lifetime{plannedBytes(size), INT64_MAX, -1};
+    // The buffer, and the views of it.
+    for (SmallVector<Operation *> names{alloc}; !names.empty();) {
+      for (Operation *user : names.pop_back_val()->getResult(0).getUsers()) {
+        if (isa<ViewOp, ViewLikeOpInterface>(user)) {
+          names.push_back(user);
           continue;
         }
-        Lifetime &lifetime = lifetimes[owner];
-        lifetime.last = static_cast<int64_t>(time);
-        if (lifetime.first < 0)
-          lifetime.first = lifetime.last;
+        auto [first, last] =
+            timeline.at(alloc->getBlock()->findAncestorOpInBlock(*user));
+        lifetime.first = std::min(lifetime.first, first);
+        lifetime.last = std::max(lifetime.last, last);
       }
-    });
+    }
+    lifetimes.push_back(lifetime.last < 0 ? Lifetime{0, 0, 0} : lifetime);
   }
-  for (Lifetime &lifetime : lifetimes)
-    if (lifetime.first < 0)
-      lifetime = {0, 0, 0};
   return lifetimes;
+}
+
+static Timeline timelineOf(func::FuncOp entry) {
+  Timeline timeline;
+  int64_t time = -1;
+  entry->walk([&](Operation *op, const WalkStage &stage) {
+    if (stage.isBeforeAllRegions())
+      timeline[op].first = time++;
+    if (stage.isAfterAllRegions())
+      timeline[op].second = time - 1;
+  });
+  return timeline;
 }
 
 /// Builds the offset of each buffer, and last the size of the arena. These are
@@ -198,8 +199,10 @@ static LogicalResult placeLateBuffers(func::FuncOp entry) {
       sizes.push_back(*bytes);
     }
   }
-  if (!allocs.empty())
-    placeInPool(entry, allocs, findLifetimes(entry, allocs, sizes));
+  if (allocs.empty())
+    return success();
+  Timeline timeline = timelineOf(entry);
+  placeInPool(timeline, allocs, findLifetimes(timeline, allocs, sizes));
   return success();
 }
 
@@ -217,10 +220,13 @@ struct PlanArena : ingot::impl::PlanArenaPassBase<PlanArena> {
       FailureOr<Dim> bytes = alignedBytes(alloc);
       if (failed(bytes))
         return signalPassFailure();
-      sizes.push_back(*bytes);
+      // A branch's constraints need not hold in a run that does not take it.
+      sizes.push_back(alloc->getParentOp() == entry ? *bytes
+                                                    : Dim::max(*bytes, 0));
     }
 
-    std::vector<Lifetime> lifetimes = findLifetimes(entry, allocs, sizes);
+    std::vector<Lifetime> lifetimes =
+        findLifetimes(timelineOf(entry), allocs, sizes);
     ArenaPlan plan = planArena(lifetimes);
     Value arena = appendMemory(entry, kArenaAttr, plan.bytes);
     if (isStatic(sizes))

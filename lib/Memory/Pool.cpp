@@ -26,28 +26,28 @@ static size_t chooseSlot(ArrayRef<Slot> slots, int64_t time, int64_t bytes) {
   return best;
 }
 
-void ingot::placeInPool(func::FuncOp entry, ArrayRef<memref::AllocOp> allocs,
+void ingot::placeInPool(const Timeline &timeline,
+                        ArrayRef<memref::AllocOp> allocs,
                         ArrayRef<Lifetime> lifetimes) {
-  DenseMap<Operation *, int64_t> times;
-  for (auto [time, op] : llvm::enumerate(entry.front()))
-    times[&op] = static_cast<int64_t>(time);
-
   SmallVector<Slot> slots;
+  for (Operation *op : llvm::make_first_range(timeline))
+    if (auto taken = dyn_cast<PooledOp>(op))
+      slots.resize(std::max<size_t>(slots.size(), taken.getSlot() + 1),
+                   {INT64_MAX, 0});
+
   for (auto [op, lifetime] : llvm::zip_equal(allocs, lifetimes)) {
     memref::AllocOp alloc = op;
-    bool keeps = alloc->hasAttr(kKeepsAttr);
-    int64_t time = times.at(entry.front().findAncestorOpInBlock(*alloc));
-    size_t number =
-        keeps ? slots.size() : chooseSlot(slots, time, lifetime.bytes);
+    int64_t time = timeline.at(alloc).first;
+    size_t number = chooseSlot(slots, time, lifetime.bytes);
     Slot &slot = number == slots.size() ? slots.emplace_back() : slots[number];
-    slot = {keeps ? INT64_MAX : std::max(time, lifetime.last),
+    slot = {std::max(time, lifetime.last),
             std::max(slot.bytes, lifetime.bytes)};
 
     OpBuilder b(alloc);
-    alloc.replaceAllUsesWith(
-        PooledOp::create(b, alloc.getLoc(), alloc.getType(),
-                         *allocatedShape(alloc), number, keeps)
-            .getResult());
+    alloc.replaceAllUsesWith(PooledOp::create(b, alloc.getLoc(),
+                                              alloc.getType(),
+                                              *allocatedShape(alloc), number)
+                                 .getResult());
     eraseAlloc(alloc);
   }
 }

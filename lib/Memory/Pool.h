@@ -16,13 +16,12 @@
 
 namespace ingot {
 
-/// On a `memref.alloc` in a loop: it has a slot of its own, and starts with the
-/// bytes that it had in the turn before.
-inline constexpr llvm::StringLiteral kKeepsAttr = "ingot.keeps";
+/// When each op of the entry starts and ends.
+using Timeline = llvm::DenseMap<mlir::Operation *, std::pair<int64_t, int64_t>>;
 
-/// `allocs` are in the entry's order, and have an `allocatedShape`. The time of
-/// their `lifetimes` counts the ops of the entry's block.
-void placeInPool(mlir::func::FuncOp entry,
+/// `allocs` are in the entry's order, and have an `allocatedShape`. They stay
+/// out of the slots that the entry has already.
+void placeInPool(const Timeline &timeline,
                  llvm::ArrayRef<mlir::memref::AllocOp> allocs,
                  llvm::ArrayRef<Lifetime> lifetimes);
 

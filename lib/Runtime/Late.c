@@ -66,6 +66,13 @@ void *ingot_rt_pooled(IngotContext *context, int64_t number, int64_t bytes,
   return slot->data;
 }
 
+/// The run has asked for both slots before.
+void ingot_rt_swap(IngotContext *context, int64_t first, int64_t second) {
+  Slot moving = context->slots[first];
+  context->slots[first] = context->slots[second];
+  context->slots[second] = moving;
+}
+
 void ingot_rt_need_scratch(IngotContext *context, int64_t bytes,
                            const char *node) {
   if (isPossible(context, bytes, node))

@@ -11,10 +11,33 @@
 
 namespace ingot::importer {
 
-/// An ONNX sequence. It exists only while importing.
+/// An ONNX sequence of a known length. It exists only while importing.
 using Sequence = std::vector<Tensor>;
+
+/// A sequence whose length or order only a run knows.
+struct PackedSequence {
+  /// The elements, stacked along a new axis 0. If they differ along `axis`,
+  /// they are instead joined along it, and it is moved to the front.
+  Tensor data;
+  /// Only if they differ: where each ends along axis 0 of `data`.
+  Tensor ends;
+  int64_t axis = 0;
+
+  Dim length() const { return (ends ? ends : data).dim(0); }
+};
+
+/// An ONNX optional that may be empty. One that cannot be is just its element.
+struct Optional {
+  /// 1 or 0.
+  Dim isPresent;
+  /// A null tensor if it is empty in every run.
+  std::variant<Tensor, Sequence, PackedSequence> element;
+};
+
 /// What a name in a graph stands for. A skipped input is a null tensor.
-using GraphValue = std::variant<Tensor, Sequence>;
+using GraphValue = std::variant<Tensor, Sequence, PackedSequence, Optional>;
+/// "a tensor", "a sequence" or "an optional".
+llvm::StringRef kindOf(const GraphValue &value);
 
 /// What a builder returns: the node's outputs, or the first few of them.
 struct Outputs : std::vector<GraphValue> {
@@ -36,7 +59,6 @@ public:
   const GraphValue &value(size_t index) const;
   Tensor input(size_t index) const;
   std::vector<Tensor> inputs() const;
-  const Sequence &sequence(size_t index) const;
   /// For messages, such as "input 'axes'" or "input 'conv1.bias' (B)".
   std::string describeInput(size_t index) const;
 

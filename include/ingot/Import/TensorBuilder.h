@@ -105,6 +105,7 @@ public:
 
   mlir::OpBuilder &opBuilder() const { return builder; }
   mlir::Location location() const { return loc; }
+  SymbolicValues &symbolicValues() const { return symbolic; }
   ElementType boolean() const { return {builder.getI1Type(), true}; }
   ElementType int64() const { return {builder.getI64Type()}; }
   ElementType float32() const { return {builder.getF32Type()}; }

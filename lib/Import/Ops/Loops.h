@@ -3,7 +3,7 @@
 #ifndef INGOT_LIB_IMPORT_OPS_LOOPS_H
 #define INGOT_LIB_IMPORT_OPS_LOOPS_H
 
-#include "ingot/Import/TensorBuilder.h"
+#include "ingot/Import/Node.h"
 
 namespace ingot::importer {
 
@@ -22,6 +22,34 @@ std::vector<Tensor> scan(TensorBuilder &b, Dim count,
                          llvm::ArrayRef<Tensor> states,
                          llvm::ArrayRef<Tensor> scanned, bool reverse,
                          ScanBody body);
+
+/// A loop in full.
+struct LoopHeader {
+  /// The most turns. It is the first extent of each of `scanned`.
+  Dim count = Dim::kMaxSymbol;
+  /// 0 if there is to be no first turn, and else 1.
+  Dim proceeds = 1;
+  std::vector<GraphValue> states;
+  std::vector<Tensor> scanned;
+  /// Which of the scanned tensors, and which of the stacked results, go from
+  /// the last slice to the first. The last flag serves for the rest.
+  llvm::SmallVector<bool> readsBackwards, writesBackwards;
+};
+
+/// What a turn gives.
+struct Turn {
+  /// The new states, and then a slice of each stacked result.
+  Outputs results;
+  /// 0 if it is the last, and else 1.
+  Dim proceeds = 1;
+};
+
+using LoopBody =
+    llvm::function_ref<Turn(Dim turn, llvm::ArrayRef<GraphValue> states,
+                            llvm::ArrayRef<Tensor> slices)>;
+
+/// As `scan`. The states may be sequences and optionals too.
+Outputs loop(TensorBuilder &b, const LoopHeader &header, LoopBody body);
 
 } // namespace ingot::importer
 

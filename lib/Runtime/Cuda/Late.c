@@ -16,7 +16,8 @@ void ingot_rt_read(IngotContext *context, void *to, const void *from,
 }
 
 int64_t ingot_rt_must_stop(IngotContext *context) {
-  context->device->needsHost = true;
+  // A loop that neither reads the device nor uses the pool can be captured.
+  context->device->needsHost |= context->slotCount > 0;
   return ingot_rt_has_failed(context);
 }
 

@@ -1,6 +1,7 @@
 ingot_sources(
   Combiner.cpp
   ConstantOps.cpp
+  ControlOps.cpp
   ConvOps.cpp
   Dialect.cpp
   Folding.cpp

@@ -1,5 +1,6 @@
 #include "ingot/Dialect/Ingot/IR/Dialect.h"
 
+#include "ingot/Dialect/Ingot/IR/ControlOps.h"
 #include "ingot/Dialect/Ingot/IR/Ops.h"
 #include "ingot/Dialect/Ingot/IR/Services.h"
 #include "ingot/Dialect/Ingot/IR/Shapes.h"
@@ -34,6 +35,10 @@ void IngotDialect::initialize() {
   addOperations<
 #define GET_OP_LIST
 #include "ingot/Dialect/Ingot/IR/Ops.cpp.inc"
+      >();
+  addOperations<
+#define GET_OP_LIST
+#include "ingot/Dialect/Ingot/IR/ControlOps.cpp.inc"
       >();
 }
 

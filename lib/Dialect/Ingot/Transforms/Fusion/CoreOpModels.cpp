@@ -1,6 +1,7 @@
 // How arithmetic ops fuse.
 
 #include "Models.h"
+#include "ingot/Dialect/Ingot/IR/ControlOps.h"
 
 #include "ingot/Dialect/Ingot/IR/MixedTypes.h"
 #include "ingot/Dialect/Ingot/IR/Routine.h"
@@ -81,6 +82,8 @@ struct RoutineModel : RoleModel<RoutineModel, RoutineOp, FusionRole::Opaque> {
 
 void fusion::attachCoreOpModels(MLIRContext &context) {
   BindOp::attachInterface<PlainModel<BindOp, FusionRole::Outside>>(context);
+  IfOp::attachInterface<PlainModel<IfOp, FusionRole::Outside>>(context);
+  LoopOp::attachInterface<PlainModel<LoopOp, FusionRole::Outside>>(context);
   MapOp::attachInterface<MapModel>(context);
   MatmulOp::attachInterface<MatmulModel>(context);
   PoolOp::attachInterface<PoolModel>(context);
