@@ -69,6 +69,7 @@ ingot_sources(
   Ops/Quantize.cpp
   Ops/QuantizedProducts.cpp
   Ops/Random.cpp
+  Ops/Recurrent.cpp
   Ops/Reduction.cpp
   Ops/Region.cpp
   Ops/Resize.cpp

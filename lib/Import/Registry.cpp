@@ -19,7 +19,7 @@ OpRegistry &OpRegistry::global() {
           addElementwiseOps, addFourierOps,       addGridOps,
           addIndexOps,       addMatmulOps,        addNGramOps,
           addMicrosoftOps,   addNormalizationOps, addPoolOps,
-          addQuantizedOps,   addRandomOps,        addReductionOps,
+          addQuantizedOps,   addRandomOps,        addRecurrentOps, addReductionOps,
           addRegionOps,      addResizeOps,        addScatterOps,
           addSelectionOps,   addShapeOps,         addSliceOps,
           addSuppressionOps, addTopKOps,          addUnpoolOps})
