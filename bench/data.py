@@ -71,7 +71,7 @@ def spectrograms(seed: int, batch: int = 1) -> Feeds:
 
 
 def transcripts(seed: int, batch: int = 1, length: int = 32) -> Feeds:
-    """The inputs of Whisper's decoder: the tokens so far, and what its encoder made of the sound."""
+    """For Whisper's decoder: the tokens so far, and what its encoder made of the sound."""
     sound = np.random.default_rng(seed).standard_normal((batch, 1500, 384), np.float32)
     return {"input_ids": tokens(seed, batch, length)["input_ids"], "encoder_hidden_states": sound}
 
