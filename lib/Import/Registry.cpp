@@ -19,10 +19,11 @@ OpRegistry &OpRegistry::global() {
           addElementwiseOps, addFourierOps,       addGridOps,
           addIndexOps,       addMatmulOps,        addNGramOps,
           addMicrosoftOps,   addNormalizationOps, addPoolOps,
-          addQuantizedOps,   addRandomOps,        addRecurrentOps, addReductionOps,
-          addRegionOps,      addResizeOps,        addScatterOps,
-          addSelectionOps,   addShapeOps,         addSliceOps,
-          addSuppressionOps, addTopKOps,          addUnpoolOps})
+          addQuantizedOps,   addRandomOps,        addRecurrentOps,
+          addReductionOps,   addRegionOps,        addResizeOps,
+          addScatterOps,     addSelectionOps,     addShapeOps,
+          addSliceOps,       addSuppressionOps,   addTopKOps,
+          addUnpoolOps})
       addFamily(*builtIn);
     return builtIn;
   }();

@@ -94,9 +94,7 @@ def test_batch_first(op):
 def test_dynamic_steps_and_batch_with_weights_as_inputs(op):
     g = DynamicGraph()
     x = g.input(["steps", "batch", FEATURES])
-    layer(
-        g, op, x, "batch", weight=lambda s: g.input(s, lambda s: g.random(s, 0.3)), **BOTH_WAYS
-    )
+    layer(g, op, x, "batch", weight=lambda s: g.input(s, lambda s: g.random(s, 0.3)), **BOTH_WAYS)
     check_shapes(g, cycle(steps=[1, 2, 9], batch=[1, 4, 17]))
 
 

@@ -16,7 +16,20 @@ using namespace mlir;
 namespace ingot::importer {
 
 namespace {
-enum Input : uint8_t { X, W, R, B, Lengths, InitialH, InitialC, Peepholes, WScale, WZeroPoint, RScale, RZeroPoint };
+enum Input : uint8_t {
+  X,
+  W,
+  R,
+  B,
+  Lengths,
+  InitialH,
+  InitialC,
+  Peepholes,
+  WScale,
+  WZeroPoint,
+  RScale,
+  RZeroPoint
+};
 
 /// What one direction of a layer computes with.
 struct Direction {
@@ -109,13 +122,13 @@ static Sequence stepLstm(const Node &node, TensorBuilder &b, const Direction &d,
   };
   bool isCoupled = node.getInt("input_forget");
   Tensor old = states[1];
-  Tensor cell = b.mapAll(
-      {gate(0, old), gate(2, old), d.gates(b, sums, 3), old},
-      [&](ArrayRef<Scalar> in) {
-        Scalar input = d.activate(0, in[0]);
-        Scalar forget = isCoupled ? 1 - input : d.activate(0, in[1]);
-        return forget * in[3] + input * d.activate(1, in[2]);
-      });
+  Tensor cell = b.mapAll({gate(0, old), gate(2, old), d.gates(b, sums, 3), old},
+                         [&](ArrayRef<Scalar> in) {
+                           Scalar input = d.activate(0, in[0]);
+                           Scalar forget =
+                               isCoupled ? 1 - input : d.activate(0, in[1]);
+                           return forget * in[3] + input * d.activate(1, in[2]);
+                         });
   Tensor h = b.map(gate(1, cell), cell, [&](Scalar output, Scalar c) {
     return d.activate(0, output) * d.activations[2](c);
   });
@@ -207,21 +220,21 @@ static Sequence runDirection(const Node &node, TensorBuilder &b,
     scanned.push_back(b.map(b.iota(projected.shape(), 0), lengths,
                             [](Scalar t, Scalar end) { return t < end; }));
   bool isStacked = node.hasOutput(0);
-  Sequence results = scan(
-      b, projected.dim(0), initial, scanned, isReverse,
-      [&](TensorBuilder &inner, Tensor, ArrayRef<Tensor> states,
-          ArrayRef<Tensor> slices) {
-        Sequence next = cell.step(node, inner, d, states, slices[0]);
-        Tensor shown = next.front();
-        if (lengths) {
-          shown = inner.map(slices[1], shown, orZero);
-          for (auto [state, old] : llvm::zip_equal(next, states))
-            state = inner.map(slices[1], state, old, select);
-        }
-        if (isStacked)
-          next.push_back(shown);
-        return next;
-      });
+  Sequence results =
+      scan(b, projected.dim(0), initial, scanned, isReverse,
+           [&](TensorBuilder &inner, Tensor, ArrayRef<Tensor> states,
+               ArrayRef<Tensor> slices) {
+             Sequence next = cell.step(node, inner, d, states, slices[0]);
+             Tensor shown = next.front();
+             if (lengths) {
+               shown = inner.map(slices[1], shown, orZero);
+               for (auto [state, old] : llvm::zip_equal(next, states))
+                 state = inner.map(slices[1], state, old, select);
+             }
+             if (isStacked)
+               next.push_back(shown);
+             return next;
+           });
   if (lengths)
     for (Tensor &state : MutableArrayRef(results).take_front(cell.states))
       state = b.map(lengths, state, [](Scalar length, Scalar x) {
@@ -261,15 +274,14 @@ static Outputs buildLayer(const Node &node, TensorBuilder &b,
   // For each of the last states and then the steps, each direction's part.
   std::vector<Sequence> parts(cell.states + 1);
   for (int64_t index = 0; index < directions; ++index) {
-    auto own = [&](Tensor all) {
-      return b.widen(ofDirection(b, all, index));
-    };
+    auto own = [&](Tensor all) { return b.widen(ofDirection(b, all, index)); };
     auto parameter = [&](Input input, Dim size) {
       return own(inputOfShape(node, b, input, {directions, size}));
     };
     size_t count = cell.activations.size();
     Direction d{.hidden = hidden,
-                .recurrence = readWeights(node, b, R, {directions, hidden, width}, index),
+                .recurrence =
+                    readWeights(node, b, R, {directions, hidden, width}, index),
                 .activations = llvm::to_vector<3>(
                     ArrayRef(activations).slice(index * count, count))};
     if (node.has("clip"))
@@ -277,8 +289,8 @@ static Outputs buildLayer(const Node &node, TensorBuilder &b,
     if (node.hasInput(Peepholes))
       d.peepholes = parameter(Peepholes, hidden * 3);
 
-    Tensor projected =
-        b.matmul(x, readWeights(node, b, W, {directions, x.dim(2), width}, index));
+    Tensor projected = b.matmul(
+        x, readWeights(node, b, W, {directions, x.dim(2), width}, index));
     if (node.hasInput(B)) {
       Sequence biases = split(b, parameter(B, width * 2), 0, {width, width});
       if (resetsProduct(node))
@@ -292,9 +304,10 @@ static Outputs buildLayer(const Node &node, TensorBuilder &b,
     Shape shape = {directions, batch, hidden};
     std::swap(shape[0], shape[layout]);
     for (int64_t input : llvm::seq<int64_t>(InitialH, InitialH + cell.states))
-      initial.push_back(node.hasInput(input)
-                            ? own(swapBatch(inputOfShape(node, b, input, shape)))
-                            : b.splat({batch, hidden}, x.element(), 0));
+      initial.push_back(
+          node.hasInput(input)
+              ? own(swapBatch(inputOfShape(node, b, input, shape)))
+              : b.splat({batch, hidden}, x.element(), 0));
     Sequence results = runDirection(node, b, cell, d, projected, initial,
                                     lengths, order == "reverse" || index == 1);
     for (auto [part, result] : llvm::zip(parts, results))
@@ -317,17 +330,32 @@ void addRecurrentOps(OpRegistry &ops) {
       return buildLayer(node, b, cell);
     };
   };
-  ops.add("RNN", builderOf({.gates = 1, .states = 1, .activations = {"Tanh"}, .step = stepRnn}));
-  ops.add("GRU", builderOf({.gates = 3, .states = 1, .activations = {"Sigmoid", "Tanh"}, .step = stepGru}));
-  Cell lstm = {.gates = 4, .states = 2, .activations = {"Sigmoid", "Tanh", "Tanh"}, .step = stepLstm};
+  ops.add(
+      "RNN",
+      builderOf(
+          {.gates = 1, .states = 1, .activations = {"Tanh"}, .step = stepRnn}));
+  ops.add("GRU", builderOf({.gates = 3,
+                            .states = 1,
+                            .activations = {"Sigmoid", "Tanh"},
+                            .step = stepGru}));
+  Cell lstm = {.gates = 4,
+               .states = 2,
+               .activations = {"Sigmoid", "Tanh", "Tanh"},
+               .step = stepLstm};
   ops.add("LSTM", builderOf(lstm));
 
   using enum AttributeKind;
   OpSchema quantized = quantizedSchema(
-      12, "X:f W:q R:q B:f sequence_lens:i initial_h:f initial_c:f P:f "
+      12,
+      "X:f W:q R:q B:f sequence_lens:i initial_h:f initial_c:f P:f "
       "W_scale:f W_zero_point:q R_scale:f R_zero_point:q",
-      {{"activations", Strings}, {"activation_alpha", Floats}, {"activation_beta", Floats},
-       {"clip", Float}, {"direction", String}, {"hidden_size", Int}, intAttribute("input_forget", 0)});
+      {{"activations", Strings},
+       {"activation_alpha", Floats},
+       {"activation_beta", Floats},
+       {"clip", Float},
+       {"direction", String},
+       {"hidden_size", Int},
+       intAttribute("input_forget", 0)});
   quantized.maxOutputs = 3;
   ops.add("com.microsoft", "DynamicQuantizeLSTM", quantized, builderOf(lstm));
 }
