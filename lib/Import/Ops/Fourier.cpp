@@ -30,15 +30,12 @@ static Dim positive(TensorBuilder &b, Dim value, StringRef what) {
   return value;
 }
 
-/// Divides a spectrum by its length. In half of one, a bin also stands for its
-/// mirror image, unless it is its own.
-static Tensor scaleSpectrum(TensorBuilder &b, Tensor x, Dim length,
-                            bool isHalf) {
-  if (!isHalf)
-    return b.map(x, [&](Scalar a) { return a / a.likeDim(length); });
+/// In half of a spectrum a bin also stands for its mirror image, unless it is
+/// its own.
+static Tensor countMirrorImages(TensorBuilder &b, Tensor x, Dim length) {
   return b.map(x, b.iota(x.shape(), 1), [&](Scalar a, Scalar bin) {
     Scalar isAlone = (bin == 0.0) | (bin * 2.0 == bin.likeDim(length));
-    return select(isAlone, a, a * 2.0) / a.likeDim(length);
+    return select(isAlone, a, a * 2.0);
   });
 }
 
@@ -67,8 +64,8 @@ static Tensor buildDft(const Node &node, TensorBuilder &b) {
   x = b.transpose(b.slice(x, axis, 0, used), order);
   ArrayRef<Dim> others = x.shape().drop_back(2);
   x = b.reshape(x, {product(others), used, x.shape().back()});
-  if (isInverse)
-    x = scaleSpectrum(b, x, length, isHalf);
+  if (givesReal)
+    x = countMirrorImages(b, x, length);
   Tensor y = applyTransform(node, b, x, transform);
   y = b.reshape(y, joined({others, y.shape().drop_front()}));
   return b.cast(b.transpose(y, invertPermutationVector(order)),

@@ -23,6 +23,8 @@ namespace ingot::importer {
 static constexpr int64_t kLargestTable = 3 << 16;
 /// Factors are gathered into radices of up to this, unless one is larger.
 static constexpr int64_t kLargestRadix = 64;
+/// So short a product has little arithmetic, and can afford float64.
+static constexpr int64_t kLongestInDouble = 16;
 
 /// cos(2π (turns / period + quarters / 4)), which is exact where it is 0.
 static Scalar cosine(Scalar turns, Dim period, Scalar quarters) {
@@ -206,21 +208,34 @@ Tensor Transformer::byChirp(Tensor x, const FourierTransform &transform) {
   return multiply(b.slice(x, 1, 0, length), w, 2);
 }
 
-Tensor applyTransform(const Node &node, TensorBuilder &b, Tensor signals,
-                      const FourierTransform &transform) {
-  Transformer transformer(node, b, signals.element());
+static Tensor transformUnscaled(const Node &node, TensorBuilder &b,
+                                Tensor signals,
+                                const FourierTransform &transform) {
+  ElementType given = signals.element(), wide{b.opBuilder().getF64Type()};
   std::optional<Shape> radices;
   if (transform.length.isStatic()) {
-    Dim entries =
-        transform.length * signals.dim(2) * transform.bins * transform.parts;
+    int64_t length = transform.length.getStatic();
+    Dim entries = signals.dim(2) * length * transform.bins * transform.parts;
+    ElementType type = length <= kLongestInDouble ? wide : given;
     if (entries.getStatic() <= kLargestTable)
-      return transformer.directly(signals, transform);
-    radices = findRadices(transform.length.getStatic());
+      return Transformer(node, b, type)
+          .directly(b.cast(signals, type), transform);
+    radices = findRadices(length);
   }
-  Tensor y = radices
-                 ? transformer.inStages(signals, *radices, transform.isInverse)
-                 : transformer.byChirp(signals, transform);
-  return b.slice(b.slice(y, 1, 0, transform.bins), 2, 0, transform.parts);
+  if (radices)
+    return Transformer(node, b, given)
+        .inStages(signals, *radices, transform.isInverse);
+  // Its errors are those of three transforms, and reach bins that should be 0.
+  return Transformer(node, b, wide).byChirp(b.cast(signals, wide), transform);
+}
+
+Tensor applyTransform(const Node &node, TensorBuilder &b, Tensor signals,
+                      const FourierTransform &transform) {
+  Tensor y = transformUnscaled(node, b, signals, transform);
+  y = b.slice(b.slice(y, 1, 0, transform.bins), 2, 0, transform.parts);
+  if (transform.isInverse)
+    y = b.map(y, [&](Scalar a) { return a / a.likeDim(transform.length); });
+  return b.cast(y, signals.element());
 }
 
 } // namespace ingot::importer

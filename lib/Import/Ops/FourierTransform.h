@@ -12,7 +12,7 @@ struct FourierTransform {
   Dim length;
   /// How many of the results are wanted, from the first.
   Dim bins;
-  /// The exponent is positive. The result is not scaled.
+  /// The exponent is positive, and the result is divided by the length.
   bool isInverse = false;
   /// 1 for the real part alone.
   int64_t parts = 2;
