@@ -124,6 +124,9 @@ def check_distribution(case, prepared, inputs, expected):
     values = np.array([outputs[0] for outputs in draws], float)
     x = inputs[0]
     chance, value = (x, 1) if case.name.startswith("bernoulli") else (1 - inputs[1], None)
+    if case.name.startswith("bernoulli") and case.name.endswith("_expanded"):
+        # ONNX's function body asks whether the draw is greater than the chance, not less.
+        chance = 1 - chance
     kept = values != 0
     np.testing.assert_allclose(values, kept * (value or x / chance), case.rtol)
     spread = np.sqrt(chance * (1 - chance) / len(draws))
