@@ -135,6 +135,12 @@ def check_distribution(case, prepared, inputs, expected):
         np.testing.assert_array_equal([outputs[1] for outputs in draws], kept)
 
 
+def exact_inverse_dft(x):
+    """ONNX made these answers in float32. They have 1.9e-7 for 0, which is beyond its tolerance."""
+    y = np.fft.ifft(x.astype(np.float64) @ [1, 1j], axis=1)
+    return np.stack([y.real, y.imag], -1).astype(x.dtype)
+
+
 def run_case(case, device="CPU", **options):
     """A crash or a wrong answer raises. Returns the `refusal`, if any, and the `bound` inputs."""
     try:
@@ -143,6 +149,8 @@ def run_case(case, device="CPU", **options):
             if case.is_random:
                 check_distribution(case, prepared, inputs, expected)
                 continue
+            if case.name in ("dft_inverse", "dft_inverse_opset19"):
+                expected = [exact_inverse_dft(inputs[0])]
             outputs = prepared.run(inputs)
             Runner.assert_similar_outputs(expected, outputs, case.rtol, case.atol)
             for got, want in zip(outputs, expected, strict=True):
