@@ -8,6 +8,7 @@ import math
 
 import ml_dtypes
 import numpy as np
+import onnx
 import pytest
 from onnx import TensorProto
 
@@ -116,6 +117,21 @@ def test_nodes_runs_and_instances(way, tmp_path):
     # Chance alone does this less than once in a billion times.
     for a, b in itertools.combinations(series, 2):
         assert abs(np.corrcoef(a, b)[0, 1]) < 0.17
+
+
+def test_each_turn_of_a_loop_draws(way):
+    model = onnx.parser.parse_model("""
+        <ir_version: 10, opset_import: ["": 20]>
+        turns (int64 count) => (float[N, 50] all) {
+            all = Loop(count, "") <body = turn (int64 i, bool going) => (bool on, float[50] y) {
+                on = Identity(going)
+                y = RandomUniform<shape = [50], seed = 3.0>()
+            }>
+        }""")
+    compiled = ingot.compile(model, **way)
+    rows = np.vstack([compiled.run({"count": np.array(20)})[0] for _ in range(3)])
+    assert len(np.unique(rows, axis=0)) == 60
+    assert_follows(rows, lambda y: y)
 
 
 def test_all_readers_see_one_draw():
