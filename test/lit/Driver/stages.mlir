@@ -6,7 +6,7 @@
 // RUN: FileCheck %s --check-prefix=TIMES < %t.times
 // FUSE: module attributes {ingot.stage = "fuse", ingot.target = "x86-64-v3"}
 // FUSE: ingot.kernel
-// LOOPS: ingot.manifest = {constraints = [], inputs = [{name = "a", shape = [8, 32], type = "float32"}, {name = "input1",
+// LOOPS: ingot.manifest = {constraints = [], host_steps = [], inputs = [{name = "a", shape = [8, 32], type = "float32"}, {name = "input1",
 // LOOPS-SAME: flops = 16384
 // LOOPS-SAME: nodes = ["product"]
 // LOOPS-SAME: outputs = [{name = "c", shape = [8, 32], type = "float32"}]
