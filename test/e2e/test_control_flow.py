@@ -362,3 +362,20 @@ def test_a_long_loop_that_needs_it_is_unrolled():
     )
     x = floats(3)
     compare(ingot.compile(model).run({"x": x}), [x.reshape([1] * 7 + [3])])
+
+
+def test_the_report_names_the_control_flow():
+    model, _ = CASES["nested"]
+    compiled = ingot.compile(model)
+    kinds = [step["kind"] for step in compiled.report["host_steps"]]
+    assert kinds == ["bind", "loop", "loop", "bind", "branch"]
+    assert [kernel["kind"] for kernel in compiled.report["kernels"]].count("matmul") == 1
+
+
+@pytest.mark.parametrize("name", ["convolutions in a loop", "branches on data"])
+def test_narrow_products_in_bodies(name, gpu):
+    model, runs = CASES[name]
+    feeds = feed(model, runs[0])
+    for target in ("host", gpu.target):
+        got = ingot.compile(model, target=target, precision="f16").run(feeds)
+        compare(got, open_onnxruntime(model).run(None, feeds), tolerance=5e-3)

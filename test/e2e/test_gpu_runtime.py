@@ -19,6 +19,7 @@ from artifacts import call, check_program, compile_to, executable, lookup
 from dynamic import DynamicGraph
 from gpu import SIMULATOR, has_real_device
 from harness import ROOT, Graph, compare, run_onnxruntime
+from test_control_flow import CASES, feed
 
 TABLE = np.arange(12, dtype=np.float32).reshape(4, 3)
 INDICES = np.array([3, 0])
@@ -482,3 +483,13 @@ def test_the_artifact_tells_its_target(gpu, library):
     printed = call(ROOT / "build/bin/ingot", "inspect", library, env=gpu.environment).stdout
     assert f"this machine runs {gpu.target} on {model.gpu}\n" in printed
     assert re.findall(r"NEEDED.*\[(.*)\]", call("readelf", "-d", library).stdout) == ["libc.so.6"]
+
+
+@pytest.mark.parametrize(
+    ("name", "last"), [("states that trade places", "replay"), ("a loop with a condition", "launch")]
+)
+def test_a_loop_is_captured_unless_it_reads_the_device(gpu, name, last):
+    source, runs = CASES[name]
+    feeds = feed(source, runs[0])
+    model, want = ingot.compile(source, target=gpu.target), run_onnxruntime(source, feeds)
+    assert [how_it_ran(gpu, model, feeds, want) for _ in range(3)][-1] == last

@@ -228,7 +228,7 @@ def branch(op, x):
     return onnx.helper.make_graph([node], op, [], [onnx.ValueInfoProto(name=op)])
 
 
-def test_a_branch_is_taken_only_if_every_shape_takes_it(opt_level):
+def test_a_branch_is_chosen_only_if_every_shape_takes_it(opt_level):
     def graph(value):
         g = Dynamic()
         x = g.open(2, None)
@@ -237,10 +237,10 @@ def test_a_branch_is_taken_only_if_every_shape_takes_it(opt_level):
         return g.model()
 
     feeds = {"x0": np.array([[1], [-2]], np.float32)}
-    check(graph(-1), feeds, opt_level=opt_level)
-    with pytest.raises(ingot.Error, match=r"\(If\).*--dim x0_1=N"):
-        ingot.compile(graph(1), opt_level=opt_level)
-    check(graph(1), feeds, dims={"x0_1": 1}, opt_level=opt_level)
+    assert not check(graph(-1), feeds, opt_level=opt_level).report["host_steps"]
+    assert not check(graph(1), feeds, dims={"x0_1": 1}, opt_level=opt_level).report["host_steps"]
+    steps = check(graph(1), feeds, opt_level=opt_level).report["host_steps"]
+    assert [step["kind"] for step in steps] == ["branch"]
 
 
 def test_a_loop_that_computes_indices(opt_level):

@@ -9,7 +9,7 @@
 // CHECK-NEXT:    } else {
 // CHECK-NEXT:      call @copy_0(%arg0, %arg1)
 func.func @main(%x: tensor<4xf32>) -> tensor<4xf32> {
-  %y = ingot.if #ingot.dims<n~3> then @body else @other(%x) sets [] to [] or []
+  %y = ingot.if #ingot.dims<n~3> sets [] to [] or [] then @body else @other(%x)
     : (tensor<4xf32>) -> tensor<4xf32>
   return %y : tensor<4xf32>
 }
@@ -43,8 +43,8 @@ func.func private @f(%a: tensor<4xf32>) -> tensor<4xf32> attributes {ingot.kind 
 // CHECK:           call @f(%[[OLD]], %[[IN]], %[[NEW]], %[[OUT]])
 // CHECK:           ingot.bind #ingot.dims<$i~4> to #ingot.dims<$i~4 + 1>
 func.func @main(%s: tensor<4xf32>, %x: tensor<8x4xf32>) -> tensor<8x4xf32> {
-  %last, %y = ingot.loop #ingot.dims<$i~4> below [8] @body(%s, %x)
-    states 1 scanned [false] stacked [true] sets [] to [] then []
+  %last, %y = ingot.loop #ingot.dims<$i~4> below [8]
+    states 1 scanned [false] stacked [true] sets [] to [] then [] @body(%s, %x)
     : (tensor<4xf32>, tensor<8x4xf32>) -> (tensor<4xf32>, tensor<8x4xf32>)
   return %y : tensor<8x4xf32>
 }
@@ -70,8 +70,8 @@ func.func private @f(%a: tensor<4xf32>, %b: tensor<4xf32>) -> (tensor<4xf32>, te
 !now = tensor<?xf32, #ingot.dims<$i~4>>
 !next = tensor<?xf32, #ingot.dims<$i~4 + 1>>
 func.func @main(%none: tensor<0xf32>, %x: tensor<1xf32>) {
-  %y:2 = ingot.loop #ingot.dims<$i~4> below [8] @body(%none, %none, %x)
-    states 2 scanned [] stacked [] sets [] to [] then []
+  %y:2 = ingot.loop #ingot.dims<$i~4> below [8]
+    states 2 scanned [] stacked [] sets [] to [] then [] @body(%none, %none, %x)
     : (tensor<0xf32>, tensor<0xf32>, tensor<1xf32>) -> (tensor<8xf32>, tensor<8xf32>)
   return
 }

@@ -18,8 +18,8 @@ def Ingot_IfOp : Ingot_ControlOp<"if"> {
     late `symbols`. Each branch sets those to values of its own as it ends.
 
     ```mlir
-    %y = ingot.if #ingot.dims<$c~1> then @a else @b(%x)
-           sets #ingot.dims<$n~3> to [3] or [5]
+    %y = ingot.if #ingot.dims<$c~1> sets #ingot.dims<$n~3> to [3] or [5]
+           then @a else @b(%x)
            : (tensor<3xf32>) -> tensor<?xf32, #ingot.dims<$n~3>>
     ```
   }];
@@ -28,9 +28,9 @@ def Ingot_IfOp : Ingot_ControlOp<"if"> {
                        Ingot_Dims:$symbols, Ingot_Dims:$thenValues,
                        Ingot_Dims:$elseValues);
   let assemblyFormat = !strconcat(
-      "custom<Dims>($condition) `then` $thenBody `else` $elseBody",
-      " `(` $inputs `)` `sets` custom<Dims>($symbols)",
+      "custom<Dims>($condition) `sets` custom<Dims>($symbols)",
       " `to` custom<Dims>($thenValues) `or` custom<Dims>($elseValues)",
+      " `then` $thenBody `else` $elseBody `(` $inputs `)`",
       Ingot_Signature.format);
 }
 
@@ -48,8 +48,8 @@ def Ingot_LoopOp : Ingot_ControlOp<"loop"> {
     the end. The results are the last states and the stacked slices.
 
     ```mlir
-    %sum, %sums = ingot.loop #ingot.dims<$i~4> below [8] @add(%zero, %x)
-        states 1 scanned [false] stacked [false] sets [] to [] then []
+    %sum, %sums = ingot.loop #ingot.dims<$i~4> below [8]
+        states 1 scanned [false] stacked [false] sets [] to [] then [] @add(%zero, %x)
         : (tensor<f32>, tensor<8xf32>) -> (tensor<f32>, tensor<8xf32>)
     ```
   }];
@@ -59,10 +59,10 @@ def Ingot_LoopOp : Ingot_ControlOp<"loop"> {
                        DenseBoolArrayAttr:$stacked, Ingot_Dims:$symbols,
                        Ingot_Dims:$initial, Ingot_Dims:$next);
   let assemblyFormat = !strconcat(
-      "custom<Dims>($turn) `below` custom<Dims>($count) $body `(` $inputs `)`",
+      "custom<Dims>($turn) `below` custom<Dims>($count)",
       " `states` $states `scanned` $scanned `stacked` $stacked",
       " `sets` custom<Dims>($symbols) `to` custom<Dims>($initial)",
-      " `then` custom<Dims>($next)",
+      " `then` custom<Dims>($next) $body `(` $inputs `)`",
       Ingot_Signature.format);
   let extraClassDeclaration = [{
     /// Whether `dim` may differ from one turn's start to the next.
