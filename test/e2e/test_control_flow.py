@@ -84,7 +84,8 @@ case(
     """s = Shape<start = 1>(x)
     c = Equal(s, second)
     y = If(c) <then_branch = t () => (p) { p = Squeeze(x, second) },
-               else_branch = e () => (q) { h = MatMul(x, W)  q = ReduceMax<keepdims = 0>(h, second) }>""",
+               else_branch = e () => (q) {
+                 h = MatMul(x, W)  q = ReduceMax<keepdims = 0>(h, second) }>""",
     (floats(3, 1),),
     (floats(2, 5),),
 )
@@ -175,8 +176,8 @@ case(
 case(
     "a scan over a constant",
     "(float[5] start) => (total)",
-    """total = Scan(start, table) <num_scan_inputs = 1, body = b (float[5] s, float[5] row) => (next) {
-      m = Mul(s, half)  next = Add(m, row) }>""",
+    """total = Scan(start, table) <num_scan_inputs = 1, body = b (float[5] s, float[5] row)
+        => (next) { m = Mul(s, half)  next = Add(m, row) }>""",
     (floats(5),),
 )
 case(
@@ -192,7 +193,8 @@ case(
     "(float[2,5] x, int64 n, int64 at) => (stack, joined, picked, length)",
     """none = SequenceEmpty()
     y, list = Loop(n, yes, x, none) <body = b (int64 i, bool go, float[2,5] h, seq(float[2,5]) s)
-        => (on, next, more) { on = Identity(go)  next = MatMul(h, W)  more = SequenceInsert(s, next) }>
+        => (on, next, more) {
+      on = Identity(go)  next = MatMul(h, W)  more = SequenceInsert(s, next) }>
     stack = ConcatFromSequence<axis = 1, new_axis = 1>(list)
     joined = ConcatFromSequence<axis = -1>(list)
     picked = SequenceAt(list, at)

@@ -486,7 +486,8 @@ def test_the_artifact_tells_its_target(gpu, library):
 
 
 @pytest.mark.parametrize(
-    ("name", "last"), [("states that trade places", "replay"), ("a loop with a condition", "launch")]
+    ("name", "last"),
+    [("states that trade places", "replay"), ("a loop with a condition", "launch")],
 )
 def test_a_loop_is_captured_unless_it_reads_the_device(gpu, name, last):
     source, runs = CASES[name]
