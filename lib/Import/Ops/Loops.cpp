@@ -118,7 +118,7 @@ Outputs LoopBuilder::run(Trial &trial) {
   ArrayRef<Tensor> rest = trial.before;
   for (const State &state : states)
     values.push_back(unflatten(state.initial, rest));
-  std::vector<Tensor> slices;
+  SmallVector<Tensor> slices;
   for (Tensor x : header.scanned)
     slices.push_back(
         trial.body.addArgument(x.shape().drop_front(), x.element()));
