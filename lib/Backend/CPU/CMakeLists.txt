@@ -1,6 +1,8 @@
 ingot_sources(
   Attention.cpp
   Contraction.cpp
+  ContractionOperands.cpp
+  ContractionShape.cpp
   ConvCost.cpp
   General.cpp
   Kernels.cpp
