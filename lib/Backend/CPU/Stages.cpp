@@ -54,6 +54,16 @@ static void vectorizeInnermost(ScheduleBuilder &schedule,
       .vectorize("l");
 }
 
+/// The width of a vector along the reduced loop `along`. A long reduction takes
+/// several registers at a time, so that one step does not wait for the last.
+static int64_t reducedLanes(const Node &stage, unsigned along, int64_t lanes) {
+  constexpr int64_t kMinTerms = 4096, kWidest = 64;
+  int64_t wide = std::min(kReductionVectors * lanes, kWidest);
+  bool isLong =
+      termsOf(stage) >= kMinTerms && sizeOf(stage.extents[along]) >= wide;
+  return isLong ? wide : lanes;
+}
+
 void scheduleInnerStage(ScheduleBuilder &schedule, const Algorithm &algorithm,
                         const Target &target, unsigned id) {
   const Node &stage = algorithm.nodes[id];
@@ -63,6 +73,8 @@ void scheduleInnerStage(ScheduleBuilder &schedule, const Algorithm &algorithm,
       contiguousLoop(algorithm, id).value_or(stage.loops.size() - 1);
   int64_t lanes = lanesOf(algorithm, target);
   if (!stage.isReduction() || along >= stage.rank()) {
+    if (stage.isReduction())
+      lanes = reducedLanes(stage, along, lanes);
     vectorizeInnermost(schedule, stage.loops[along],
                        without(stage.loops, along), lanes);
     if (meetsPadding(algorithm, id, along))
