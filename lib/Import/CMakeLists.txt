@@ -26,6 +26,7 @@ ingot_sources(
   Node.cpp
   OldOpsets.cpp
   Ordering.cpp
+  PackedTensors.cpp
   Refusal.cpp
   Registry.cpp
   Routine.cpp

@@ -2,6 +2,7 @@
 
 #include "OldOpsets.h"
 #include "Onnx/Bridge.h"
+#include "PackedTensors.h"
 #include "PackedTypes.h"
 #include "Problem.h"
 #include "ingot/Dialect/Ingot/IR/Services.h"
@@ -61,6 +62,11 @@ void GraphImporter::importMain(Scope &scope) {
   refuseIfAny(std::move(problems));
 }
 
+static bool holdsPacked(const GraphValue &value) {
+  const auto *tensor = std::get_if<Tensor>(&value);
+  return tensor && isPacked(*tensor);
+}
+
 Outputs GraphImporter::importNested(const Graph &graph, Scope scope,
                                     ArrayRef<GraphValue> arguments) {
   for (auto [input, argument] : llvm::zip(graph.inputs, arguments))
@@ -74,6 +80,9 @@ Outputs GraphImporter::importNested(const Graph &graph, Scope scope,
     bool isLeftOut = scope.isStandardBody && !scope.outer &&
                      !scope.values.contains(output.name);
     outputs.push_back(isLeftOut ? Tensor() : scope.lookup(output.name));
+    if (scope.outer && holdsPacked(outputs.back()))
+      refuse("a subgraph cannot return '{0}', which has a 4- or 2-bit type",
+             output.name);
   }
   return outputs;
 }
@@ -146,6 +155,28 @@ static Declaration declare(const GraphValue &value) {
   return declaration;
 }
 
+/// Runs a builder, which sees 4- and 2-bit tensors as bytes. Of the ops that
+/// take those and give bytes, all but the casts keep their first input's type.
+static Outputs
+buildKeepingBits(NodeState &node,
+                 function_ref<Outputs(const Node &, TensorBuilder &)> build) {
+  StringRef op = node.def.op;
+  if ((op == "Loop" || op == "Scan") && llvm::any_of(node.inputs, holdsPacked))
+    refuse("its inputs cannot have 4- or 2-bit types");
+  if (op == "CastLike" && holdsPacked(node.inputs[1]))
+    refuse("cannot cast to a 4- or 2-bit type");
+  Outputs outputs = build(Node(node), node.builder);
+  const Tensor *first =
+      node.inputs.empty() ? nullptr : std::get_if<Tensor>(node.inputs.data());
+  if (!first || !*first || !first->element().type.isInteger(8))
+    return outputs;
+  unsigned bits = op.starts_with("Cast") ? 8 : bitsInModel(*first);
+  for (GraphValue &output : outputs)
+    if (auto *tensor = std::get_if<Tensor>(&output))
+      *tensor = withBitsInModel(node.builder, *tensor, bits);
+  return outputs;
+}
+
 Outputs GraphImporter::build(NodeState &node, const std::string &id) {
   const NodeDef &def = node.def;
   const auto *entry = OpRegistry::global().find(def.domain, def.op);
@@ -164,7 +195,7 @@ Outputs GraphImporter::build(NodeState &node, const std::string &id) {
                 *std::exchange(node.schema, &schemaOf(def, kFirstBuiltOpset)));
   applySchema(node);
   if (entry->build)
-    return entry->build(Node(node), node.builder);
+    return buildKeepingBits(node, entry->build);
   auto types = llvm::map_to_vector(node.inputs, declare);
   return call(node, standardFunction(def, node.attributes, types, opset), id,
               /*isStandard=*/true);

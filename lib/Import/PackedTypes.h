@@ -24,7 +24,7 @@ struct PackedType {
   }
 };
 
-/// On the constant that a packed tensor was loaded as: its type's `bits`.
+/// On the op that gives a packed tensor: its type's `bits`.
 inline constexpr const char *kPackedBitsAttr = "ingot.packed_bits";
 
 } // namespace ingot::importer

@@ -116,6 +116,56 @@ def test_conversions(options):
     compare(ingot.compile(g.model(), **options).run(g.feeds), reference(g.model(), g.feeds))
 
 
+@pytest.mark.parametrize(("dtype", "wide"), [("int4", "int8"), ("uint4", "uint8")])
+def test_a_zero_point_keeps_its_type_through_other_ops(dtype, wide):
+    g = Graph(opset=21)
+    values = np.arange(-40, 40, dtype=np.float32).reshape(20, 4)
+    x, ones = g.input(values), np.ones(4, np.float32)
+    zero = g.constant(np.ones([2, 2], getattr(ml_dtypes, dtype)))
+    flat = g.Identity(g.Reshape(g.Transpose(zero), [4]))
+    fill = onnx.numpy_helper.from_array(np.ones(1, getattr(ml_dtypes, dtype)))
+    cases = [
+        (flat, dtype),
+        (g.ConstantOfShape([4], value=fill), dtype),
+        (g.QuantizeLinear(ones * 0, ones, flat, axis=0), dtype),
+        (g.Cast(flat, to=getattr(TensorProto, wide.upper())), wide),
+    ]
+    want = []
+    for zero, kind in cases:
+        g.output(g.DequantizeLinear(g.QuantizeLinear(x, ones, zero), ones, zero))
+        limits = ml_dtypes.iinfo(kind)
+        want.append(np.clip(values + 1, limits.min, limits.max) - 1)
+    compare(ingot.compile(g.model()).run(g.feeds), want)
+
+
+def test_a_packed_type_is_never_lost():
+    zero = np.zeros([], ml_dtypes.int4)
+    g = Graph(opset=21)
+    g.output(g.DequantizeLinear(g.CastLike(g.input([4]), zero), 1.0))
+    with pytest.raises(ingot.Error, match="cannot cast to a 4- or 2-bit type"):
+        ingot.compile(g.model())
+
+    g = Graph(opset=21)
+    node = helper.make_node("Identity", [g.constant(zero)], ["z"])
+    branch = helper.make_graph([node], "branch", [], [onnx.ValueInfoProto(name="z")])
+    chosen = g.If(g.input(np.array(True)), then_branch=branch, else_branch=branch)
+    g.output(g.DequantizeLinear(g.QuantizeLinear(g.input([4]), 1.0, chosen), 1.0, chosen))
+    with pytest.raises(ingot.Error, match="cannot return 'z', which has a 4- or 2-bit type"):
+        ingot.compile(g.model())
+
+
+def test_the_range_of_a_long_tensor():
+    g = DynamicGraph()
+    for shape in [37, 203], [3, 30011], ["rows", "columns"]:
+        g.output(*g.DynamicQuantizeLinear(g.input(shape), results=3)[1:])
+    compiled = ingot.compile(g.model())
+    for columns in 1, 63, 64, 191:
+        feeds = g.feeds_at(rows=40, columns=columns)
+        for x in feeds.values():
+            x.flat[-1] = 9
+        compare(compiled.run(feeds), run_onnxruntime(g.model(), feeds))
+
+
 def test_packed_outputs_are_refused():
     g = Graph(opset=21)
     g.output(g.QuantizeLinear(g.input([4]), 1.0, np.zeros([], ml_dtypes.int4)))

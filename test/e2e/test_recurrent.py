@@ -117,6 +117,15 @@ def test_quantised_weights(per_channel, tmp_path):
         assert relative_error(ours, want) <= 1.1 * relative_error(theirs, want)
 
 
+def test_quantised_weights_stay_bytes(tmp_path):
+    g, path = Graph(), tmp_path / "quantised.onnx"
+    weights = [g.weight([1, 1024, 256]) for _ in range(2)]
+    g.output(g.LSTM(g.input([4, 1, 256]), *weights, hidden_size=256))
+    quantize_dynamic(g.model(), path, per_channel=True)
+    ingot.compile(path).save(tmp_path / "model.so")
+    assert (tmp_path / "model.so").stat().st_size < path.stat().st_size + 300_000
+
+
 def test_a_step_is_one_product_and_one_map():
     g = graph("LSTM", full=False)
     kernels = check(g.model(), g.feeds).report["kernels"]

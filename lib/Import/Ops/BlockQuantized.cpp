@@ -2,6 +2,7 @@
 // several to a byte. Only the weights are quantised: the arithmetic is in
 // float.
 
+#include "../PackedTensors.h"
 #include "Families.h"
 #include "Quantization.h"
 

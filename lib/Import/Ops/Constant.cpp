@@ -1,5 +1,6 @@
 // Ops whose result follows from attributes, shapes and other constants.
 
+#include "../PackedTensors.h"
 #include "Families.h"
 
 #include <cmath>
@@ -39,12 +40,13 @@ static Tensor buildConstantOfShape(const Node &node, TensorBuilder &b) {
            value.typeName());
   Shape shape = node.dims(0);
   b.checkedExtents(shape);
-  if (!isStatic(shape))
-    return b.broadcast(b.reshape(value, {}), shape);
-  return b.constant(
-      DenseElementsAttr::get(tensorType(shape, value.element().type),
-                             Attribute(value.scalarConstant())),
-      value.isUnsigned);
+  Tensor filled = isStatic(shape)
+                      ? b.constant(DenseElementsAttr::get(
+                                       tensorType(shape, value.element().type),
+                                       Attribute(value.scalarConstant())),
+                                   value.isUnsigned)
+                      : b.broadcast(b.reshape(value, {}), shape);
+  return withBitsInModel(b, filled, bitsInModel(value));
 }
 
 /// Every element of the range is a constant of the compiled model.

@@ -27,8 +27,6 @@ AttributeSchema intAttribute(std::string name, int64_t fallback);
 
 /// The signed integers that stand for those of `x`.
 Tensor toSigned(TensorBuilder &b, Tensor x);
-/// The bits of the type that `x` has in the model.
-unsigned bitsInModel(Tensor x);
 /// Input `index`, which must have the type of `like`, or else 0 of that type.
 Tensor zeroPointOf(const Node &node, TensorBuilder &b, size_t index,
                    Tensor like);

@@ -1,5 +1,6 @@
 // Conversions between floats and quantised integers.
 
+#include "../PackedTensors.h"
 #include "../PackedTypes.h"
 #include "Families.h"
 #include "Quantization.h"
@@ -35,12 +36,6 @@ AttributeSchema intAttribute(std::string name, int64_t fallback) {
 Tensor toSigned(TensorBuilder &b, Tensor x) {
   ImplicitLocOpBuilder ops = opsOf(b);
   return x.isUnsigned ? Tensor{createFlipSign(ops, x.value)} : x;
-}
-
-unsigned bitsInModel(Tensor x) {
-  Operation *op = x.value.getDefiningOp();
-  auto bits = op ? op->getAttrOfType<IntegerAttr>(kPackedBitsAttr) : nullptr;
-  return bits ? bits.getInt() : x.element().bits();
 }
 
 Tensor zeroPointOf(const Node &node, TensorBuilder &b, size_t index,
@@ -178,7 +173,7 @@ static Tensor buildQuantize(const Node &node, TensorBuilder &b) {
            type.name());
   unsigned bits = packed ? packed->bits : bitsInModel(zero);
   int64_t precision = node.getInt("precision", 0);
-  return convertInput(
+  Tensor y = convertInput(
       node, b, node.input(0), zero, [&](Tensor x, Tensor scale, Tensor zero) {
         if (precision == 0)
           return quantize(b, x, scale, zero, bits);
@@ -188,6 +183,7 @@ static Tensor buildQuantize(const Node &node, TensorBuilder &b) {
         });
         return quantize(b, ratio, b.splat({}, b.float32(), 1), zero, bits);
       });
+  return withBitsInModel(b, y, bits);
 }
 
 static Tensor buildDequantize(const Node &node, TensorBuilder &b) {
