@@ -18,8 +18,8 @@ mov.u32 %s, tile; mad.lo.u32 %own, %t, 4, %s;
 """
 
 
-def run(gpu, body, data=None, threads=None, target="sm_80", module="", attributes=""):
-    """Runs one block with a thread for each row of `data`, and returns what `data` becomes.
+def run(gpu, body, data=None, threads=None, target="sm_80", module="", attributes="", blocks=1):
+    """Runs blocks with a thread for each row of `data`, and returns what `data` becomes.
 
     %t is the thread, %data the array and %mine the thread's row. %s is 4096 bytes of shared
     memory, and %own the thread's word of it.
@@ -30,7 +30,8 @@ def run(gpu, body, data=None, threads=None, target="sm_80", module="", attribute
     )
     array = gpu.to_device(data)
     try:
-        gpu.run_ptx(f"{prologue}{body}\nret;\n}}", "kernel", [1], [threads or len(data)], [array])
+        ptx = f"{prologue}{body}\nret;\n}}"
+        gpu.run_ptx(ptx, "kernel", [blocks], [threads or len(data)], [array])
         return gpu.from_device(array)
     finally:
         # A fault lasts as long as the context, which this array holds.

@@ -45,7 +45,8 @@ def check(gpu, g, precision, architecture=None, feeds=None, **options):
 
     if not gpu.simulated:
         return run() or []
-    with gpu.launches() as launches:
+    with gpu.launches() as launches, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("INGOT_SIM_GLOBAL_RACES", "1")
         run()
     assert sum(launch.main_loop_bank_conflicts for launch in launches) == 0
     return launches

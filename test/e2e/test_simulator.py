@@ -122,6 +122,37 @@ def test_a_race_is_found_whichever_warp_runs_first(simulator, capfd, reader, wri
     refuses(simulator, capfd, "missing barrier", code, threads=64)
 
 
+PUT, GET = "st.global.u32 [%mine], %t;", "ld.global.u32 %r0, [%mine];"
+IN_BLOCK = "mov.u32 %r2, %ctaid.x; setp.eq.u32 %p0, %r2, ?; @%p0 "
+
+
+def get(distance):
+    address = f"xor.b32 %r1, %t, {distance}; mad.wide.u32 %rd0, %r1, 4, %data;"
+    return address + "ld.global.u32 %r0, [%rd0];"
+
+
+# As FAULTS, and the number of blocks.
+GLOBAL_RACES = [
+    ("lane.*read after write", PUT + "?" + get(1), "", WARP_BARRIER, 1),
+    ("lane.*write after read", get(1) + GET + "?" + PUT, "", WARP_BARRIER, 1),
+    ("lane.*write after write", "st.global.u32 [%data], ?;", "%t", "7", 1),
+    ("another warp", PUT + "?" + get(32), WARP_BARRIER, BARRIER, 1),
+    ("another warp", get(32) + GET + "?" + PUT, WARP_BARRIER, BARRIER, 1),
+    ("block.*read after write", IN_BLOCK + PUT + BARRIER + COPY, "0", "2", 2),
+    ("block.*write after read", GET + BARRIER + IN_BLOCK + PUT, "1", "2", 2),
+    ("block.*write after write", "mov.u32 %r0, ?; st.global.u32 [%mine], %r0;", "%ctaid.x", "7", 2),
+]
+
+
+@pytest.mark.parametrize(
+    "message, code, wrong, right, blocks", GLOBAL_RACES, ids=[r[0] for r in GLOBAL_RACES]
+)
+def test_race_in_global_memory(simulator, capfd, monkeypatch, message, code, wrong, right, blocks):
+    monkeypatch.setenv("INGOT_SIM_GLOBAL_RACES", "1")
+    refuses(simulator, capfd, message, code.replace("?", wrong), threads=64, blocks=blocks)
+    run(simulator, code.replace("?", right), threads=64, blocks=blocks)
+
+
 def test_a_fault_says_where(simulator, capfd):
     where = r"kernel 'kernel', line 15, block \(0, 0, 0\), thread \(5, 0, 0\)"
     refuses(simulator, capfd, where, "setp.eq.u32 %p0, %t, 5;\n@%p0 trap;")

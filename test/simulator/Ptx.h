@@ -54,6 +54,8 @@ struct Launch {
   size_t dynamicSharedBytes;
   /// The bytes of each parameter.
   std::vector<std::vector<char>> parameters;
+  /// Whether to look for races in global memory, which is slow.
+  bool findsGlobalRaces = false;
 };
 
 class Kernel {

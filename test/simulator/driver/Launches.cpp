@@ -145,6 +145,7 @@ int cuLaunchKernel(CUfunction handle, unsigned gridX, unsigned gridY,
     auto function = context.functions.get(handle);
     Launch launch{{gridX, gridY, gridZ}, {blockX, blockY, blockZ}, sharedBytes};
     checkShape(launch, *function);
+    launch.findsGlobalRaces = setting("INGOT_SIM_GLOBAL_RACES", 0) != 0;
     for (size_t bytes : function->kernel->parameterBytes()) {
       require(parameters && *parameters, CUDA_ERROR_INVALID_VALUE,
               "a parameter is missing");

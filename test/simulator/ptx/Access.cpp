@@ -231,3 +231,27 @@ void Access::countStore() const {
   count(warp.block.counts.storedBytes, warp.block.counts.storedSectors,
         nullptr);
 }
+
+void Access::checkLoad(const uint32_t *sizes) const {
+  if (warp.block.launch.findsGlobalRaces)
+    forEachLane(global, [&](unsigned lane) {
+      warp.block.races.read(warp, step, lane, addresses[lane],
+                            sizes ? sizes[lane] : step.accessBytes);
+    });
+}
+
+void Access::checkStore(const char *values) const {
+  if (!warp.block.launch.findsGlobalRaces)
+    return;
+  const size_t bytes = step.accessBytes;
+  forEachLane(global, [&](unsigned lane) {
+    const char *value = values + lane * bytes, *old = pointers[lane];
+    // A lower lane of this instruction may be storing there too.
+    forEachLane(global & ((1u << lane) - 1), [&](unsigned other) {
+      if (addresses[other] == addresses[lane])
+        old = values + other * bytes;
+    });
+    warp.block.races.write(warp, step, lane, addresses[lane],
+                           memcmp(old, value, bytes) != 0);
+  });
+}

@@ -23,6 +23,10 @@ public:
   void locate(const uint32_t *sizes = nullptr);
   void countLoad(const uint32_t *sizes = nullptr) const;
   void countStore() const;
+  /// Each looks for a race in global memory, if the launch asks for that.
+  void checkLoad(const uint32_t *sizes = nullptr) const;
+  /// `values`, where each lane has `step.accessBytes`, are yet to be stored.
+  void checkStore(const char *values) const;
 
   /// The active lanes, by the space that their addresses are in.
   Mask global = 0, shared = 0, local = 0, parameter = 0;

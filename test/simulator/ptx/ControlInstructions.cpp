@@ -89,6 +89,7 @@ static bool decodeBarrier(Decoder &decoder) {
   if (decoder.opcode() == "bar" && decoder.take("warp")) {
     decoder.takeOne({"sync"});
     Handler run = [](Warp &warp, const Step &step, Mask active) {
+      ++warp.barriers;
       warp.block.shared.synchronizeWarp(warp, step, active,
                                         warp.lanes<Mask>(step.slots[0]));
     };

@@ -12,6 +12,7 @@ static void runLoad(Warp &warp, const Step &step, Mask active) {
   Access access(warp, step, active);
   access.locate();
   access.countLoad();
+  access.checkLoad();
   if (access.shared)
     warp.block.shared.read(warp, step, access.offsets, access.shared);
   alignas(64) T loaded[kLanes][Count];
@@ -45,6 +46,7 @@ static void runStore(Warp &warp, const Step &step, Mask active) {
   for (unsigned lane = 0; lane < kLanes; ++lane)
     for (unsigned i = 0; i < Count; ++i)
       stored[lane][i] = warp.lanes<T>(step.slots[i + 1])[lane];
+  access.checkStore(reinterpret_cast<const char *>(stored));
   if (access.shared)
     warp.block.shared.write(warp, step, access.offsets, access.shared,
                             reinterpret_cast<const char *>(stored));
@@ -148,6 +150,7 @@ static void runCopy(Warp &warp, const Step &step, Mask active) {
   to.locate();
   from.locate(partial);
   from.countLoad(partial);
+  from.checkLoad(partial);
   warp.block.shared.startCopy(warp, step, to.offsets, active);
   forEachLane(active & whole, [&](unsigned lane) {
     copyAccess(to.pointers[lane], from.pointers[lane], bytes);

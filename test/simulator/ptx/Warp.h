@@ -3,6 +3,7 @@
 #ifndef INGOT_TEST_SIMULATOR_PTX_WARP_H
 #define INGOT_TEST_SIMULATOR_PTX_WARP_H
 
+#include "GlobalRaces.h"
 #include "Program.h"
 #include "SharedMemory.h"
 
@@ -54,6 +55,7 @@ struct Block {
   std::array<uint32_t, 3> id{};
   std::vector<char> parameters, local;
   SharedMemory shared;
+  GlobalRaces races;
   Counts counts;
   /// The count of instructions at which the block is taken to be stuck.
   uint64_t deadline = 0;
@@ -108,6 +110,8 @@ struct Warp {
   /// The lanes that have not exited.
   Mask live = 0;
   std::vector<Path> paths;
+  /// How many of its own barriers it has passed.
+  uint32_t barriers = 0;
 
 private:
   const Step *follow(Path path, uint32_t rankLimit);
