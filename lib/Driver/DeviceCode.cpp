@@ -10,9 +10,15 @@ using namespace mlir;
 
 namespace ingot {
 
-/// The first version of PTX that has the architecture and its tensor cores. A
-/// driver refuses a version that is newer than itself.
-static StringRef ptxFeature(const Gpu &gpu) {
+/// How many parameters of 8 bytes a kernel can take, before PTX 8.1 and since.
+constexpr unsigned kOldMaxParameters = 4096 / 8, kMaxParameters = 32764 / 8;
+
+/// The first version of PTX that has the architecture, its tensor cores and
+/// room for the parameters. A driver refuses a version newer than itself.
+static StringRef ptxFeature(gpu::GPUModuleOp device, const Gpu &gpu) {
+  for (auto function : device.getOps<LLVM::LLVMFuncOp>())
+    if (function.getNumArguments() > kOldMaxParameters)
+      return "+ptx81";
   if (gpu.computeCapability < 80)
     return "+ptx65";
   if (gpu.computeCapability < 86)
@@ -20,10 +26,11 @@ static StringRef ptxFeature(const Gpu &gpu) {
   return gpu.computeCapability < 89 ? "+ptx71" : "+ptx78";
 }
 
-static std::unique_ptr<llvm::TargetMachine> deviceMachine(ModuleOp module) {
-  const Target &target = Target::of(module);
+static std::unique_ptr<llvm::TargetMachine>
+deviceMachine(gpu::GPUModuleOp device) {
+  const Target &target = Target::of(device->getParentOfType<ModuleOp>());
   return makeMachine("nvptx64-nvidia-cuda", target.instructionSet,
-                     ptxFeature(*target.gpu));
+                     ptxFeature(device, *target.gpu));
 }
 
 static gpu::GPUModuleOp findDevice(ModuleOp module) {
@@ -45,6 +52,12 @@ listFunctions(gpu::GPUModuleOp device) {
       return emitError(function.getLoc())
              << "expected '@" << function.getName()
              << "' to be a kernel with a number of threads";
+    if (function.getNumArguments() > kMaxParameters)
+      return emitError(function.getLoc())
+             << "kernel " << function.getName() << " needs "
+             << function.getNumArguments()
+             << " tensors and extents, but a GPU takes at most "
+             << kMaxParameters << "; split the node that has so many inputs";
     auto shared = function->getAttrOfType<IntegerAttr>(kSharedBytesAttr);
     functions.push_back(
         {function.getName().str(), threads[0], shared ? shared.getInt() : 0});
@@ -76,7 +89,7 @@ FailureOr<DeviceCode> generateDeviceCode(ModuleOp module) {
     return failure();
   llvm::LLVMContext context;
   context.setDiscardValueNames(true);
-  std::unique_ptr<llvm::TargetMachine> machine = deviceMachine(module);
+  std::unique_ptr<llvm::TargetMachine> machine = deviceMachine(device);
   std::unique_ptr<llvm::Module> code = translateFor(*machine, device, context);
   if (!code)
     return failure();
@@ -102,7 +115,7 @@ FailureOr<std::string> generateDeviceLlvmIr(ModuleOp module) {
   if (!device)
     return failure();
   llvm::LLVMContext context;
-  std::unique_ptr<llvm::TargetMachine> machine = deviceMachine(module);
+  std::unique_ptr<llvm::TargetMachine> machine = deviceMachine(device);
   std::unique_ptr<llvm::Module> code = translateFor(*machine, device, context);
   if (!code)
     return failure();

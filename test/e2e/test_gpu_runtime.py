@@ -3,6 +3,7 @@
 import gc
 import os
 import re
+import subprocess
 import sys
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -12,13 +13,14 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
+import onnx
 import pytest
 
 import ingot
 from artifacts import call, check_program, compile_to, executable, lookup
 from dynamic import DynamicGraph
-from gpu import SIMULATOR, has_real_device
-from harness import ROOT, Graph, compare, run_onnxruntime
+from gpu import BUILD, SIMULATOR, has_real_device, ptxas
+from harness import ROOT, Graph, check, compare, run_onnxruntime
 from test_control_flow import CASES, feed
 
 TABLE = np.arange(12, dtype=np.float32).reshape(4, 3)
@@ -494,3 +496,14 @@ def test_a_loop_is_captured_unless_it_reads_the_device(gpu, name, last):
     feeds = feed(source, runs[0])
     model, want = ingot.compile(source, target=gpu.target), run_onnxruntime(source, feeds)
     assert [how_it_ran(gpu, model, feeds, want) for _ in range(3)][-1] == last
+
+
+def test_a_kernel_with_hundreds_of_parameters(gpu, tmp_path):
+    g = Graph()
+    g.output(g.Sum(*[g.input([4]) for _ in range(600)]))
+    check(g.model(), g.feeds, target=gpu.target)
+    model, ptx = tmp_path / "model.onnx", tmp_path / "model.ptx"
+    onnx.save(g.model(), model)
+    flags = ["--target", "cuda:sm_75", "--emit", "ptx", "-o", ptx]
+    subprocess.run([BUILD / "bin" / "ingot", "compile", model, *flags], check=True)
+    subprocess.run([ptxas(), "-arch=sm_75", ptx, "-o", tmp_path / "model.cubin"], check=True)
