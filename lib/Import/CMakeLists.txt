@@ -74,6 +74,7 @@ ingot_sources(
   Ops/Reduction.cpp
   Ops/Region.cpp
   Ops/Resize.cpp
+  Ops/RunTimeOperands.cpp
   Ops/RunTimeSampling.cpp
   Ops/Sampling.cpp
   Ops/Scatter.cpp

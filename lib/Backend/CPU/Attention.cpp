@@ -96,9 +96,13 @@ static std::vector<std::string> write(const Algorithm &algorithm,
   // Each of these takes the block's rows in turn, so that one row's sums
   // overlap the next one's.
   std::set<unsigned> stored(reductions.begin() + 1, reductions.end() - 1);
+  // Queries that are also the keys or the values are read outside the block.
+  std::vector<Access> packed =
+      accessesThrough(algorithm, {scores.reads[1], mixed.reads[1]});
   for (const Node *product : {&scores, &mixed})
     if (unsigned lhs = sourceOf(algorithm, product->reads[0]).node;
-        algorithm.nodes[lhs].kind == Node::Stage)
+        algorithm.nodes[lhs].kind == Node::Stage &&
+        llvm::none_of(packed, [&](const Access &a) { return a.node == lhs; }))
       stored.insert(lhs);
   for (unsigned id : worthStoring(algorithm))
     if (id > reductions.front() && id < reductions.back() &&

@@ -2,6 +2,7 @@
 
 #include "../PackedTensors.h"
 #include "Families.h"
+#include "RunTimeOperands.h"
 
 #include <cmath>
 
@@ -85,8 +86,13 @@ static Tensor buildDynamicRange(const Node &node, TensorBuilder &b) {
 
 static Tensor buildRange(const Node &node, TensorBuilder &b) {
   ElementType type = node.input(0).element();
-  if (node.constantFloat(2) == 0)
+  if (node.isConstant(2) && node.constantFloat(2) == 0)
     refuse("{0} is 0", node.describeInput(2));
+  auto isKnown = [&](size_t index) {
+    return node.isConstant(index) || b.knownDims(node.input(index));
+  };
+  if (!isKnown(0) || !isKnown(1) || !node.isConstant(2))
+    return rangeAtRunTime(node, b);
   if (b.knownDims(node.input(0)) || b.knownDims(node.input(1)))
     return buildDynamicRange(node, b);
   if (type.isFloat()) {
@@ -135,7 +141,44 @@ static Tensor buildEyeLike(const Node &node, TensorBuilder &b) {
                });
 }
 
+/// ONNX's body for this branches on the sizes, and so needs their values.
+static Tensor buildAffineGrid(const Node &node, TensorBuilder &b) {
+  Tensor theta = b.widen(node.input(0));
+  Shape size = node.dims(1);
+  int64_t sides = std::ssize(size) - 2;
+  if ((sides != 2 && sides != 3) ||
+      !b.equateAll(theta.shape(), {size[0], sides, sides + 1}))
+    refuse("{0} has the shape {1}, which does not fit the size {2}",
+           node.describeInput(0), listed(theta.shape()), listed(size));
+  Shape shape =
+      joined({theta.dim(0), ArrayRef(size).drop_front(2), Dim(sides)});
+  b.checkedExtents(shape);
+  Shape column(shape.size(), 1);
+  column.front() = shape.front();
+  column.back() = sides;
+  theta = b.restate(theta, {shape.front(), sides, sides + 1});
+  auto factors = [&](int64_t i) {
+    return b.reshape(b.slice(theta, 2, i, 1), column);
+  };
+
+  bool alignsCorners = node.getInt("align_corners") != 0;
+  Tensor grid = factors(sides);
+  // The first coordinate is that of the last axis.
+  for (int64_t i = 0; i < sides; ++i) {
+    Dim extent = shape[sides - i];
+    grid = b.map(grid, factors(i), b.iota(shape, sides - i),
+                 [&](Scalar sum, Scalar factor, Scalar position) {
+                   Scalar at = position.to(sum.type()), n = at.likeDim(extent);
+                   at = alignsCorners ? at / atLeast(n - 1.0, 1.0)
+                                      : (at + 0.5) / n;
+                   return sum + factor * (at * 2.0 - 1.0);
+                 });
+  }
+  return b.cast(grid, node.input(0).element());
+}
+
 void addConstantOps(OpRegistry &ops) {
+  ops.add("AffineGrid", buildAffineGrid);
   ops.add("Constant", buildConstant);
   ops.add("ConstantOfShape", buildConstantOfShape);
   ops.add("EyeLike", buildEyeLike);
@@ -144,8 +187,7 @@ void addConstantOps(OpRegistry &ops) {
   ops.add("Size", [](const Node &node, TensorBuilder &b) {
     return b.dims({}, node.input(0).size(), b.int64());
   });
-  for (StringRef op :
-       {"AffineGrid", "BlackmanWindow", "HammingWindow", "HannWindow"})
+  for (StringRef op : {"BlackmanWindow", "HammingWindow", "HannWindow"})
     ops.addExpansion(op);
 }
 

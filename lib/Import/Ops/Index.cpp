@@ -133,27 +133,41 @@ static Tensor buildScatterND(const Node &node, TensorBuilder &b) {
   return b.reshape(b.gather(both, b.integers(rows, sources), 0), data.shape());
 }
 
-static Tensor buildOneHot(const Node &node, TensorBuilder &b) {
-  Tensor indices = node.input(0), values = node.input(2);
-  int64_t axis = normalizeAxis(node.getInt("axis"), indices.rank() + 1);
+static Dim readDepth(const Node &node, TensorBuilder &b) {
+  constexpr int64_t kTypical = 16;
+  if (!node.isConstant(1)) {
+    Dim depth = b.bindExtents(b.cast(scalarInput(node, b, 1), b.int64()),
+                              "depth", kTypical)[0];
+    if (!b.require(depth - 1))
+      refuse("{0} is {1}, but must be positive", node.describeInput(1), depth);
+    return depth;
+  }
   double depth = std::trunc(node.constantFloat(1));
   if (!(depth >= 1 && depth <= INT32_MAX))
     refuse("{0} is {1:F0}, but must be from 1 to {2}", node.describeInput(1),
            depth, INT32_MAX);
+  return static_cast<int64_t>(depth);
+}
+
+static Tensor buildOneHot(const Node &node, TensorBuilder &b) {
+  Tensor indices = node.input(0), values = node.input(2);
+  int64_t axis = normalizeAxis(node.getInt("axis"), indices.rank() + 1);
+  Dim depth = readDepth(node, b);
   if (values.rank() != 1 || values.size() != 2)
     refuse("{0} has the shape {1}, but must have [2]", node.describeInput(2),
            listed(values.shape()));
   Shape shape(indices.shape());
   shape.insert(shape.begin() + axis, 1);
   indices = b.reshape(indices, shape);
-  shape[axis] = static_cast<int64_t>(depth);
+  shape[axis] = depth;
   bool wraps = node.opset() >= 11;
   return b.mapAll({indices, b.iota(shape, axis), b.slice(values, 0, 0, 1),
                    b.slice(values, 0, 1, 1)},
                   [&](ArrayRef<Scalar> in) {
                     Scalar index = in[0].to(b.int64());
                     if (wraps)
-                      index = select(index < 0.0, index + depth, index);
+                      index = select(index < 0.0, index + index.likeDim(depth),
+                                     index);
                     return select(index == in[1], in[3], in[2]);
                   });
 }

@@ -5,7 +5,9 @@
 // Axes on which every element is only repeated share one broadcast.
 
 #include "Families.h"
+#include "RunTimeOperands.h"
 #include "Sampling.h"
+#include "ingot/Support/LateSymbols.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
 #include <cmath>
@@ -88,6 +90,99 @@ static void applyScales(const Node &node, ArrayRef<double> scales,
   }
 }
 
+/// The elements of an input, as a vector of float64.
+static Tensor wideInput(const Node &node, TensorBuilder &b, size_t index) {
+  Tensor list = node.input(index);
+  return b.reshape(b.cast(list, {b.opBuilder().getF64Type()}), list.size());
+}
+
+static Tensor elementAt(TensorBuilder &b, Tensor list, size_t position) {
+  return b.reshape(b.slice(list, 0, static_cast<int64_t>(position), 1), {});
+}
+
+static Tensor extentsOf(TensorBuilder &b, ArrayRef<int64_t> named,
+                        const ResizedAxes &axes, Dim ResizedAxis::*which) {
+  Shape extents;
+  for (int64_t axis : named)
+    extents.push_back(axes[axis].*which);
+  return b.cast(b.dims(Dim(std::ssize(named)), extents, b.int64()),
+                {b.opBuilder().getF64Type()});
+}
+
+/// Gives each of the axes `named` its scale from the vector `scales`, and the
+/// extent that `round` makes of the product, unless `known` has that.
+static void bindScales(TensorBuilder &b, Tensor scales, const SomeDims &known,
+                       ArrayRef<int64_t> named, ResizedAxes &axes,
+                       function_ref<Scalar(Scalar)> round) {
+  Tensor extents =
+      b.map(extentsOf(b, named, axes, &ResizedAxis::from), scales,
+            [&](Scalar from, Scalar scale) {
+              return toExtent(
+                  select(scale >= 0.0, round(from * scale), from.like(-1.0)),
+                  b.int64());
+            });
+  SmallVector<std::string> names;
+  Ints usual;
+  for (int64_t axis : named) {
+    names.push_back("size_" + std::to_string(axis));
+    usual.push_back(axes[axis].from.typical());
+  }
+  Shape bound = bindRest(b, extents, known, names, usual);
+  for (auto [i, axis] : llvm::enumerate(named)) {
+    if (known[i])
+      continue;
+    axes[axis].to = bound[i];
+    axes[axis].scale = 0;
+    axes[axis].givenScale = elementAt(b, scales, scales.size() == 1 ? 0 : i);
+  }
+}
+
+static void readScales(const Node &node, TensorBuilder &b, size_t index,
+                       ArrayRef<int64_t> named, ResizedAxes &axes) {
+  if (node.isConstant(index))
+    return applyScales(node, node.constantFloats(index), named, axes);
+  SomeDims known = someDims(node, b, index);
+  checkLength(node, "scales", known.size(), named.size());
+  for (auto [extent, axis] : llvm::zip_equal(known, named))
+    extent = extent == Dim(1) ? std::optional(axes[axis].from) : std::nullopt;
+  bindScales(b, wideInput(node, b, index), known, named, axes, [&](Scalar x) {
+    return x.to(b.float32()).to(x.type()).apply<math::FloorOp>();
+  });
+}
+
+/// Scales all the axes `named` alike, by the least or the most that any asks.
+static void keepRatioAtRunTime(TensorBuilder &b, Combiner choice,
+                               ArrayRef<int64_t> named, ResizedAxes &axes) {
+  Tensor asked = b.map(extentsOf(b, named, axes, &ResizedAxis::to),
+                       extentsOf(b, named, axes, &ResizedAxis::from),
+                       [](Scalar to, Scalar from) {
+                         return select(to == from, to.like(1.0), to / from);
+                       });
+  bindScales(b, b.reduce(asked, choice, 0), SomeDims(named.size()), named, axes,
+             [](Scalar x) { return (x + 0.5).apply<math::FloorOp>(); });
+}
+
+static void readCrop(const Node &node, TensorBuilder &b,
+                     ArrayRef<int64_t> named, ResizedAxes &axes) {
+  checkLength(node, "roi", fixed(node.input(1).size(), "the length of roi"),
+              2 * named.size());
+  if (!node.isConstant(1)) {
+    Tensor roi = wideInput(node, b, 1);
+    for (auto [i, axis] : llvm::enumerate(named)) {
+      axes[axis].givenStart = elementAt(b, roi, i);
+      axes[axis].givenEnd = elementAt(b, roi, named.size() + i);
+    }
+    return;
+  }
+  std::vector<double> roi = node.constantFloats(1);
+  if (!llvm::all_of(roi, [](double at) { return std::isfinite(at); }))
+    refuse("{0} must be finite", node.describeInput(1));
+  for (auto [i, axis] : llvm::enumerate(named)) {
+    axes[axis].cropStart = roi[i];
+    axes[axis].cropEnd = roi[named.size() + i];
+  }
+}
+
 static void applySizes(const Node &node, TensorBuilder &b, ArrayRef<Dim> sizes,
                        ArrayRef<int64_t> named, ResizedAxes &axes) {
   checkLength(node, "sizes", sizes.size(), named.size());
@@ -95,7 +190,7 @@ static void applySizes(const Node &node, TensorBuilder &b, ArrayRef<Dim> sizes,
   SmallVector<double> scales;
   for (auto [axis, size] : llvm::zip_equal(named, sizes)) {
     Dim from = axes[axis].from;
-    if (size != from && size != 0 && !b.require(from - 1))
+    if (size != from && size != 0 && !isLate(size) && !b.require(from - 1))
       refuse("cannot resize axis {0}, which is empty, to {1}", axis, size);
     axes[axis].to = size;
     if (size != from) {
@@ -112,6 +207,11 @@ static void applySizes(const Node &node, TensorBuilder &b, ArrayRef<Dim> sizes,
                                     {"stretch", "not_larger", "not_smaller"});
   if (policy == "stretch")
     return;
+  if (llvm::any_of(named, [&](int64_t axis) {
+        return isLate({axes[axis].from, axes[axis].to});
+      }))
+    return keepRatioAtRunTime(
+        b, policy == "not_larger" ? Combiner::Min : Combiner::Max, named, axes);
   for (int64_t axis : named) {
     if (!axes[axis].isStatic())
       refuseDynamic({axes[axis].from, axes[axis].to}, "the aspect ratio");
@@ -137,24 +237,16 @@ static ResizedAxes readAxes(const Node &node, TensorBuilder &b,
     applyScales(node, SmallVector<double>(node.getFloats("scales")), named,
                 axes);
   else if (node.opset() < 11 || node.numInputs() == 2)
-    applyScales(node, node.constantFloats(1), named, axes);
+    readScales(node, b, 1, named, axes);
   else if (isGiven(2) == isGiven(3))
     refuse("exactly one of the inputs 'scales' and 'sizes' must be given");
   else if (isGiven(2))
-    applyScales(node, node.constantFloats(2), named, axes);
+    readScales(node, b, 2, named, axes);
   else
     applySizes(node, b, node.dims(3), named, axes);
 
-  if (mode.coordinates == "tf_crop_and_resize") {
-    std::vector<double> roi = node.constantFloats(1);
-    checkLength(node, "roi", roi.size(), 2 * named.size());
-    if (!llvm::all_of(roi, [](double at) { return std::isfinite(at); }))
-      refuse("{0} must be finite", node.describeInput(1));
-    for (auto [i, axis] : llvm::enumerate(named)) {
-      axes[axis].cropStart = roi[i];
-      axes[axis].cropEnd = roi[named.size() + i];
-    }
-  }
+  if (mode.coordinates == "tf_crop_and_resize")
+    readCrop(node, b, named, axes);
   return axes;
 }
 
@@ -172,7 +264,8 @@ static bool onlyRepeats(const SamplingMode &mode, const ResizedAxis &axis) {
   constexpr int64_t kProbe = 3, kLargestScale = 1024;
   auto times = static_cast<int64_t>(axis.scale);
   return mode.interpolation == "nearest" &&
-         mode.coordinates != "align_corners" && times > 0 &&
+         mode.coordinates != "align_corners" &&
+         mode.coordinates != "tf_crop_and_resize" && times > 0 &&
          times <= kLargestScale && axis.scale == static_cast<double>(times) &&
          onlyRepeats(
              computeTaps(mode, {kProbe, kProbe * times, axis.scale}).front(),
@@ -242,6 +335,17 @@ static Tensor interpolate(TensorBuilder &b, Tensor x, int64_t axis,
   return weightedSum(b, terms);
 }
 
+static Tensor antialias(TensorBuilder &b, Tensor x, int64_t axis,
+                        const RunTimeTap &taps) {
+  x = asFloat(b, x);
+  Shape plane(x.rank() + 1, 1), shape(x.shape());
+  shape[axis] = plane[axis] = taps.weights.dim(0);
+  plane[axis + 1] = taps.weights.dim(1);
+  Tensor terms = b.mul(b.gather(x, taps.indices, axis),
+                       b.reshape(b.cast(taps.weights, x.element()), plane));
+  return b.reshape(b.reduce(terms, Combiner::Sum, axis + 1), shape);
+}
+
 /// Rounds interpolated values to `type`. Integers saturate.
 static Tensor narrow(TensorBuilder &b, Tensor x, ElementType type) {
   if (type.isFloat() || !x.element().isFloat())
@@ -255,13 +359,29 @@ static Tensor narrow(TensorBuilder &b, Tensor x, ElementType type) {
   });
 }
 
+static bool isKept(const ResizedAxis &axis) {
+  return axis.scale == 1 && axis.cropStart == 0 && axis.cropEnd == 1 &&
+         !axis.givenStart;
+}
+
 /// Replaces what `tf_crop_and_resize` samples from outside the input.
 static Tensor extrapolate(const Node &node, TensorBuilder &b, Tensor y,
                           const SamplingMode &mode, const ResizedAxes &axes) {
   double fill = node.getFloat("extrapolation_value");
   for (auto [index, axis] : llvm::enumerate(axes)) {
-    if (!axis.isStatic())
+    if (!axis.isStatic()) {
+      if (isKept(axis))
+        continue;
+      Shape line(y.rank(), 1);
+      line[index] = axis.to;
+      Dim last = axis.from - 1;
+      y = b.map(y, b.reshape(sourceCoordinates(b, mode, axis), line),
+                [&](Scalar a, Scalar at) {
+                  return select((at >= 0.0) & (at <= at.likeDim(last)), a,
+                                a.like(fill));
+                });
       continue;
+    }
     SmallVector<double> isOutside;
     for (double at : sourceCoordinates(mode, axis))
       isOutside.push_back(at < 0 ||
@@ -287,15 +407,16 @@ static Tensor buildResize(const Node &node, TensorBuilder &b) {
   // The last axis goes first, so that the larger gathers move whole rows.
   for (int64_t index : llvm::reverse(llvm::seq(x.rank()))) {
     const ResizedAxis &axis = axes[index];
-    if (axis.scale == 1 && axis.cropStart == 0 && axis.cropEnd == 1)
+    if (isKept(axis))
       continue;
     if (node.opset() < 11)
-      mode.rounding = axis.scale < 1 ? "ceil" : "floor";
+      mode.rounding = axis.givenScale  ? StringRef(kRoundsByScale)
+                      : axis.scale < 1 ? "ceil"
+                                       : "floor";
     if (!axis.isStatic()) {
-      if (mode.antialiases || mode.coordinates == "tf_crop_and_resize")
-        refuseDynamic({axis.from, axis.to},
-                      "to antialias or to crop, the extent");
-      if (!onlyRepeats(mode, axis))
+      if (mode.antialiases && mode.interpolation != "nearest" && axis.scale < 1)
+        x = antialias(b, x, index, computeWideTaps(b, mode, axis));
+      else if (!onlyRepeats(mode, axis))
         x = interpolate(b, x, index, computeTaps(b, mode, axis));
       continue;
     }

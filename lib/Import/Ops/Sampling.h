@@ -9,6 +9,9 @@
 
 namespace ingot::importer {
 
+/// The rounding of the first versions: up where the axis shrinks, or else down.
+inline constexpr llvm::StringLiteral kRoundsByScale = "by_scale";
+
 /// Resize's attributes, spelt as ONNX spells them.
 struct SamplingMode {
   llvm::StringRef interpolation, coordinates, rounding;
@@ -23,8 +26,14 @@ struct ResizedAxis {
   double scale;
   /// The part of the input that `tf_crop_and_resize` reads, as fractions.
   double cropStart = 0, cropEnd = 1;
+  /// float64 scalars that stand for the scale, and for those two, where these
+  /// depend on data.
+  Tensor givenScale = {}, givenStart = {}, givenEnd = {};
 
-  bool isStatic() const { return from.isStatic() && to.isStatic(); }
+  /// Whether its taps can be tabulated.
+  bool isStatic() const {
+    return from.isStatic() && to.isStatic() && !givenScale && !givenStart;
+  }
 };
 
 /// One term of every output element's weighted sum.
@@ -48,6 +57,15 @@ struct RunTimeTap {
 /// The weights are float64, and absent for a single tap.
 std::vector<RunTimeTap> computeTaps(TensorBuilder &b, const SamplingMode &mode,
                                     const ResizedAxis &axis);
+
+/// The taps of an antialiasing filter, whose number each run decides: matrices
+/// with a row for each output element.
+RunTimeTap computeWideTaps(TensorBuilder &b, const SamplingMode &mode,
+                           const ResizedAxis &axis);
+
+/// A vector of float64.
+Tensor sourceCoordinates(TensorBuilder &b, const SamplingMode &mode,
+                         const ResizedAxis &axis);
 
 } // namespace ingot::importer
 

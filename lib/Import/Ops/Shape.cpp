@@ -1,6 +1,8 @@
 // Ops that rearrange or repeat a whole tensor.
 
 #include "Families.h"
+#include "RunTimeOperands.h"
+#include "ingot/Support/LateSymbols.h"
 
 using namespace mlir;
 
@@ -22,6 +24,15 @@ static std::optional<Dim> inferExtent(TensorBuilder &b, ArrayRef<Dim> from,
   if (std::optional<Dim> exact = product(from).exactDiv(variable * constant))
     return exact;
   std::optional<Dim> rest = product(from).exactDiv(variable);
+  if (!rest && (isLate(from) || isLate(others))) {
+    Dim size = product(from), by = variable * constant;
+    Tensor quotient = b.map(b.dims({}, size, b.int64()),
+                            [&](Scalar all) { return all / all.likeDim(by); });
+    Dim extent =
+        b.bindExtents(quotient, "rest",
+                      size.typical() / std::max<int64_t>(by.typical(), 1))[0];
+    return b.equate(extent * by, size) ? std::optional(extent) : std::nullopt;
+  }
   if (!rest) {
     // In `mask.view(batch, -1)`, the two batch axes may have different names.
     if (!from.empty() && from[0].symbolName() && others[0].symbolName() &&
@@ -36,7 +47,13 @@ static std::optional<Dim> inferExtent(TensorBuilder &b, ArrayRef<Dim> from,
 
 static Tensor buildReshape(const Node &node, TensorBuilder &b) {
   Tensor x = node.input(0);
-  Shape asked = node.dims(1), shape = asked;
+  std::optional<Shape> known = node.knownDims(1);
+  if (!known) {
+    Shape shape = bindReshape(node, b);
+    b.checkedExtents(shape);
+    return b.reshape(x, shape);
+  }
+  Shape asked = *known, shape = asked;
   auto unfit = [&](const std::string &reason) {
     refuse("cannot reshape {0} from {1} to {2}: {3}", node.describeInput(0),
            listed(x.shape()), listed(asked), reason);

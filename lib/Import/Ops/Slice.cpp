@@ -1,6 +1,8 @@
 // Ops that cut, join and extend tensors.
 
 #include "Families.h"
+#include "RunTimeOperands.h"
+#include "ingot/Support/LateSymbols.h"
 
 #include <numeric>
 
@@ -34,9 +36,48 @@ static std::pair<Dim, Dim> sliceAxis(TensorBuilder &b, Dim extent, Dim first,
   return {b.max(first, 0), b.max(b.min(stop - first, stop), 0).ceilDiv(step)};
 }
 
+static int64_t clampStep(int64_t step) {
+  constexpr int64_t kLongest = int64_t(1) << 45;
+  return std::clamp(step, -kLongest, kLongest);
+}
+
+/// Where a start, an end or a step depends on data.
+static Tensor buildRunTimeSlice(const Node &node, TensorBuilder &b) {
+  Tensor x = node.input(0);
+  SomeDims from = someDims(node, b, 1), to = someDims(node, b, 2);
+  SomeDims by =
+      node.hasInput(4) ? someDims(node, b, 4) : SomeDims(from.size(), Dim(1));
+  Ints axes = normalizeAxes(
+      node.intsFrom("axes", 3).value_or(axisRange(0, std::ssize(from))),
+      x.rank());
+  if (!llvm::all_equal({from.size(), to.size(), axes.size(), by.size()}))
+    refuse("starts, ends, axes and steps must have the same length, but have "
+           "{0}, {1}, {2} and {3}",
+           from.size(), to.size(), axes.size(), by.size());
+  if (llvm::is_contained(by, Dim(0)))
+    refuse("{0} holds a 0, but no step may be 0", node.describeInput(4));
+
+  SomeDims starts(axes.size()), sizes(axes.size());
+  Ints steps(axes.size(), 0);
+  for (auto [i, first, end, step] : llvm::enumerate(from, to, by)) {
+    if (!step || !step->isStatic())
+      continue;
+    steps[i] = clampStep(step->getStatic());
+    if (first && end)
+      std::tie(starts[i], sizes[i]) =
+          sliceAxis(b, x.dim(axes[i]), *first, *end, steps[i]);
+    else if (first == Dim(0) && steps[i] > 0)
+      starts[i] = 0;
+  }
+  return sliceAtRunTime(node, b, axes, starts, sizes, steps);
+}
+
 static Tensor buildSlice(const Node &node, TensorBuilder &b) {
   Tensor x = node.input(0);
   bool hasAttributes = node.opset() < 10;
+  if (!hasAttributes && (!node.knownDims(1) || !node.knownDims(2) ||
+                         (node.hasInput(4) && !node.isConstant(4))))
+    return buildRunTimeSlice(node, b);
   Shape from = hasAttributes ? toShape(node.getInts("starts")) : node.dims(1);
   Shape to = hasAttributes ? toShape(node.getInts("ends")) : node.dims(2);
   Ints axes = normalizeAxes(
@@ -54,8 +95,7 @@ static Tensor buildSlice(const Node &node, TensorBuilder &b) {
   Shape starts(x.rank(), 0), sizes(x.shape());
   Ints steps(x.rank(), 1);
   for (auto [axis, first, end, given] : llvm::zip_equal(axes, from, to, by)) {
-    constexpr int64_t kLongestStep = int64_t(1) << 45;
-    int64_t step = std::clamp(given, -kLongestStep, kLongestStep);
+    int64_t step = clampStep(given);
     auto [start, size] = sliceAxis(b, x.dim(axis), first, end, step);
     sizes[axis] = size;
     starts[axis] = size == 0 ? 0 : start;
@@ -138,7 +178,18 @@ static Tensor padWithValue(const Node &node, TensorBuilder &b, Tensor x,
 
 static Tensor buildPad(const Node &node, TensorBuilder &b) {
   Tensor x = node.input(0);
-  Shape pads = node.opset() < 11 ? toShape(node.getInts("pads")) : node.dims(1);
+  std::optional<Shape> known =
+      node.opset() < 11 ? toShape(node.getInts("pads")) : node.knownDims(1);
+  Shape pads, added;
+  if (known) {
+    pads = *known;
+    for (Dim pad : pads)
+      added.push_back(b.max(pad, 0));
+  } else {
+    std::tie(added, pads) = bindPads(node, b);
+    for (auto [pad, more] : llvm::zip_equal(pads, added))
+      pad = more - pad;
+  }
   Ints axes = node.hasInput(3) ? normalizeAxes(node.constantInts(3), x.rank())
                                : axisRange(0, x.rank());
   if (pads.size() != 2 * axes.size())
@@ -151,8 +202,8 @@ static Tensor buildPad(const Node &node, TensorBuilder &b) {
   Shape starts(x.rank(), 0), sizes(x.shape()), low = starts, high = starts;
   for (auto [i, axis] : llvm::enumerate(axes)) {
     Dim before = pads[i], after = pads[axes.size() + i];
-    low[axis] = b.max(before, 0);
-    high[axis] = b.max(after, 0);
+    low[axis] = added[i];
+    high[axis] = added[axes.size() + i];
     checkedSize(low[axis]);
     checkedSize(high[axis]);
     if (isHuge(before) || isHuge(after) ||
@@ -162,7 +213,7 @@ static Tensor buildPad(const Node &node, TensorBuilder &b) {
     sizes[axis] = x.dim(axis) + before - low[axis] + after - high[axis];
     starts[axis] = sizes[axis] == 0 ? 0 : low[axis] - before;
     if (mode != "constant" && (low[axis] != 0 || high[axis] != 0) &&
-        !b.require(sizes[axis] - 1))
+        !isLate({low[axis], high[axis]}) && !b.require(sizes[axis] - 1))
       refuse("mode '{0}' cannot pad axis {1}, which is empty", mode, axis);
   }
   x = b.create<SliceOp>(x, starts, sizes, Ints(x.rank(), 1));
