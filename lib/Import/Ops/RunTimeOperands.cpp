@@ -103,8 +103,8 @@ static Scalar clampBound(Scalar at, Scalar extent, Scalar step, bool isEnd) {
 }
 
 Tensor sliceAtRunTime(const Node &node, TensorBuilder &b,
-                      ArrayRef<int64_t> axes, SomeDims starts, SomeDims sizes,
-                      ArrayRef<int64_t> steps) {
+                      ArrayRef<int64_t> axes, SomeDims starts,
+                      const SomeDims &sizes, ArrayRef<int64_t> steps) {
   Tensor x = node.input(0);
   auto count = std::ssize(axes);
   Shape extents;

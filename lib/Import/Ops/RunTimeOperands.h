@@ -31,7 +31,7 @@ Shape bindReshape(const Node &node, TensorBuilder &b);
 /// `starts` and `sizes` hold what is known of them, for each of `axes`.
 Tensor sliceAtRunTime(const Node &node, TensorBuilder &b,
                       llvm::ArrayRef<int64_t> axes, SomeDims starts,
-                      SomeDims sizes, llvm::ArrayRef<int64_t> steps);
+                      const SomeDims &sizes, llvm::ArrayRef<int64_t> steps);
 /// What each of the pads adds, and what it crops.
 std::pair<Shape, Shape> bindPads(const Node &node, TensorBuilder &b);
 Tensor rangeAtRunTime(const Node &node, TensorBuilder &b);
