@@ -166,6 +166,11 @@ def expected_outputs(sample, same):
     arrays = [x for x in same.inputs + sample.inputs if x is not None]
     if all(is_integer(x.dtype) for x in arrays):
         ways.insert(1, (by_reference, sample))
+    elif sample.schema.name.startswith("QLinear"):
+        # The integer types decide where the result saturates, so they must stay. The reference
+        # would divide 16-bit scales in 16 bits.
+        wide = [x if x is None or is_integer(x.dtype) else x.astype("f4") for x in sample.inputs]
+        ways.insert(1, (by_reference, replace(sample, inputs=wide)))
     for evaluate, subject in ways:
         try:
             with np.errstate(all="ignore"):

@@ -116,7 +116,8 @@ static Tensor buildMatMulInteger(const Node &node, TensorBuilder &b) {
 
 static Tensor buildQLinearMatMul(const Node &node, TensorBuilder &b) {
   Factors factors(node, b, node.input(0), node.input(3));
-  Tensor scale = b.mul(factors.byRow(1), factors.byColumn(4));
+  // A ratio of scales that was rounded to 16 bits would move results by a step.
+  Tensor scale = b.mul(b.widen(factors.byRow(1)), b.widen(factors.byColumn(4)));
   Tensor sums = factors.sums(factors.lhsZero(2), 5);
   return factors.finish(requantize(node, b, sums, scale, 6));
 }
