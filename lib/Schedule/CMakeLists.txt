@@ -13,7 +13,9 @@ ingot_sources(
   Codegen/LoopWalker.cpp
   Codegen/ThreadBlock.cpp
   Codegen/TidyUp.cpp
-  Directives.cpp
+  Directives/Applier.cpp
+  Directives/Loops.cpp
+  Directives/Operands.cpp
   Index.cpp
   IndexRanges.cpp
   Legality.cpp

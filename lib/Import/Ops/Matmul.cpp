@@ -49,15 +49,18 @@ Tensor scaled(TensorBuilder &b, Tensor x, double factor) {
   return mapInFloat(b, x, [&](Scalar a) { return a * factor; });
 }
 
+Tensor inputMatrix(const Node &node, TensorBuilder &b, size_t index,
+                   StringRef flag) {
+  Tensor x = node.input(index);
+  if (x.rank() != 2)
+    refuse("{0} has the shape {1}, but must be a matrix",
+           node.describeInput(index), listed(x.shape()));
+  return node.getInt(flag) ? b.transpose(x, {1, 0}) : x;
+}
+
 static Tensor buildGemm(const Node &node, TensorBuilder &b) {
-  auto matrix = [&](size_t index, StringRef flag) {
-    Tensor x = node.input(index);
-    if (x.rank() != 2)
-      refuse("{0} has the shape {1}, but must be a matrix",
-             node.describeInput(index), listed(x.shape()));
-    return node.getInt(flag) ? b.transpose(x, {1, 0}) : x;
-  };
-  Tensor lhs = matrix(0, "transA"), rhs = matrix(1, "transB");
+  Tensor lhs = inputMatrix(node, b, 0, "transA");
+  Tensor rhs = inputMatrix(node, b, 1, "transB");
   Tensor y = scaled(b, multiply(node, b, lhs, rhs), node.getFloat("alpha"));
   double beta = node.getFloat("beta");
   if (!node.hasInput(2) || beta == 0)

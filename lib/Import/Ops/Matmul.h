@@ -11,6 +11,9 @@ namespace ingot::importer {
 Tensor multiplyAnyRanks(const Node &node, TensorBuilder &b, Tensor lhs,
                         Tensor rhs);
 Tensor scaled(TensorBuilder &b, Tensor x, double factor);
+/// Input `index`, transposed if the attribute `flag` is set.
+Tensor inputMatrix(const Node &node, TensorBuilder &b, size_t index,
+                   llvm::StringRef flag);
 
 } // namespace ingot::importer
 

@@ -4,6 +4,7 @@
 //   quantize(float(sums + bias) * (x_scale * w_scale / y_scale))
 
 #include "Families.h"
+#include "Matmul.h"
 #include "Quantization.h"
 
 using namespace mlir;
@@ -158,14 +159,8 @@ static Tensor buildDynamicQuantizeMatMul(const Node &node, TensorBuilder &b) {
 }
 
 static Tensor buildQGemm(const Node &node, TensorBuilder &b) {
-  auto matrix = [&](size_t index, StringRef flag) {
-    Tensor x = node.input(index);
-    if (x.rank() != 2)
-      refuse("{0} has the shape {1}, but must be a matrix",
-             node.describeInput(index), listed(x.shape()));
-    return node.getInt(flag) ? b.transpose(x, {1, 0}) : x;
-  };
-  Tensor lhs = matrix(0, "transA"), rhs = matrix(3, "transB");
+  Tensor lhs = inputMatrix(node, b, 0, "transA");
+  Tensor rhs = inputMatrix(node, b, 3, "transB");
   Factors factors(node, b, lhs, rhs);
   Tensor scale =
       b.map(factors.byRow(1), factors.byColumn(4), [&](Scalar s, Scalar t) {
