@@ -226,6 +226,40 @@ def test_bad_values_fail_only_their_run(target):
         compare(compiled.run(g.feeds), [g.feeds["x0"].reshape(1, 3, 2)])
 
 
+@pytest.mark.parametrize(
+    ("op", "before", "good", "bad"),
+    [
+        ("Range", [0, 7], np.array(2), [(0, r"\(delta\) must not be 0")]),
+        (
+            "Range",
+            [np.float32(0), np.float32(7)],
+            np.array(2, np.float32),
+            [(0, r"\(delta\) must not be 0"), (np.nan, "must not be NaN")],
+        ),
+        (
+            "Resize",
+            [floats(1, 2, 3), None],
+            floats(2),
+            [([scale], r"\(scales\) must be above 0") for scale in [0, -1, np.nan]],
+        ),
+        (
+            "Reshape",
+            [floats(5)],
+            ints(0, -1),
+            [([-1, -1], "only one -1, but .* is 2"), ([1, 0], "no 0 past the axes of")],
+        ),
+    ],
+)
+def test_a_bad_operand_is_named(op, before, good, bad, target):
+    g = Graph()
+    g.output(getattr(g, op)(*before, g.input(good)))
+    compiled = ingot.compile(g.model(), target=target)
+    for values, message in bad:
+        with pytest.raises(ingot.RunError, match=f"node '{op.lower()}0': .*{message}"):
+            compiled.run({"x0": np.array(values, good.dtype)})
+        compare(compiled.run(g.feeds), open_onnxruntime(g.model()).run(None, g.feeds))
+
+
 @pytest.mark.parametrize("shape", [[2**31 - 1] * 3, [2**31 - 1, 2**18, 1]])
 def test_sizes_that_no_memory_holds(shape, target):
     g = Graph()

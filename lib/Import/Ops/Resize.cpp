@@ -113,12 +113,13 @@ static Tensor extentsOf(TensorBuilder &b, ArrayRef<int64_t> named,
 /// extent that `round` makes of the product, unless `known` has that.
 static void bindScales(TensorBuilder &b, Tensor scales, const SomeDims &known,
                        ArrayRef<int64_t> named, ResizedAxes &axes,
-                       function_ref<Scalar(Scalar)> round) {
+                       function_ref<Scalar(Scalar)> round,
+                       ArrayRef<ValueRule> rules = {}) {
   Tensor extents =
       b.map(extentsOf(b, named, axes, &ResizedAxis::from), scales,
             [&](Scalar from, Scalar scale) {
               return toExtent(
-                  select(scale >= 0.0, round(from * scale), from.like(-1.0)),
+                  select(scale >= 0.0, round(from * scale), from.like(0.0)),
                   b.int64());
             });
   SmallVector<std::string> names;
@@ -127,7 +128,7 @@ static void bindScales(TensorBuilder &b, Tensor scales, const SomeDims &known,
     names.push_back("size_" + std::to_string(axis));
     usual.push_back(axes[axis].from.typical());
   }
-  Shape bound = bindRest(b, extents, known, names, usual);
+  Shape bound = bindRest(b, extents, known, names, usual, rules);
   for (auto [i, axis] : llvm::enumerate(named)) {
     if (known[i])
       continue;
@@ -145,9 +146,14 @@ static void readScales(const Node &node, TensorBuilder &b, size_t index,
   checkLength(node, "scales", known.size(), named.size());
   for (auto [extent, axis] : llvm::zip_equal(known, named))
     extent = extent == Dim(1) ? std::optional(axes[axis].from) : std::nullopt;
-  bindScales(b, wideInput(node, b, index), known, named, axes, [&](Scalar x) {
+  Tensor scales = wideInput(node, b, index);
+  ValueRule positive{b.map(scales, [](Scalar scale) { return ~(scale > 0.0); }),
+                     "bad_scales",
+                     node.describeInput(index) + " must be above 0"};
+  auto round = [&](Scalar x) {
     return x.to(b.float32()).to(x.type()).apply<math::FloorOp>();
-  });
+  };
+  bindScales(b, scales, known, named, axes, round, positive);
 }
 
 /// Scales all the axes `named` alike, by the least or the most that any asks.

@@ -1,6 +1,8 @@
 #include "RunTimeOperands.h"
 
+#include "../SymbolicValues.h"
 #include "Families.h"
+#include "ingot/Support/Location.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
 #include <cmath>
@@ -19,8 +21,18 @@ SomeDims someDims(const Node &node, TensorBuilder &b, size_t index) {
 }
 
 Shape bindRest(TensorBuilder &b, Tensor list, const SomeDims &known,
-               ArrayRef<std::string> names, ArrayRef<int64_t> typical) {
+               ArrayRef<std::string> names, ArrayRef<int64_t> typical,
+               ArrayRef<ValueRule> rules) {
   Shape extents, symbols;
+  SmallVector<Tensor> lists;
+  for (const ValueRule &rule : rules) {
+    Tensor marks = b.reshape(b.cast(rule.marks, b.int64()), rule.marks.size());
+    lists.push_back(b.reshape(b.reduce(marks, Combiner::Sum, 0), Dim(1)));
+    symbols.push_back(b.lateSymbol(rule.name, 0));
+    b.symbolicValues().constraints.requireLate(
+        rule.most - symbols.back(), rule.demand,
+        llvm::join(nodeNames(b.location()), ", "));
+  }
   Ints open;
   for (auto [i, extent] : llvm::enumerate(known)) {
     if (!extent) {
@@ -31,7 +43,10 @@ Shape bindRest(TensorBuilder &b, Tensor list, const SomeDims &known,
   }
   if (open.size() != known.size() && !open.empty())
     list = b.gather(list, b.integers(std::ssize(open), open), 0);
-  b.bind(symbols, list);
+  if (!open.empty())
+    lists.push_back(b.reshape(b.cast(list, b.int64()), list.size()));
+  if (!lists.empty())
+    b.bind(symbols, lists.size() == 1 ? lists.front() : b.concat(lists, 0));
   return extents;
 }
 
@@ -57,14 +72,35 @@ static void addNames(SmallVector<std::string> &names, StringRef stem,
     names.push_back((stem + "_" + Twine(number)).str());
 }
 
+/// What `bindReshape` must check of the shape `asked`, of which it has `known`.
+static SmallVector<ValueRule> reshapeRules(const Node &node, TensorBuilder &b,
+                                           Tensor asked,
+                                           const SomeDims &known) {
+  SmallVector<ValueRule> rules;
+  if (llvm::count(known, std::nullopt) + llvm::count(known, Dim(-1)) > 1)
+    rules.push_back({b.map(asked, [](Scalar e) { return e == -1.0; }),
+                     "minus_ones",
+                     node.describeInput(1) + " may have only one -1", 1});
+  int64_t rank = node.input(0).rank(), added = std::ssize(known) - rank;
+  if (added > 0 && !node.getInt("allowzero", 0))
+    rules.push_back({b.map(b.slice(asked, 0, rank, added),
+                           [](Scalar e) { return e == 0.0; }),
+                     "zeros",
+                     node.describeInput(1) +
+                         " may have no 0 past the axes of " +
+                         node.describeInput(0)});
+  return rules;
+}
+
 Shape bindReshape(const Node &node, TensorBuilder &b) {
   Tensor x = node.input(0), asked = listInput(node, b, 1);
   SomeDims known = someDims(node, b, 1);
-  // What each 0 stands for. Past the input's rank it is out of range.
+  SmallVector<ValueRule> rules = reshapeRules(node, b, asked, known);
+  // What each 0 stands for.
   Shape copies(known.size(), 0);
   if (!node.getInt("allowzero", 0)) {
     copies.assign(x.shape());
-    copies.resize(known.size(), -2);
+    copies.resize(known.size(), 0);
     asked = b.map(asked, listOf(b, copies), [](Scalar extent, Scalar copy) {
       return select(extent == 0.0, copy, extent);
     });
@@ -89,9 +125,10 @@ Shape bindReshape(const Node &node, TensorBuilder &b) {
   auto open = static_cast<double>(llvm::count(known, std::nullopt));
   SmallVector<std::string> names;
   addNames(names, "shape", axisRange(0, std::ssize(known)));
-  return bindRest(b, resolved, known, names,
-                  Ints(known.size(),
-                       std::llround(std::max(1.0, std::pow(left, 1 / open)))));
+  return bindRest(
+      b, resolved, known, names,
+      Ints(known.size(), std::llround(std::max(1.0, std::pow(left, 1 / open)))),
+      rules);
 }
 
 /// A bound of a Slice, counted from the front and clamped as ONNX says.
@@ -208,24 +245,37 @@ Tensor rangeAtRunTime(const Node &node, TensorBuilder &b) {
   auto operand = [&](size_t i) {
     return b.cast(scalarInput(node, b, i), wide);
   };
-  Tensor start = operand(0), delta = operand(2);
+  Tensor start = operand(0), limit = operand(1), delta = operand(2);
+  SmallVector<ValueRule> rules;
+  if (!node.isConstant(2))
+    rules.push_back({b.map(delta, [](Scalar by) { return by == 0.0; }), "zeros",
+                     node.describeInput(2) + " must not be 0"});
+  if (type.isFloat())
+    rules.push_back({b.map(start, limit, delta,
+                           [](Scalar from, Scalar to, Scalar by) {
+                             Scalar steps = (to - from) / by;
+                             return ~(steps == steps);
+                           }),
+                     "nans", "(limit - start) / delta must not be NaN"});
   Tensor length =
-      b.map(start, operand(1), delta, [&](Scalar from, Scalar to, Scalar by) {
-        if (type.isFloat())
+      b.map(start, limit, delta, [&](Scalar from, Scalar to, Scalar by) {
+        if (type.isFloat()) {
+          Scalar steps = ((to - from) / by).apply<math::CeilOp>();
           return toExtent(
-              select(by == 0.0, by.like(-1.0),
-                     atLeast(((to - from) / by).apply<math::CeilOp>(), 0.0)),
+              select((by != 0.0) & (steps > 0.0), steps, by.like(0.0)),
               b.int64());
+        }
         // As unsigned numbers, the distance and the step cannot overflow.
         ElementType magnitude{wide.type, /*isUnsigned=*/true};
         Scalar span = select(by < 0.0, from - to, to - from).to(magnitude);
         Scalar steps = ((span - 1.0) / abs(by).to(magnitude) + 1.0).to(wide);
         Scalar isEmpty = select(by < 0.0, from <= to, from >= to);
-        return select(by == 0.0, by.like(-1.0),
-                      select(isEmpty, by.like(0.0), steps));
+        return select((by == 0.0) | isEmpty, by.like(0.0), steps);
       });
-  return b.map(b.iota(b.bindExtents(length, "length", kTypicalLength), 0),
-               start, delta, [&](Scalar i, Scalar from, Scalar by) {
+  Shape shape = bindRest(b, length, b.someDims(length), {"length"},
+                         kTypicalLength, rules);
+  return b.map(b.iota(shape, 0), start, delta,
+               [&](Scalar i, Scalar from, Scalar by) {
                  return (from + i.to(wide) * by).to(type);
                });
 }

@@ -14,11 +14,22 @@ using SomeDims = llvm::SmallVector<std::optional<Dim>>;
 /// Of an input, whose length must be static.
 SomeDims someDims(const Node &node, TensorBuilder &b, size_t index);
 
+/// A rule for an operand's values: at most `most` of the bools `marks` are
+/// true. A run that breaks it fails with `demand`, and their count as `name`.
+struct ValueRule {
+  Tensor marks;
+  llvm::StringRef name;
+  std::string demand;
+  int64_t most = 0;
+};
+
 /// Completes `known` with late symbols for the other elements of `list`, which
-/// have the given names and typical values.
+/// have the given names and typical values. The same bind checks `rules`. An
+/// element that is no extent is reported before them.
 Shape bindRest(TensorBuilder &b, Tensor list, const SomeDims &known,
                llvm::ArrayRef<std::string> names,
-               llvm::ArrayRef<int64_t> typical);
+               llvm::ArrayRef<int64_t> typical,
+               llvm::ArrayRef<ValueRule> rules = {});
 
 /// A whole float64 as an int64 for a bind, which refuses it if it is NaN or
 /// too large.
