@@ -119,6 +119,7 @@ static bool isSmall(ShapedType type) {
 static std::vector<Symbolic> elementsOf(ElementsAttr constant) {
   ConstantData data(constant);
   std::vector<Symbolic> elements;
+  elements.reserve(constant.getNumElements());
   for (int64_t i = 0; i < constant.getNumElements(); ++i)
     elements.push_back(Symbolic::of(data.at(i)));
   return elements;

@@ -464,7 +464,7 @@ def test_a_trace_shows_every_run(gpu, capfd):
 
 
 def test_a_c_program(gpu, table):
-    includes = ["-I", table.parent, "-I", ROOT / "lib/Runtime"]
+    includes = ["-I", table.parent]
     source, program = ROOT / "test/e2e/programs/gpu.c", table.with_name("program")
     # It links against the simulator, and runs on whichever driver the environment gives.
     call("clang-22", "-Wall", "-Werror", *includes, source, table, SIMULATOR, "-o", program)

@@ -3,7 +3,7 @@
 
 #include "table.h"
 
-#include "Cuda/Driver.h"
+#include "../../../lib/Runtime/Cuda/Driver.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -68,8 +68,10 @@ static void runsOnDeviceMemory(void) {
   indices[0] = 1, indices[1] = 2;
   DRIVER(cuMemcpyHtoDAsync_v2(from, indices, sizeof indices, stream));
   CHECK(table_wait_for_stream(instance, stream, &error) == INGOT_OK);
+  /* NOLINTBEGIN(performance-no-int-to-ptr): the driver gives integers */
   input.data = (void *)from;
   output.data = (void *)to;
+  /* NOLINTEND(performance-no-int-to-ptr) */
   output.memory = INGOT_DEVICE_MEMORY;
   CHECK(run() == INGOT_OK);
   DRIVER(cuMemcpyDtoHAsync_v2(rows, to, sizeof rows, stream));
