@@ -171,6 +171,11 @@ def expected_outputs(sample, same):
         # would divide 16-bit scales in 16 bits.
         wide = [x if x is None or is_integer(x.dtype) else x.astype("f4") for x in sample.inputs]
         ways.insert(1, (by_reference, replace(sample, inputs=wide)))
+    # Where ONNX Runtime departs from ONNX's own tests and reference, the reference decides. It
+    # truncates interpolated integers, and counts MaxUnpool's indices in `output_shape`.
+    op = sample.schema.name
+    if op == "MaxUnpool" or (op == "Resize" and is_integer(sample.inputs[0].dtype)):
+        ways.insert(0, (by_reference, same if op == "MaxUnpool" else sample))
     for evaluate, subject in ways:
         try:
             with np.errstate(all="ignore"):

@@ -222,6 +222,27 @@ static Tensor buildPad(const Node &node, TensorBuilder &b) {
   return b.create<PadOp>(x, *symbolizePadMode(mode), low, high, TypedAttr());
 }
 
+/// ONNX's function body takes no int32 `shape`, though the schema does.
+static Tensor buildCenterCropPad(const Node &node, TensorBuilder &b) {
+  Tensor x = node.input(0);
+  Ints axes = node.has("axes") ? normalizeAxes(node.getInts("axes"), x.rank())
+                               : axisRange(0, x.rank());
+  Shape wanted = node.dims(1);
+  if (wanted.size() != axes.size())
+    refuse("{0} is {1}, but must have {2}", node.describeInput(1),
+           listed(wanted), counted(std::ssize(axes), "value"));
+  b.checkedExtents(wanted);
+  Shape starts(x.rank(), 0), sizes(x.shape()), low = starts, high = starts;
+  for (auto [axis, extent] : llvm::zip_equal(axes, wanted)) {
+    sizes[axis] = b.min(x.dim(axis), extent);
+    starts[axis] = (x.dim(axis) - sizes[axis]).floorDiv(2);
+    low[axis] = (extent - sizes[axis]).floorDiv(2);
+    high[axis] = extent - sizes[axis] - low[axis];
+  }
+  x = b.create<SliceOp>(x, starts, sizes, Ints(x.rank(), 1));
+  return padWith(b, x, low, high, x.element().attr(0));
+}
+
 void addSliceOps(OpRegistry &ops) {
   ops.add("Concat", [](const Node &node, TensorBuilder &b) {
     return concatenate(b, node.inputs(), node.getInt("axis"),
@@ -230,7 +251,7 @@ void addSliceOps(OpRegistry &ops) {
   ops.add("Pad", buildPad);
   ops.add("Slice", buildSlice);
   ops.add("Split", buildSplit);
-  ops.addExpansion("CenterCropPad");
+  ops.add("CenterCropPad", buildCenterCropPad);
 }
 
 } // namespace ingot::importer

@@ -67,6 +67,7 @@ private:
   };
 
   void computeRoot(unsigned id);
+  void clear(unsigned id);
   void computeInside(unsigned id);
   const Buffer &allocate(unsigned id);
   void compute(unsigned id);
@@ -106,6 +107,12 @@ unsigned rolledDepth(const LoopNest &nest) {
   return depth;
 }
 
+/// Whether reduced loops outside the accumulators leave partial results.
+bool revisits(const LoopNest &nest) {
+  return llvm::any_of(llvm::seq(nest.accumulatorStart()),
+                      [&](unsigned at) { return nest.at(at).isReduced; });
+}
+
 const Buffer &Generator::allocate(unsigned id) {
   std::optional<llvm::SaveAndRestore<int64_t>> kept;
   if (block)
@@ -128,12 +135,36 @@ void Generator::computeRoot(unsigned id) {
   compute(id);
 }
 
+/// Fills a reduction's box with its identity. LLVM may load a partial result
+/// before its first visit, and no kernel reads shared memory that is unwritten.
+void Generator::clear(unsigned id) {
+  const Node &node = nodes[id];
+  LoopNest nest(node);
+  for (Loop &loop : nest.loops)
+    loop.kind = LoopKind::Thread;
+  Run run{id, node, nest, boxes[id], LoopWalker(emitter, nest, block)};
+  Point extents(node.loops.size(), 1);
+  for (auto [extent, interval] : llvm::zip(extents, run.box))
+    extent = interval.extent;
+  run.walker.walk(run.positions(0, node.loops.size()),
+                  run.walker.start(extents), {}, nullptr,
+                  [&](const LoopState &state, Values none) {
+                    Point point = run.loops(state);
+                    point.resize(node.rank());
+                    evaluator.buffers[id]->store(
+                        emitter, point, emitter.constant(node.identity));
+                    return none;
+                  });
+  block->synchronize();
+}
+
 void Generator::computeInside(unsigned id) {
   if (plan.stages[id].nest.isProduct()) {
     generateProduct(emitter, evaluator, *block, plan, id, boxes[id],
                     [&]() -> const Buffer & { return allocate(id); });
   } else {
-    allocate(id);
+    if (!allocate(id).isPrivate() && block && revisits(plan.stages[id].nest))
+      clear(id);
     compute(id);
   }
   if (block && !evaluator.buffers[id]->isPrivate())
