@@ -5,7 +5,7 @@ ingot_sources(
   Compilation.cpp Diagnostics.cpp ElementTypes.cpp Frontend.cpp Options.cpp
   Retarget.cpp
   # What the artifact and the report say.
-  KernelWork.cpp Manifest.cpp RecordManifest.cpp Report.cpp
+  KernelWork.cpp Manifest.cpp RecordManifest.cpp
   # Machine code, and folding constants with it.
   CodeGen.cpp DeviceCode.cpp Evaluator.cpp Jit.cpp Machine.cpp Optimize.cpp
   Partition.cpp
@@ -13,5 +13,9 @@ ingot_sources(
   Tune/Build.cpp Tune/Measure.cpp Tune/Progress.cpp Tune/Trial.cpp
   Tune/TuneCommand.cpp
   # The commands.
-  BenchCommand.cpp CompileCommand.cpp InspectCommand.cpp Outputs.cpp
+  CompileCommand.cpp InspectCommand.cpp Outputs.cpp
   RunCommand.cpp Runnable.cpp Table.cpp)
+
+add_subdirectory(Bench)
+add_subdirectory(Report)
+add_subdirectory(Verify)

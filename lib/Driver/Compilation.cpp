@@ -89,6 +89,8 @@ LogicalResult Compilation::runThrough(StringRef stage) {
     for (ModuleOp level : getLevels())
       if (failed(runStage(level, stages()[finished], options.stages)))
         return failure();
+    for (const Observer &observer : observers)
+      observer(stages()[finished].name, *module);
     timer.finished(stages()[finished].name);
   }
   return success();

@@ -7,6 +7,8 @@
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/OwningOpRef.h"
 
+#include <functional>
+
 namespace ingot {
 
 /// One model on its way through the stages. A step that fails has said why.
@@ -18,6 +20,10 @@ public:
   mlir::LogicalResult load();
   /// The files of external data that `load` read.
   llvm::ArrayRef<std::string> getDataFiles() const { return dataFiles; }
+
+  /// Has `observer` see the best level's module after each stage from now on.
+  using Observer = std::function<void(llvm::StringRef stage, mlir::ModuleOp)>;
+  void observe(Observer observer) { observers.push_back(std::move(observer)); }
 
   /// Runs the stages that are still to do, up to and including `stage`.
   mlir::LogicalResult runThrough(llvm::StringRef stage);
@@ -44,6 +50,7 @@ private:
   mlir::OwningOpRef<mlir::ModuleOp> module;
   std::vector<const Target *> lowerTargets;
   std::vector<mlir::OwningOpRef<mlir::ModuleOp>> lowerLevels;
+  std::vector<Observer> observers;
   size_t finished = 0;
 };
 

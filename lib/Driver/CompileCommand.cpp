@@ -3,11 +3,10 @@
 #include "DeviceCode.h"
 #include "Diagnostics.h"
 #include "Outputs.h"
-#include "Report.h"
+#include "Report/Report.h"
 #include "ingot/Driver/Commands.h"
 #include "ingot/Driver/Pipelines.h"
 #include "ingot/ScheduleFile/KernelKey.h"
-#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Path.h"
 
 using namespace mlir;
@@ -18,6 +17,10 @@ static StringRef extensionOf(Emit emit) {
   switch (emit) {
   case Emit::Shared:
     return ".so";
+  case Emit::Static:
+    return ".a";
+  case Emit::Object:
+    return ".o";
   case Emit::Executable:
     return "";
   case Emit::Mlir:
@@ -48,7 +51,7 @@ static llvm::Error checkPaths(const Options &options, StringRef output,
   if (!options.stages.schedules.empty())
     reads.push_back(options.stages.schedules);
   llvm::append_range(reads, options.plugins);
-  if (options.emitted() == Emit::Shared)
+  if (options.emitsHeader())
     writes.push_back(headerPath(output));
   if (!options.report.empty())
     writes.push_back(options.report);
@@ -92,6 +95,10 @@ static LogicalResult writeOutput(Compilation &compilation, Emit emit,
   switch (emit) {
   case Emit::Shared:
     return compilation.link(ArtifactKind::Shared, path);
+  case Emit::Static:
+    return compilation.link(ArtifactKind::Static, path);
+  case Emit::Object:
+    return compilation.link(ArtifactKind::Object, path);
   case Emit::Executable:
     return compilation.link(ArtifactKind::Executable, path);
   case Emit::Mlir:
@@ -113,14 +120,6 @@ static LogicalResult writeOutput(Compilation &compilation, Emit emit,
   llvm_unreachable("unknown kind of output");
 }
 
-static LogicalResult writeReport(ArrayRef<ModuleOp> levels, StringRef path) {
-  FailureOr<llvm::json::Value> report = makeReport(levels);
-  if (failed(report))
-    return failure();
-  return refuseIf(writeText(
-      path, [&](raw_ostream &os) { os << llvm::formatv("{0:2}\n", *report); }));
-}
-
 LogicalResult compileCommand(const Options &options) {
   std::string output = outputPath(options);
   if (llvm::Error error = checkPaths(options, output))
@@ -131,14 +130,13 @@ LogicalResult compileCommand(const Options &options) {
   Compilation compilation(options);
   // Only the model can tell which files hold its weights.
   if (failed(compilation.load()) ||
-      failed(
-          refuseIf(checkPaths(options, output, compilation.getDataFiles()))) ||
-      failed(runStages(compilation, lastStage)) ||
+      failed(refuseIf(checkPaths(options, output, compilation.getDataFiles()))))
+    return failure();
+  Report report(compilation, options);
+  if (failed(runStages(compilation, lastStage)) ||
       failed(writeOutput(compilation, options.emitted(), output)))
     return failure();
-  if (options.report.empty())
-    return success();
-  return writeReport(compilation.getLevels(), options.report);
+  return report.write();
 }
 
 } // namespace ingot

@@ -59,8 +59,6 @@ static Error checkOutputs(const Options &options) {
   if (options.output == "-" && options.report == "-")
     return createStringError(
         "-o and --report cannot both write to standard output");
-  if (StringRef(options.report).ends_with_insensitive(".html"))
-    return createStringError("--report writes JSON: name a .json file");
   if (!options.name.empty() && makeInterfaceName(options.name) != options.name)
     return createStringError("--name '" + options.name +
                              "' cannot prefix C functions: try '" +

@@ -48,6 +48,8 @@ static bool addKeys(Options &options, StringRef value) {
 static bool setEmit(Options &options, StringRef value) {
   options.emit = StringSwitch<std::optional<Emit>>(value)
                      .Case("shared", Emit::Shared)
+                     .Case("static", Emit::Static)
+                     .Case("object", Emit::Object)
                      .Case("exe", Emit::Executable)
                      .Case("mlir", Emit::Mlir)
                      .Case("llvm", Emit::Llvm)
@@ -129,6 +131,8 @@ ArrayRef<Flag> modelFlags() {
       {"--load-plugin", "LIBRARY", "Add a plugin's ops and kernels", addPlugin},
       {"--time-stages", "", "Print the time that each stage takes",
        turnOn<&Options::timeStages>},
+      {"--quiet", "", "Show no progress and no summary on a terminal",
+       turnOn<&Options::quiet>},
   };
   return flags;
 }
@@ -141,12 +145,13 @@ ArrayRef<Command> commands() {
       {"-o", "FILE", "Where to write (default: after the model; - prints text)",
        setText<&Options::output>},
       {"--emit", "KIND",
-       "shared (default, with a header), exe, mlir, llvm, asm, ptx or "
-       "schedules",
+       "shared (default), static or object, each with a header; exe, mlir, "
+       "llvm, asm, ptx or schedules",
        setEmit},
       {"--stop-after", "STAGE", "Write the MLIR that a stage leaves",
        setText<&Options::stopAfter>},
-      {"--report", "FILE.json", "Also describe the kernels and the memory",
+      {"--report", "FILE.json|FILE.html",
+       "Also describe the graph, the kernels and the memory",
        setText<&Options::report>},
       {"--name", "C_PREFIX", "Name the C functions (default: after the output)",
        setText<&Options::name>},
@@ -166,6 +171,11 @@ ArrayRef<Command> commands() {
       {"--runs", "N", "How many runs to time (default: two seconds' worth)",
        setCount<&Options::runs, 1>},
       {"--profile", "", "Also time each kernel", turnOn<&Options::profile>},
+      {"--trace", "FILE.json", "Profile, and write a timeline for Perfetto",
+       setText<&Options::trace>},
+      {"--report", "FILE.json|FILE.html",
+       "Profile, and write a MODEL's report with the times in it",
+       setText<&Options::report>},
   };
   static constexpr Flag tune[] = {
       {"-o", "FILE",

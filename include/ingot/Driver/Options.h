@@ -14,6 +14,8 @@ namespace ingot {
 
 enum class Emit : uint8_t {
   Shared,
+  Static,
+  Object,
   Executable,
   Mlir,
   Llvm,
@@ -39,6 +41,8 @@ struct Options {
   std::vector<std::string> plugins;
   StageOptions stages;
   bool timeStages = false;
+  /// No progress and no summary, even on a terminal.
+  bool quiet = false;
 
   // What `compile` writes.
   std::string output;
@@ -56,6 +60,8 @@ struct Options {
   /// 0 fills a fixed time.
   int runs = 0;
   bool profile = false;
+  /// Where to write a run's timeline.
+  std::string trace;
 
   /// The seconds that `tune` may take.
   int budget = 300;
@@ -67,8 +73,12 @@ struct Options {
   Emit emitted() const {
     return emit.value_or(stopAfter.empty() ? Emit::Shared : Emit::Mlir);
   }
+  bool emitsHeader() const {
+    return emitted() == Emit::Shared || emitted() == Emit::Static ||
+           emitted() == Emit::Object;
+  }
   bool emitsText() const {
-    return emitted() != Emit::Shared && emitted() != Emit::Executable;
+    return !emitsHeader() && emitted() != Emit::Executable;
   }
 };
 

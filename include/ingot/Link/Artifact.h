@@ -114,7 +114,7 @@ struct ArtifactSpec {
   std::vector<std::string> hostSteps;
 };
 
-enum class ArtifactKind : uint8_t { Shared, Executable };
+enum class ArtifactKind : uint8_t { Shared, Static, Object, Executable };
 
 /// Writes the artifact whole or not at all, and a library's header beside it.
 llvm::Error writeArtifact(const ArtifactSpec &spec, ArtifactKind kind,

@@ -1,9 +1,12 @@
 #include "Report.h"
 
-#include "KernelWork.h"
-#include "Manifest.h"
+#include "../Diagnostics.h"
+#include "../KernelWork.h"
+#include "../Manifest.h"
+#include "../Outputs.h"
 #include "ingot/Dialect/Ingot/Transforms/Precision/Passes.h"
 #include "ingot/Memory/MemoryPlan.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 
@@ -48,7 +51,7 @@ static FailureOr<llvm::json::Value> describeLevel(ModuleOp module) {
   return report;
 }
 
-FailureOr<llvm::json::Value> makeReport(ArrayRef<ModuleOp> levels) {
+static FailureOr<llvm::json::Value> makeReport(ArrayRef<ModuleOp> levels) {
   llvm::json::Array lower;
   for (ModuleOp level : levels.drop_front()) {
     FailureOr<llvm::json::Value> report = describeLevel(level);
@@ -60,6 +63,18 @@ FailureOr<llvm::json::Value> makeReport(ArrayRef<ModuleOp> levels) {
   if (succeeded(report))
     (*report->getAsObject())["lower_levels"] = std::move(lower);
   return report;
+}
+
+LogicalResult Report::write(std::optional<llvm::json::Value> profile) {
+  if (path.empty())
+    return success();
+  FailureOr<llvm::json::Value> report = makeReport(compilation.getLevels());
+  if (failed(report))
+    return failure();
+  if (profile)
+    (*report->getAsObject())["profile"] = std::move(*profile);
+  return refuseIf(writeText(
+      path, [&](raw_ostream &os) { os << llvm::formatv("{0:2}\n", *report); }));
 }
 
 } // namespace ingot

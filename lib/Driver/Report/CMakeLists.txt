@@ -1,0 +1,1 @@
+ingot_sources(Report.cpp)
