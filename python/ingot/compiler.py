@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import shutil
 import signal
 import subprocess
 import tempfile
@@ -16,6 +15,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
+from . import programs
 from .errors import CompileError, CompileWarning, OptionError
 from .model import Model, StrPath, ordinal, thread_count
 
@@ -152,17 +152,9 @@ def _bind_flags(bind: Mapping[str, ArrayLike | StrPath], folder: Path) -> Iterat
         yield f"--bind={name}={path}"
 
 
-def _program() -> str:
-    """The program that was built with this package, or else the one on the PATH."""
-    found = shutil.which(Path(__file__).parent / "bin" / "ingot") or shutil.which("ingot")
-    if found is None:
-        raise CompileError("compiling needs the 'ingot' program, which is not on the PATH")
-    return os.fspath(found)
-
-
 def _run(arguments: list[str], folder: Path) -> str:
     result = subprocess.run(
-        [_program(), *arguments],
+        [programs.find(), *arguments],
         stdin=subprocess.DEVNULL,
         capture_output=True,
         encoding="utf-8",
