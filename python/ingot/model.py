@@ -1,30 +1,35 @@
 """A compiled model, loaded into this process."""
 
+import copy
 import difflib
+import mmap
 import operator
 import os
+import pickle
 import secrets
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple, TypeAlias, overload
+from typing import Any, BinaryIO, NamedTuple, Self, SupportsIndex, TypeAlias, TypeVar, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native, devices, tensors
 from .devices import DeviceArray, DeviceView
-from .errors import InputError, OptionError
+from .errors import InputError, LoadError, OptionError
 from .tensors import Array, TensorInfo
 
 StrPath: TypeAlias = str | os.PathLike[str]
 Inputs: TypeAlias = Mapping[str, ArrayLike | DeviceArray]
 Outputs: TypeAlias = Mapping[str, Array | DeviceArray]
 _Argument: TypeAlias = tuple[Array, int] | DeviceView
+_M = TypeVar("_M", bound="Model")
 
 _MAX_THREADS = 1024
 # Writes of this size let the system cache the weights in huge pages.
 _HUGE_PAGE = 2 << 20
+_PICKLE_VERSION = 1
 
 
 class KernelProfile(NamedTuple):
@@ -46,7 +51,9 @@ class Model:
     """
 
     def __init__(self, path: StrPath, threads: int | None = None, device: int = 0) -> None:
-        self._native = _native.Model(os.fsencode(path), thread_count(threads), ordinal(device))
+        # As they were asked for, since another machine has another default.
+        self._options = thread_count(threads), ordinal(device)
+        self._native = _native.Model(os.fsencode(path), *self._options)
         self.inputs: list[TensorInfo] = [tensors.describe(*t) for t in self._native.inputs]
         self.outputs: list[TensorInfo] = [tensors.describe(*t) for t in self._native.outputs]
         self.name: str = self._native.name
@@ -97,8 +104,49 @@ class Model:
         inputs, outputs = (", ".join(map(str, infos)) for infos in (self.inputs, self.outputs))
         return f"<ingot.Model {self.name}({inputs}) -> ({outputs})>"
 
-    def __reduce__(self) -> Any:
-        raise TypeError("a Model cannot be pickled or copied; save it, and load it where needed")
+    def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
+        library = mmap.mmap(self._native.descriptor, 0, access=mmap.ACCESS_READ)
+        threads, device = self._options
+        state = {
+            "version": _PICKLE_VERSION,
+            "library": pickle.PickleBuffer(library) if int(protocol) >= 5 else library[:],
+            "threads": threads,
+            "device": device,
+            "report": self.report,
+        }
+        return _blank, (type(self),), state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if state["version"] > _PICKLE_VERSION:
+            raise LoadError(
+                f"the model was pickled by a newer Ingot: its format is {state['version']}, but "
+                f"this one reads up to {_PICKLE_VERSION}; upgrade, or compile the model again"
+            )
+        # The file has no name, so it goes with its last user, however the process ends.
+        with open(os.memfd_create("ingot-model"), "wb") as file:
+            file.write(state["library"])
+            file.flush()
+            self._load_open(file.fileno(), state["threads"], state["device"])
+        self.report = state["report"]
+
+    def __copy__(self) -> Self:
+        """A model with its own arenas and profile, which shares the mapped weights."""
+        twin = _blank(type(self))
+        twin._load_open(self._native.descriptor, *self._options)
+        twin.report = self.report
+        return twin
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        twin = self.__copy__()
+        twin.report = copy.deepcopy(self.report, memo)
+        return twin
+
+    def _load_open(self, descriptor: int, threads: int, device: int) -> None:
+        path = f"/proc/self/fd/{descriptor}"
+        try:
+            Model.__init__(self, path, threads, device)
+        except LoadError as error:
+            raise LoadError(str(error).replace(path, "the model's library")) from None
 
     def _places(self, given: Outputs) -> list[_Argument | np.dtype[Any]]:
         if not isinstance(given, Mapping):
@@ -136,6 +184,11 @@ def load(path: StrPath, *, threads: int | None = None, device: int = 0) -> Model
     `device` is the number of the GPU, for a model that runs on one.
     """
     return Model(path, threads, device)
+
+
+def _blank(kind: type[_M]) -> _M:
+    """Pickles refer to this by name."""
+    return kind.__new__(kind)
 
 
 def ordinal(device: int) -> int:

@@ -1,7 +1,6 @@
 """The Python package."""
 
 import os
-import pickle
 import sys
 import threading
 import time
@@ -191,8 +190,6 @@ def test_save_and_load(cnn, saved, tmp_path):
     assert "cnn_run(" in (tmp_path / "copy.h").read_text()
     with pytest.raises(FileNotFoundError, match="none"):
         loaded.save(tmp_path / "none" / "copy.so")
-    with pytest.raises(TypeError, match="save it"):
-        pickle.dumps(loaded)
 
 
 def test_a_replaced_file_loads_as_the_new_model(tmp_path):
