@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
-project(Ingot VERSION 0.1.0 LANGUAGES C CXX)
+# pyproject.toml reads the version from here. Prerequisites enables C and C++.
+project(Ingot VERSION 0.1.0 LANGUAGES NONE)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -12,6 +13,7 @@ list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 
 option(INGOT_BUILD_TESTS "Build the unit tests and configure lit" ON)
 
+include(Prerequisites)
 include(Toolchain)
 include(IngotLibrary)
 include(Onnx)

@@ -9,7 +9,16 @@ target_include_directories(Ingot PUBLIC
 target_include_directories(Ingot SYSTEM PUBLIC
   $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include> ${LLVM_INCLUDE_DIR})
 # Only the shared MLIR and LLVM: static archives beside them break TypeIDs.
-target_link_libraries(Ingot PUBLIC MLIR LLVM PRIVATE IngotBuildFlags)
+# Once installed they are paths, so that Ingot's package need not find theirs.
+foreach(library MLIR LLVM)
+  target_link_libraries(Ingot PUBLIC $<BUILD_INTERFACE:${library}>
+                        $<INSTALL_INTERFACE:${LLVM_LIBRARY_DIR}/lib${library}.so>)
+endforeach()
+target_link_libraries(Ingot PRIVATE IngotBuildFlags)
+set_target_properties(Ingot PROPERTIES
+  INGOT_TABLEGEN ${LLVM_TOOLS_BINARY_DIR}/mlir-tblgen
+  INGOT_LLVM_HEADERS ${LLVM_INCLUDE_DIR}
+  EXPORT_PROPERTIES "INGOT_TABLEGEN;INGOT_LLVM_HEADERS")
 
 function(ingot_sources)
   target_sources(Ingot PRIVATE ${ARGN})

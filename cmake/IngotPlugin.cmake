@@ -4,6 +4,14 @@
 # XDialect.h.inc, XDialect.cpp.inc, XOps.h.inc and XOps.cpp.inc.
 function(ingot_add_plugin name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" DIALECT "")
+  get_target_property(tablegen Ingot::Ingot INGOT_TABLEGEN)
+  get_target_property(headers Ingot::Ingot INGOT_LLVM_HEADERS)
+  if(NOT EXISTS ${headers}/mlir OR NOT EXISTS ${headers}/llvm OR NOT EXISTS ${tablegen})
+    message(FATAL_ERROR
+      "A plugin needs ${tablegen} and the headers in ${headers}. On Debian, run:\n"
+      "  sudo apt-get install llvm-22-dev libmlir-22-dev mlir-22-tools")
+  endif()
+
   add_library(${name} MODULE ${arg_UNPARSED_ARGUMENTS})
   set_target_properties(${name} PROPERTIES PREFIX "")
   target_compile_features(${name} PRIVATE cxx_std_20)
@@ -23,7 +31,7 @@ function(ingot_add_plugin name)
     set(output ${CMAKE_CURRENT_BINARY_DIR}/${stem}${suffix}.inc)
     add_custom_command(
       OUTPUT ${output}
-      COMMAND ${LLVM_TOOLS_BINARY_DIR}/mlir-tblgen -gen-${generator}
+      COMMAND ${tablegen} -gen-${generator}
               "-I$<JOIN:${folders},;-I>" ${arg_DIALECT} -o ${output} -d ${output}.d
       DEPENDS ${arg_DIALECT}
       DEPFILE ${output}.d

@@ -1,7 +1,7 @@
 # Finds MLIR and sets the flags, the compiler cache and the precompiled header
 # that every C++ target shares.
 
-find_package(MLIR 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22/lib/cmake/mlir)
+find_package(MLIR 22.1 REQUIRED CONFIG HINTS ${INGOT_LLVM_ROOT}/lib/cmake/mlir)
 find_package(LLD REQUIRED CONFIG HINTS ${LLVM_LIBRARY_DIR}/cmake/lld)
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 
@@ -22,7 +22,11 @@ endif()
 # The header is precompiled while configuring and named after everything that
 # affects it, so that build trees can share one (and with it their cached
 # objects) through INGOT_PCH_DIR.
-set(INGOT_PCH_DIR ${PROJECT_BINARY_DIR}/pch CACHE PATH
+set(default "$ENV{INGOT_PCH_DIR}")
+if(NOT default)
+  set(default ${PROJECT_BINARY_DIR}/pch)
+endif()
+set(INGOT_PCH_DIR ${default} CACHE PATH
     "Where the precompiled header of upstream includes is kept")
 set(header ${CMAKE_CURRENT_LIST_DIR}/Upstream.h)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
@@ -48,7 +52,7 @@ endif()
 # Links as a private dependency of every target that includes MLIR's headers.
 add_library(IngotBuildFlags INTERFACE)
 target_compile_options(IngotBuildFlags INTERFACE
-  "SHELL:-include-pch ${pch}" -Wall -Wextra -Wno-unused-parameter
+  "SHELL:-include-pch \"${pch}\"" -Wall -Wextra -Wno-unused-parameter
   -Wno-missing-field-initializers)
 # CMake compiles programs with -fPIE, which the precompiled header refuses.
 target_compile_options(IngotBuildFlags INTERFACE

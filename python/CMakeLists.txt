@@ -1,10 +1,16 @@
-# Makes build/python/ingot a package: the sources, the native module, and a link
-# to the program that it compiles with.
+# Makes build/python/ingot a package: the sources, the native module, and links
+# to the programs.
 
 execute_process(
   COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE
   COMMAND_ERROR_IS_FATAL ANY)
+if(SKBUILD)
+  # pip puts it in a new folder for every build, which would defeat ccache.
+  cmake_path(GET nanobind_ROOT PARENT_PATH installed)
+  file(COPY ${installed} DESTINATION ${PROJECT_BINARY_DIR})
+  set(nanobind_DIR ${PROJECT_BINARY_DIR}/nanobind/cmake)
+endif()
 find_package(nanobind CONFIG REQUIRED)
 
 set(package ${CMAKE_CURRENT_BINARY_DIR}/ingot)
@@ -31,4 +37,6 @@ endforeach()
 add_custom_target(ingot-python ALL DEPENDS _native ${copies})
 
 file(MAKE_DIRECTORY ${package}/bin)
-file(CREATE_LINK ../../../bin/ingot ${package}/bin/ingot SYMBOLIC)
+foreach(program ingot ingot-opt)
+  file(CREATE_LINK ../../../bin/${program} ${package}/bin/${program} SYMBOLIC)
+endforeach()
