@@ -43,8 +43,10 @@ static FailureOr<ElementsAttr> readConstant(StringRef path,
 static OwningOpRef<ModuleOp> readOnnx(const Options &options,
                                       MLIRContext &context,
                                       std::vector<std::string> &dataFiles) {
-  ImportOptions import{
-      .dims = options.dims, .shapes = options.shapes, .dataFiles = &dataFiles};
+  ImportOptions import{.dims = options.dims,
+                       .shapes = options.shapes,
+                       .exposed = options.exposed,
+                       .dataFiles = &dataFiles};
   for (const auto &[input, path] : options.bind) {
     FailureOr<ElementsAttr> value = readConstant(path, context);
     if (failed(value))

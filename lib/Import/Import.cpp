@@ -5,7 +5,9 @@
 #include "GraphImporter.h"
 #include "Inputs.h"
 #include "ModelFile.h"
+#include "Onnx/Bridge.h"
 #include "Ordering.h"
+#include "PackedTensors.h"
 #include "PackedTypes.h"
 #include "Problem.h"
 #include "ingot/Support/Constant.h"
@@ -76,8 +78,9 @@ static void defineInputs(ArrayRef<Input> inputs, func::FuncOp entry,
   entry.setAllArgAttrs(attrs);
 }
 
-static void returnOutputs(const Graph &graph, func::FuncOp entry,
-                          OpBuilder &builder, const Scope &scope) {
+static void returnOutputs(const Graph &graph, ArrayRef<std::string> exposed,
+                          func::FuncOp entry, OpBuilder &builder,
+                          const Scope &scope) {
   if (graph.outputs.empty())
     refuse("the graph has no outputs");
   SmallVector<Value> values;
@@ -93,6 +96,16 @@ static void returnOutputs(const Graph &graph, func::FuncOp entry,
              output.name, DataType::nameOf(output.dataType));
     values.push_back(tensor->value);
     attrs.push_back(interfaceAttrs(builder, output.name, tensor->element()));
+  }
+  for (const std::string &name : exposed) {
+    auto found = scope.values.find(name);
+    if (found == scope.values.end())
+      continue;
+    const auto *tensor = std::get_if<Tensor>(&found->second);
+    if (!tensor || isPacked(*tensor))
+      continue;
+    values.push_back(tensor->value);
+    attrs.push_back(interfaceAttrs(builder, name, tensor->element()));
   }
   auto terminator = func::ReturnOp::create(builder, entry.getLoc(), values);
   entry.setType(builder.getFunctionType(entry.getArgumentTypes(),
@@ -149,7 +162,7 @@ static void buildEntry(ModuleOp module, const Model &model, StringRef path,
   importer.importMain(scope);
   if (options.dataFiles)
     *options.dataFiles = importer.tensors().dataFiles();
-  returnOutputs(*model.graph, entry, builder, scope);
+  returnOutputs(*model.graph, options.exposed, entry, builder, scope);
   constraints.settleTypicalValues();
   constraints.writeTo(module);
   warnIfStale(*model.graph, scope, loc);
@@ -205,6 +218,17 @@ static ModelSummary summarize(Model model) {
   return summary;
 }
 
+static std::vector<GraphNode> listNodes(Model model) {
+  orderNodes(*model.graph);
+  std::vector<GraphNode> nodes;
+  for (const NodeDef &def : model.graph->nodes) {
+    nodes.push_back(
+        {def.id(), def.label(), def.qualifiedOp(), def.inputs, def.outputs});
+    llvm::append_range(nodes.back().inputs, def.captures);
+  }
+  return nodes;
+}
+
 } // namespace ingot::importer
 
 OwningOpRef<ModuleOp> ingot::importOnnx(StringRef path,
@@ -229,4 +253,22 @@ FailureOr<ingot::ModelSummary> ingot::summarizeOnnx(StringRef path,
     importer::report(refusal, context);
     return failure();
   }
+}
+
+FailureOr<std::vector<ingot::GraphNode>>
+ingot::listOnnxNodes(StringRef path, MLIRContext &context) {
+  try {
+    return importer::listNodes(importer::readModel(path));
+  } catch (const importer::Refusal &refusal) {
+    importer::report(refusal, context);
+    return failure();
+  }
+}
+
+std::optional<ingot::OnnxTensor> ingot::parseOnnxTensor(StringRef message) {
+  auto stored = importer::parseBinaryTensor(message);
+  if (!stored || !stored->dataType || stored->external)
+    return std::nullopt;
+  return OnnxTensor{importer::DataType::nameOf(stored->dataType),
+                    std::move(stored->shape), std::move(stored->bytes)};
 }

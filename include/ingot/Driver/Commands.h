@@ -14,6 +14,8 @@ llvm::LogicalResult compileCommand(const Options &options);
 llvm::LogicalResult runCommand(const Options &options);
 llvm::LogicalResult benchCommand(const Options &options);
 llvm::LogicalResult tuneCommand(const Options &options);
+/// Also fails if what it compares differs.
+llvm::LogicalResult verifyCommand(const Options &options);
 llvm::LogicalResult inspectCommand(const Options &options);
 
 /// Whether the file was compiled already, judging by its first bytes.

@@ -66,6 +66,18 @@ struct Options {
   /// The seconds that `tune` may take.
   int budget = 300;
 
+  // What `verify` compares.
+  /// Each is NAME=FILE.npy.
+  std::vector<std::string> expected;
+  std::string expectDir;
+  /// The limit on a float tensor's error, in place of the precision's.
+  std::optional<double> tolerance;
+  /// The share of an integer tensor's elements that may differ.
+  double mismatches = 0;
+  bool nodes = false;
+  /// Tensors of an ONNX graph that become further outputs. No flag sets it.
+  std::vector<std::string> exposed;
+
   // What `inspect` shows.
   bool dispatch = false;
 

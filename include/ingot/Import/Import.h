@@ -7,6 +7,7 @@
 #include "mlir/IR/OwningOpRef.h"
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -19,6 +20,9 @@ struct ImportOptions {
   std::map<std::string, std::vector<int64_t>> shapes;
   /// Inputs that become constants.
   std::map<std::string, mlir::ElementsAttr> bound;
+  /// Tensors of the main graph that follow its outputs as further ones. Those
+  /// that no output could be, such as a sequence, are left out.
+  std::vector<std::string> exposed;
   /// If set, receives the paths of the external data that was read.
   std::vector<std::string> *dataFiles = nullptr;
 };
@@ -49,6 +53,31 @@ struct ModelSummary {
 
 mlir::FailureOr<ModelSummary> summarizeOnnx(llvm::StringRef path,
                                             mlir::MLIRContext &context);
+
+struct GraphNode {
+  /// What locations call it.
+  std::string id;
+  /// Such as "node 'stem' (Conv)".
+  std::string label;
+  std::string op;
+  /// The inputs include what its subgraphs read from outside.
+  std::vector<std::string> inputs, outputs;
+};
+
+/// The nodes of the main graph, each after those that it reads.
+mlir::FailureOr<std::vector<GraphNode>>
+listOnnxNodes(llvm::StringRef path, mlir::MLIRContext &context);
+
+/// A serialized TensorProto, such as those of ONNX's test data.
+struct OnnxTensor {
+  /// NumPy's name for it.
+  std::string elementType;
+  std::vector<int64_t> shape;
+  std::string bytes;
+};
+
+/// Nothing, if `message` is no tensor that holds its own data.
+std::optional<OnnxTensor> parseOnnxTensor(llvm::StringRef message);
 
 } // namespace ingot
 

@@ -11,6 +11,8 @@ namespace ingot::importer {
 /// Nothing, if `bytes` is not a protobuf message.
 std::optional<Model> parseBinaryModel(llvm::StringRef bytes);
 Model parseTextModel(llvm::StringRef text);
+/// Null, if `bytes` is not a protobuf message.
+std::shared_ptr<StoredTensor> parseBinaryTensor(llvm::StringRef bytes);
 
 /// ONNX's name for any element type, in lower case.
 std::string standardTypeName(int64_t dataType);

@@ -233,6 +233,13 @@ std::optional<Model> parseBinaryModel(llvm::StringRef bytes) {
   return convertModel(proto);
 }
 
+std::shared_ptr<StoredTensor> parseBinaryTensor(llvm::StringRef bytes) {
+  TensorProto proto;
+  if (!proto.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())))
+    return nullptr;
+  return convertTensor(proto);
+}
+
 Model parseTextModel(llvm::StringRef text) {
   std::string terminated = text.str();
   OnnxParser parser(terminated.c_str());
