@@ -1,23 +1,23 @@
 from typing import Any, TypeAlias, final
 
-import numpy as np
-from numpy.typing import NDArray
-
-from .devices import DeviceView
+from .signature import Signature
 
 # Name, ONNX's number for the type, shape, and the names of the dimensions.
 _Tensor: TypeAlias = tuple[str, int, tuple[int, ...], list[str]]
-# An array with ONNX's number for its type, or memory on the GPU.
-_Argument: TypeAlias = tuple[NDArray[Any], int] | DeviceView
+# Address, shape, strides in elements, the type's code, bits and lanes, kind of device, flags.
+_Dlpack: TypeAlias = tuple[
+    int, tuple[int, ...], tuple[int, ...] | None, tuple[int, int, int], int, int
+]
 
 version: str
+
+def read_dlpack(capsule: object, /) -> _Dlpack: ...
+def mark_bfloat16(capsule: object, /) -> None: ...
 
 @final
 class Model:
     def __init__(self, path: bytes, threads: int, device: int, /) -> None: ...
-    def run(
-        self, inputs: list[_Argument], outputs: list[_Argument | np.dtype[Any]], /
-    ) -> list[Any]: ...
+    def run(self, signature: Signature, inputs: object, outputs: object, /) -> list[Any]: ...
     def profile(self) -> list[tuple[str, int, int]]: ...
     @property
     def descriptor(self) -> int: ...

@@ -1,7 +1,6 @@
 """A compiled model, loaded into this process."""
 
 import copy
-import difflib
 import mmap
 import operator
 import os
@@ -10,20 +9,23 @@ import secrets
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple, Self, SupportsIndex, TypeAlias, TypeVar, overload
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple, Self, SupportsIndex, TypeAlias, TypeVar, overload
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _native, devices, tensors
-from .devices import DeviceArray, DeviceView
-from .errors import InputError, LoadError, OptionError
+from . import _native, tensors
+from .devices import DeviceArray
+from .dlpack import DlpackArray
+from .errors import Error, LoadError, OptionError
+from .signature import Signature
 from .tensors import Array, TensorInfo
 
+if TYPE_CHECKING:
+    from typing_extensions import Buffer
+
 StrPath: TypeAlias = str | os.PathLike[str]
-Inputs: TypeAlias = Mapping[str, ArrayLike | DeviceArray]
-Outputs: TypeAlias = Mapping[str, Array | DeviceArray]
-_Argument: TypeAlias = tuple[Array, int] | DeviceView
+Inputs: TypeAlias = Mapping[str, "ArrayLike | Buffer | DlpackArray | DeviceArray"]
+Outputs: TypeAlias = Mapping[str, "Array | Buffer | DlpackArray | DeviceArray"]
 _M = TypeVar("_M", bound="Model")
 
 _MAX_THREADS = 1024
@@ -53,16 +55,16 @@ class Model:
     def __init__(self, path: StrPath, threads: int | None = None, device: int = 0) -> None:
         # As they were asked for, since another machine has another default.
         self._options = thread_count(threads), ordinal(device)
-        self._native = _native.Model(os.fsencode(path), *self._options)
-        self.inputs: list[TensorInfo] = [tensors.describe(*t) for t in self._native.inputs]
-        self.outputs: list[TensorInfo] = [tensors.describe(*t) for t in self._native.outputs]
-        self.name: str = self._native.name
-        self.target: str = self._native.target
-        self.threads: int = self._native.threads
-        self.gpu: str | None = self._native.gpu
+        native = _native.Model(os.fsencode(path), *self._options)
+        self._native: _native.Model | None = native
+        self.inputs: list[TensorInfo] = [tensors.describe(*t) for t in native.inputs]
+        self.outputs: list[TensorInfo] = [tensors.describe(*t) for t in native.outputs]
+        self.name: str = native.name
+        self.target: str = native.target
+        self.threads: int = native.threads
+        self.gpu: str | None = native.gpu
         self.report: dict[str, Any] = {}
-        self._input_names = {info.name for info in self.inputs}
-        self._output_dtypes: list[_Argument | np.dtype[Any]] = [info.dtype for info in self.outputs]
+        self._signature = Signature(self.inputs, self.outputs)
 
     @overload
     def run(self, inputs: Inputs, *, outputs: None = None) -> list[Array]: ...
@@ -72,40 +74,44 @@ class Model:
         """Runs the model on an array for each input, and returns its outputs.
 
         Those that `outputs` names are written into the arrays there, and the rest are new NumPy
-        arrays. A model for a GPU uses arrays that are on it in place.
+        arrays. Arrays pass without a copy through the buffer protocol, DLPack and, for a model on
+        a GPU, `__cuda_array_interface__`.
         """
-        if not isinstance(inputs, Mapping):
-            raise self._refusal(f"expected a dict of arrays by name, got {type(inputs).__name__}")
-        if inputs.keys() != self._input_names:
-            raise self._refusal(self._compare_names(inputs))
-        arguments = [_input(inputs[info.name], info) for info in self.inputs]
-        if outputs is None:
-            return self._native.run(arguments, self._output_dtypes)
-        made = self._native.run(arguments, self._places(outputs))
-        return [outputs.get(info.name, new) for info, new in zip(self.outputs, made, strict=True)]
+        return (self._native or self._opened()).run(self._signature, inputs, outputs)
 
     def save(self, path: StrPath) -> None:
         """Writes the library to `path`, and its C header beside it."""
-        library = Path(path)
+        native, library = self._opened(), Path(path)
         header = library.with_suffix(".h")
         if header == library:
             raise OptionError(f"the header goes to {header}; end the library's name in .so")
         with _replacing(header, 0o666) as text, _replacing(library, 0o777) as binary:
-            text.write(self._native.header.encode())
+            text.write(native.header.encode())
             text.flush()
-            while chunk := os.pread(self._native.descriptor, _HUGE_PAGE, binary.tell()):
+            while chunk := os.pread(native.descriptor, _HUGE_PAGE, binary.tell()):
                 binary.write(chunk)
 
     def profile(self) -> list[KernelProfile]:
         """Each kernel's totals so far, if compiled with `include_keys=["profile"]`."""
-        return [KernelProfile(name, n, time / 1e9) for name, n, time in self._native.profile()]
+        return [KernelProfile(name, n, time / 1e9) for name, n, time in self._opened().profile()]
+
+    def close(self) -> None:
+        """Frees the library, its memory and its threads, once the runs under way have ended."""
+        self._native = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
     def __repr__(self) -> str:
         inputs, outputs = (", ".join(map(str, infos)) for infos in (self.inputs, self.outputs))
         return f"<ingot.Model {self.name}({inputs}) -> ({outputs})>"
 
     def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
-        library = mmap.mmap(self._native.descriptor, 0, access=mmap.ACCESS_READ)
+        native = self._opened()
+        library = mmap.mmap(native.descriptor, 0, access=mmap.ACCESS_READ)
         threads, device = self._options
         state = {
             "version": _PICKLE_VERSION,
@@ -131,8 +137,8 @@ class Model:
 
     def __copy__(self) -> Self:
         """A model with its own arenas and profile, which shares the mapped weights."""
-        twin = _blank(type(self))
-        twin._load_open(self._native.descriptor, *self._options)
+        native, twin = self._opened(), _blank(type(self))
+        twin._load_open(native.descriptor, *self._options)
         twin.report = self.report
         return twin
 
@@ -148,33 +154,10 @@ class Model:
         except LoadError as error:
             raise LoadError(str(error).replace(path, "the model's library")) from None
 
-    def _places(self, given: Outputs) -> list[_Argument | np.dtype[Any]]:
-        if not isinstance(given, Mapping):
-            raise InputError(f"outputs must be a dict of arrays, but is a {type(given).__name__}")
-        if unknown := given.keys() - {info.name for info in self.outputs}:
-            names = ", ".join(sorted(map(repr, unknown)))
-            known = "".join(f"\n  {info}" for info in self.outputs)
-            raise InputError(f"there is no output {names}; the model gives{known}")
-        # A graph may list one value twice, and no two outputs may overlap.
-        left = dict(given)
-        return [
-            _output(left.pop(info.name), info) if info.name in left else info.dtype
-            for info in self.outputs
-        ]
-
-    def _compare_names(self, given: Mapping[str, object]) -> str:
-        missing = [info.name for info in self.inputs if info.name not in given]
-        problems = []
-        for name in given:
-            if name not in self._input_names:
-                close = difflib.get_close_matches(str(name), missing, n=1)
-                hint = f" (did you mean '{close[0]}'?)" if close else ""
-                problems.append(f"there is no input {name!r}{hint}")
-        return "; ".join(problems + [f"input '{name}' is missing" for name in missing])
-
-    def _refusal(self, problem: str) -> InputError:
-        expected = "".join(f"\n  {info}" for info in self.inputs) or " no inputs"
-        return InputError(f"{problem}; the model takes{expected}")
+    def _opened(self) -> _native.Model:
+        if (native := self._native) is None:
+            raise Error(f"model '{self.name}' is closed")
+        return native
 
 
 def load(path: StrPath, *, threads: int | None = None, device: int = 0) -> Model:
@@ -205,24 +188,6 @@ def thread_count(threads: int | None) -> int:
     if not 0 <= count <= _MAX_THREADS:
         raise OptionError(f"threads must be from 1 to {_MAX_THREADS}, or None, but is {count}")
     return count
-
-
-def _input(value: Any, info: TensorInfo) -> _Argument:
-    if view := devices.view_of(value, info, "input"):
-        return view
-    array = tensors.native_array(value, info)
-    return array, tensors.number_of(array.dtype)
-
-
-def _output(value: object, info: TensorInfo) -> _Argument:
-    if view := devices.view_of(value, info, "output"):
-        return view
-    if not (isinstance(value, np.ndarray) and value.flags.carray and value.dtype.isnative):
-        raise InputError(
-            f"output '{info.name}' must be an array on the GPU, or a NumPy array that is "
-            "writable, aligned and in native C order"
-        )
-    return value, tensors.number_of(value.dtype)
 
 
 @contextmanager

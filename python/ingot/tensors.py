@@ -1,13 +1,15 @@
 """Between NumPy's arrays and a model's tensors."""
 
 import functools
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from .errors import InputError, LoadError
+from . import _native
+from .errors import LoadError
 
 Array: TypeAlias = NDArray[Any]
 
@@ -68,16 +70,23 @@ def number_of(dtype: np.dtype[Any]) -> int:
     return _NUMBERS.get(dtype.name, 0)
 
 
-def native_array(value: ArrayLike, info: TensorInfo) -> Array:
-    """Returns `value` aligned and in native C order, copying it only if it is not."""
-    try:
-        array = np.asarray(value)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"input '{info.name}' is not an array: {error}") from error
-    if not number_of(array.dtype):
-        found = array.dtype if isinstance(value, np.ndarray) else f"a {type(value).__name__}"
-        raise InputError(f"input '{info.name}' must be an array of {info.dtype}, but is {found}")
-    flags = array.flags
-    if flags.c_contiguous and flags.aligned and array.dtype.isnative:
-        return array
-    return array.astype(array.dtype.newbyteorder("="), order="C")
+def allocator_of(dtype: np.dtype[Any]) -> Callable[[tuple[int, ...], np.dtype[Any]], Array]:
+    """What the native module makes results with."""
+    return Bfloat16Array if dtype.name == "bfloat16" else np.empty
+
+
+class Bfloat16Array(np.ndarray[Any, np.dtype[Any]]):
+    """A result that exports bfloat16 through DLPack, which NumPy's own arrays refuse to."""
+
+    def __dlpack__(self, /, **keywords: Any) -> Any:
+        if self.dtype.name != "bfloat16":
+            return super().__dlpack__(**keywords)
+        capsule = self.view(np.uint16, np.ndarray).__dlpack__(**keywords)
+        _native.mark_bfloat16(capsule)
+        return capsule
+
+    def __array_wrap__(
+        self, array: Any, context: Any = None, return_scalar: bool = False, /
+    ) -> Any:
+        """Arithmetic gives plain arrays and scalars."""
+        return array[()] if return_scalar else array

@@ -6,6 +6,7 @@ import threading
 import time
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import ml_dtypes
@@ -214,15 +215,38 @@ def test_refuses_to_load_other_files(saved, tmp_path):
             ingot.load(path)
 
 
-def test_a_dropped_model_gives_everything_back(saved):
-    def held():
-        return len(os.listdir("/proc/self/fd")), Path("/proc/self/maps").read_text().count("cnn.so")
+def held():
+    return len(os.listdir("/proc/self/fd")), Path("/proc/self/maps").read_text().count("cnn.so")
 
+
+def test_a_dropped_model_gives_everything_back(saved):
     before = held()
     model = ingot.load(saved, threads=4)
     assert held() != before
     del model
     assert held() == before
+
+
+def test_closing_gives_everything_back(saved, tmp_path):
+    before = held()
+    with ingot.load(saved) as model:
+        (result, _) = model.run(CNN.feeds)
+    assert held() == before and np.isfinite(result).all()
+    for use in (model.profile, partial(model.run, CNN.feeds), partial(model.save, tmp_path / "m")):
+        with pytest.raises(ingot.Error, match="model 'cnn' is closed"):
+            use()
+    model.close()
+
+
+def test_a_run_under_way_outlasts_closing(cnn, saved):
+    model = ingot.load(saved)
+
+    class Closing:
+        def __array__(self, dtype=None, copy=None):
+            model.close()
+            return IMAGE
+
+    compare(model.run({"x0": Closing()}), cnn.run(CNN.feeds))
 
 
 def test_profile():
