@@ -53,7 +53,7 @@ def view_of(value: DlpackArray, writes: bool) -> Array | DeviceView:
     if device in _ON_GPU:
         return dense_view(address, shape, strides, dtype, 0, capsule)
     if device not in _ON_HOST:
-        raise ValueError(f"it is on neither the CPU nor a CUDA GPU, but on DLPack's device {device}")
+        raise ValueError(f"it is on neither the CPU nor a CUDA GPU, but on DLPack device {device}")
     if 0 in shape:
         return np.empty(shape, dtype)
     if not address:

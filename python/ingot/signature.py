@@ -54,7 +54,9 @@ class Signature:
             raise InputError(f"input '{info.name}' is not an array: {error}") from error
         if not (number := number_of(array.dtype)):
             found = f"a {type(value).__name__}" if view is None else array.dtype
-            raise InputError(f"input '{info.name}' must be an array of {info.dtype}, but is {found}")
+            raise InputError(
+                f"input '{info.name}' must be an array of {info.dtype}, but is {found}"
+            )
         flags = array.flags
         if flags.c_contiguous and flags.aligned and array.dtype.isnative:
             return array, number
