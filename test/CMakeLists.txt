@@ -18,4 +18,8 @@ include(IngotPlugin)
 add_subdirectory(${PROJECT_SOURCE_DIR}/examples/plugin plugin EXCLUDE_FROM_ALL)
 target_link_libraries(acme PRIVATE IngotBuildFlags)
 
+# Wrong kernels, for `ingot verify` to find.
+ingot_add_plugin(faulty e2e/programs/FaultyPlugin.cpp)
+target_link_libraries(faulty PRIVATE IngotBuildFlags)
+
 add_subdirectory(simulator)

@@ -5,6 +5,8 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
 
+#include <cmath>
+
 using namespace llvm;
 
 namespace ingot {
@@ -98,6 +100,21 @@ static bool addInput(Options &options, StringRef value) {
   return true;
 }
 
+static bool addExpected(Options &options, StringRef value) {
+  options.expected.push_back(value.str());
+  return true;
+}
+
+static bool setTolerance(Options &options, StringRef value) {
+  double &limit = options.tolerance.emplace();
+  return to_float(value, limit) && std::isfinite(limit) && limit >= 0;
+}
+
+static bool setMismatches(Options &options, StringRef value) {
+  double &share = options.mismatches;
+  return to_float(value, share) && share >= 0 && share <= 1;
+}
+
 ArrayRef<Flag> modelFlags() {
   static constexpr Flag flags[] = {
       {"--target", "NAME[,NAME...]",
@@ -187,6 +204,26 @@ ArrayRef<Command> commands() {
        addInput},
       threads,
   };
+  static constexpr Flag verify[] = {
+      {"--input", "NAME=FILE.npy", "The value of an input (default: made up)",
+       addInput},
+      {"--expect", "NAME=FILE.npy",
+       "Compare an output or an inner tensor with a file, not with -O0",
+       addExpected},
+      {"--expect-dir", "DIR",
+       "The same for each .npy or .pb file there, which may hold inputs too",
+       setText<&Options::expectDir>},
+      {"--tolerance", "NUMBER",
+       "The limit on a relative error (default: 1e-4; f16, tf32 1e-2; bf16 "
+       "5e-2)",
+       setTolerance},
+      {"--mismatches", "0..1",
+       "The share of an integer tensor that may differ (default: 0)",
+       setMismatches},
+      {"--nodes", "", "Print the error after each kernel, and where it grows",
+       turnOn<&Options::nodes>},
+      threads,
+  };
   static constexpr Flag inspect[] = {
       {"--dispatch", "",
        "Show the dispatch table, and why each kernel got its entry",
@@ -205,6 +242,10 @@ ArrayRef<Command> commands() {
        "Measure schedules, and keep the fastest for --schedules",
        "ingot tune resnet.onnx -o resnet.schedules --budget 600", tune,
        tuneCommand},
+      {"verify", "MODEL|ARTIFACT",
+       "Compare with -O0 or saved outputs, and name the first wrong node",
+       "ingot verify resnet.onnx --precision bf16 --input image=cat.npy",
+       verify, verifyCommand},
       {"inspect", "MODEL|ARTIFACT",
        "List a model's inputs, outputs and ops, and what is unsupported",
        "ingot inspect resnet.onnx", inspect, inspectCommand},
