@@ -23,7 +23,8 @@ bool isMlirFile(StringRef path) { return path.ends_with(".mlir"); }
 
 bool isArtifact(StringRef path) {
   auto start = llvm::MemoryBuffer::getFileSlice(path, /*MapSize=*/4, 0);
-  return start && (*start)->getBuffer() == "\177ELF";
+  return start && ((*start)->getBuffer() == "\177ELF" ||
+                   (*start)->getBuffer() == "!<ar");
 }
 
 static FailureOr<ElementsAttr> readConstant(StringRef path,

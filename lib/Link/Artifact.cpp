@@ -96,15 +96,26 @@ std::string headerPath(StringRef path) {
   return header.str().str();
 }
 
+static Error writeBinary(const ArtifactSpec &spec, ArtifactKind kind,
+                         StringRef code, raw_ostream &out) {
+  if (!isRelocatable(kind))
+    return spliceWeights(code, spec, out);
+  if (kind == ArtifactKind::Static)
+    if (Error error = beginArchive(spec.name, objectBytes(code, spec), out))
+      return error;
+  return appendWeights(code, spec, out);
+}
+
 Error writeArtifact(const ArtifactSpec &spec, ArtifactKind kind,
                     StringRef path) {
   if (Error error = check(spec))
     return error;
-  bool isLibrary = kind == ArtifactKind::Shared;
+  bool isLibrary = kind != ArtifactKind::Executable;
   if (isLibrary && headerPath(path) == path)
-    return cannotWrite(path, "the header goes there; end the name in .so");
+    return cannotWrite(path,
+                       "the header goes there; end the name in .so, .a or .o");
   PendingFile binary(path), header(headerPath(path));
-  if (Error error = binary.open(0777))
+  if (Error error = binary.open(isRelocatable(kind) ? 0666 : 0777))
     return error;
 
   std::string headerText = isLibrary ? generateHeader(spec) : "";
@@ -115,13 +126,14 @@ Error writeArtifact(const ArtifactSpec &spec, ArtifactKind kind,
     if (Error error = header.close())
       return error;
   }
-  Expected<std::string> descriptor = generateDescriptor(spec, headerText);
+  Expected<std::string> descriptor = generateDescriptor(spec, kind, headerText);
   if (!descriptor)
     return descriptor.takeError();
   auto code = linkCode(spec, kind, *descriptor);
   if (!code)
     return code.takeError();
-  if (Error error = spliceWeights((*code)->getBuffer(), spec, binary.stream()))
+  if (Error error =
+          writeBinary(spec, kind, (*code)->getBuffer(), binary.stream()))
     return error;
   if (Error error = binary.close())
     return error;

@@ -1,4 +1,5 @@
 ingot_sources(
+  Archive.cpp
   Array.cpp
   Artifact.cpp
   Descriptor.cpp

@@ -65,7 +65,7 @@ public:
   DescriptorBuilder(Module &module, const llvm::Target &backend)
       : module(module), context(module.getContext()), backend(backend) {}
 
-  void build(const ArtifactSpec &spec, StringRef header) {
+  void build(const ArtifactSpec &spec, ArtifactKind kind, StringRef header) {
     auto tensor = [&](const TensorSpec &one) { return describe(one); };
     auto kernel = [&](const KernelSpec &one) { return describe(one); };
     auto target = [&](const CodeVariant &one) { return describe(one); };
@@ -87,10 +87,17 @@ public:
       share("ingot_rt_code", describe(*first.device, *first.target->gpu));
 
     GlobalVariable *weights = global(i64(0));
-    share("ingot_rt_weights", weights);
-    weights->setSection(kWeightsSection);
-    weights->setAlignment(Align(weightAlignment(spec)));
+    weights->setName("ingot.weights");
+    weights->setLinkage(GlobalValue::InternalLinkage);
+    weights->setSection(isRelocatable(kind) ? kLargeWeightsSection
+                                            : kWeightsSection);
+    weights->setAlignment(Align(weightAlignment(spec, kind)));
+    // Through a pointer, they may lie at any distance from the code.
+    share("ingot_rt_weights", global(weights));
 
+    // What a user links from an object is not an artifact.
+    if (isRelocatable(kind))
+      return;
     ArtifactNote note;
     GlobalVariable *marker = global(ConstantDataArray::getString(
         context, {reinterpret_cast<const char *>(&note), sizeof note},
@@ -252,7 +259,7 @@ private:
 } // namespace
 
 Expected<std::string> generateDescriptor(const ArtifactSpec &spec,
-                                         StringRef header) {
+                                         ArtifactKind kind, StringRef header) {
   static std::once_flag initialized;
   std::call_once(initialized, [] {
     InitializeAllTargetInfos();
@@ -273,7 +280,7 @@ Expected<std::string> generateDescriptor(const ArtifactSpec &spec,
   Module module("descriptor", context);
   module.setTargetTriple(triple);
   module.setDataLayout(machine->createDataLayout());
-  DescriptorBuilder(module, *backend).build(spec, header);
+  DescriptorBuilder(module, *backend).build(spec, kind, header);
 
   SmallString<0> object;
   raw_svector_ostream out(object);

@@ -52,9 +52,18 @@ static constexpr InterfaceFunction kFunctions[] = {
      "IngotInstance *instance, void *stream,\nIngotError *error",
      "Makes the instance's next run wait for what a CUstream or cudaStream_t\n"
      "holds now, and returns at once. A CPU model refuses."},
+    {"get_interface", "const IngotInterface *", "void",
+     "These functions as a table, for code that serves any model."},
 };
 
 ArrayRef<InterfaceFunction> interfaceFunctions() { return kFunctions; }
+
+std::vector<std::string> exportedSymbols(StringRef name) {
+  std::vector<std::string> symbols;
+  for (const InterfaceFunction &function : kFunctions)
+    symbols.push_back((name + "_" + function.suffix).str());
+  return symbols;
+}
 
 std::string makeInterfaceName(StringRef text) {
   std::string name;

@@ -3,6 +3,7 @@
 #include "Note.h"
 
 #include <algorithm>
+#include <ar.h>
 #include <cerrno>
 #include <cstring>
 #include <dlfcn.h>
@@ -22,6 +23,9 @@ static constexpr uint16_t kThisMachine = EM_AARCH64;
 
 static constexpr const char *kNotAnArtifact =
     "not a library that Ingot compiled; 'ingot compile' makes one from a model";
+static constexpr const char *kMustBeLinked =
+    ", which cannot be loaded; link it into a program, or compile the model "
+    "with --emit shared";
 
 static std::string machineName(uint16_t machine) {
   return machine == EM_X86_64 ? "x86-64" : "AArch64";
@@ -55,9 +59,13 @@ static std::string findProblem(int file, uint64_t size) {
   Elf64_Ehdr header = {};
   if (pread(file, &header, sizeof header, 0) < 0)
     return std::strerror(errno);
+  if (std::memcmp(header.e_ident, ARMAG, SARMAG) == 0)
+    return std::string("this is a static library") + kMustBeLinked;
   if (std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 ||
       header.e_ident[EI_CLASS] != ELFCLASS64)
     return kNotAnArtifact;
+  if (header.e_type == ET_REL)
+    return std::string("this is an object file") + kMustBeLinked;
 
   uint64_t needed = std::max<uint64_t>(
       {sizeof header, header.e_phoff + header.e_phnum * sizeof(Elf64_Phdr),

@@ -8,6 +8,9 @@
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ObjCopy/ConfigManager.h"
+#include "llvm/ObjCopy/ObjCopy.h"
+#include "llvm/Object/Binary.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
@@ -111,19 +114,54 @@ private:
 
 } // namespace
 
+/// Gives the runtime's functions the model's names.
+static void addAliases(Command &command, StringRef name) {
+  std::string aliases;
+  for (auto [symbol, function] :
+       zip_equal(exportedSymbols(name), interfaceFunctions()))
+    aliases += (symbol + " = ingot_rt_" + function.suffix + ";\n").str();
+  command.add({command.file("aliases.ld", aliases)});
+}
+
 /// Exports the interface under the model's name, and nothing else.
 static void addExports(Command &command, StringRef name) {
-  std::string script = "{ global: " INGOT_INTERFACE_SYMBOL ";";
-  std::string aliases;
-  for (const InterfaceFunction &function : interfaceFunctions()) {
-    std::string symbol = (name + "_" + function.suffix).str();
-    aliases += (symbol + " = ingot_rt_" + function.suffix + ";\n").str();
-    script += " " + symbol + ";";
-  }
+  std::string script = "{ global: " INGOT_INTERFACE_SYMBOL "; " +
+                       join(exportedSymbols(name), "; ") + "; local: *; };";
   // With -Bsymbolic, no other model in the program can stand in for this one.
-  command.add({"-shared", "-Bsymbolic", command.file("aliases.ld", aliases),
-               "--version-script",
-               command.file("exports.map", script + " local: *; };")});
+  command.add({"-shared", "-Bsymbolic", "--version-script",
+               command.file("exports.map", script)});
+}
+
+/// The flags of a file that the system loads.
+static void addLayout(Command &command, const ArtifactSpec &spec) {
+  command.add({"--eh-frame-hdr", "--hash-style=gnu", "-zdefs", "-znow",
+               "-zmax-page-size=" + std::to_string(weightPageBytes(spec))});
+  // Last in memory, the weights can grow with nothing else moving.
+  command.add({"--script",
+               command.file("weights.ld",
+                            ("SECTIONS { " + kWeightsSection + " : { KEEP(*(" +
+                             kWeightsSection + ")) } } INSERT AFTER .bss;")
+                                .str())});
+}
+
+/// Makes every symbol local but the model's functions. Each model in a program
+/// thus keeps its own runtime, whichever version of Ingot compiled it.
+static Expected<std::unique_ptr<MemoryBuffer>>
+hideInternals(const MemoryBuffer &linked, StringRef name) {
+  objcopy::ConfigManager config;
+  std::vector<std::string> symbols = exportedSymbols(name);
+  for (const std::string &symbol : symbols)
+    cantFail(config.Common.SymbolsToKeepGlobal.addMatcher(
+        objcopy::NameOrPattern::create(symbol, objcopy::MatchStyle::Literal,
+                                       [](Error error) { return error; })));
+  auto input = object::createBinary(linked.getMemBufferRef());
+  if (!input)
+    return input.takeError();
+  SmallString<0> bytes;
+  raw_svector_ostream out(bytes);
+  if (Error error = objcopy::executeObjcopyOnBinary(config, **input, out))
+    return error;
+  return MemoryBuffer::getMemBufferCopy(bytes);
 }
 
 Expected<std::unique_ptr<MemoryBuffer>>
@@ -141,18 +179,18 @@ linkCode(const ArtifactSpec &spec, ArtifactKind kind, StringRef descriptor) {
   const IngotRuntimeFiles &files =
       isX86 ? ingot_rt_x86_64_files : ingot_rt_aarch64_files;
   Command command(directory);
-  command.add({"--threads=1", "--gc-sections", "--eh-frame-hdr",
-               "--build-id=none", "--hash-style=gnu", "-zdefs", "-znow",
-               "-znoexecstack"});
-  // Last in memory, the weights can grow with nothing else moving.
-  command.add({"--script",
-               command.file("weights.ld",
-                            ("SECTIONS { " + kWeightsSection + " : { KEEP(*(" +
-                             kWeightsSection + ")) } } INSERT AFTER .bss;")
-                                .str())});
+  command.add(
+      {"--threads=1", "--gc-sections", "--build-id=none", "-znoexecstack"});
+  if (kind != ArtifactKind::Executable)
+    addAliases(command, spec.name);
+  if (isRelocatable(kind))
+    command.add(
+        {"--relocatable", "--force-group-allocation", "--discard-locals"});
+  else
+    addLayout(command, spec);
   if (kind == ArtifactKind::Shared)
     addExports(command, spec.name);
-  else
+  if (kind == ArtifactKind::Executable)
     command.add(
         {"-pie", "--dynamic-linker",
          isX86 ? "/lib64/ld-linux-x86-64.so.2" : "/lib/ld-linux-aarch64.so.1",
@@ -166,9 +204,13 @@ linkCode(const ArtifactSpec &spec, ArtifactKind kind, StringRef descriptor) {
       {command.file("descriptor.o", descriptor),
        command.file("runtime.o", files.runtime),
        command.file("device.o",
-                    spec.variants.front().device ? files.cuda : files.cpu),
-       "--as-needed", command.file("libm.so", files.libm),
-       command.file("libc.so", files.libc)});
+                    spec.variants.front().device ? files.cuda : files.cpu)});
+  if (isRelocatable(kind)) {
+    auto linked = command.run();
+    return linked ? hideInternals(**linked, spec.name) : linked.takeError();
+  }
+  command.add({"--as-needed", command.file("libm.so", files.libm),
+               command.file("libc.so", files.libc)});
   return command.run();
 }
 

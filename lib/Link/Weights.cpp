@@ -4,6 +4,7 @@
 //   code | data | placeholder | symbols, section headers
 //   code | data | weights ....................| symbols, section headers
 //
+// In a relocatable object nothing has an address, so they simply go at the end.
 // The result is an ordinary ELF file, which `strip` and debuggers understand.
 
 #include "Parts.h"
@@ -27,8 +28,30 @@ int64_t weightBytes(const ArtifactSpec &spec) {
   return end;
 }
 
-int64_t weightAlignment(const ArtifactSpec &spec) {
+int64_t weightPageBytes(const ArtifactSpec &spec) {
   return weightBytes(spec) >= 2 * kHugePageBytes ? kHugePageBytes : kPageBytes;
+}
+
+int64_t weightAlignment(const ArtifactSpec &spec, ArtifactKind kind) {
+  // The runtime gives advice on the pages of larger ones.
+  if (weightBytes(spec) < kHugePageBytes)
+    return 4 << 10;
+  // Only alignment can ask another linker for huge pages. It pads the file.
+  return isRelocatable(kind) ? weightPageBytes(spec) : kPageBytes;
+}
+
+/// The headers are changed in our own copy of a file that LLD wrote.
+template <typename T>
+static T &edit(const T &header) {
+  return const_cast<T &>(header);
+}
+
+static const Elf::Shdr *findSection(const object::ELFFile<Elf> &file,
+                                    StringRef name) {
+  for (const Elf::Shdr &section : cantFail(file.sections()))
+    if (cantFail(file.getSectionName(section)) == name)
+      return &section;
+  return nullptr;
 }
 
 /// Writes in whole huge pages, since the size of a write decides the size of
@@ -37,8 +60,10 @@ static void streamWeights(const ArtifactSpec &spec, int64_t total,
                           raw_ostream &out) {
   ArrayRef<WeightSpec> rest = spec.weights;
   std::vector<char> page;
-  for (int64_t begin = 0; begin < total; begin += kHugePageBytes) {
-    int64_t end = std::min(begin + kHugePageBytes, total);
+  out.SetUnbuffered();
+  for (int64_t begin = 0, end = 0; begin < total; begin = end) {
+    auto written = static_cast<int64_t>(out.tell() % kHugePageBytes);
+    end = std::min(begin + kHugePageBytes - written, total);
     page.assign(end - begin, 0);
     for (; !rest.empty(); rest = rest.drop_front()) {
       auto [offset, bytes] = rest.front();
@@ -56,21 +81,13 @@ static void streamWeights(const ArtifactSpec &spec, int64_t total,
 Error spliceWeights(StringRef code, const ArtifactSpec &spec,
                     raw_ostream &out) {
   std::string image = code.str();
-  // LLD wrote this file, and the headers are changed in our own copy of it.
   auto file = cantFail(object::ELFFile<Elf>::create(image));
-  auto edit = []<typename T>(const T &header) -> T & {
-    return const_cast<T &>(header);
-  };
-  ArrayRef<Elf::Shdr> sections = cantFail(file.sections());
-  const Elf::Shdr *placeholder = find_if(sections, [&](const Elf::Shdr &one) {
-    return cantFail(file.getSectionName(one)) == kWeightsSection;
-  });
+  const Elf::Shdr *placeholder = findSection(file, kWeightsSection);
   const Elf::Phdr *segment = nullptr;
   for (const Elf::Phdr &one : cantFail(file.program_headers()))
     if (one.p_type == ELF::PT_LOAD)
       segment = &one;
-  if (placeholder == sections.end() || !segment ||
-      segment->p_offset != placeholder->sh_offset ||
+  if (!placeholder || !segment || segment->p_offset != placeholder->sh_offset ||
       segment->p_memsz != placeholder->sh_size)
     return createStringError(
         "linking failed: the weights are not alone in the last segment");
@@ -78,7 +95,7 @@ Error spliceWeights(StringRef code, const ArtifactSpec &spec,
   uint64_t start = placeholder->sh_offset, old = placeholder->sh_size;
   // Growing by a multiple of 64 keeps what follows aligned.
   uint64_t growth = alignTo(weightBytes(spec), 64);
-  for (const Elf::Shdr &section : sections)
+  for (const Elf::Shdr &section : cantFail(file.sections()))
     if (&section > placeholder)
       edit(section).sh_offset += growth;
   edit(*placeholder).sh_size += growth;
@@ -89,6 +106,33 @@ Error spliceWeights(StringRef code, const ArtifactSpec &spec,
   out << StringRef(image).take_front(start);
   streamWeights(spec, static_cast<int64_t>(old + growth), out);
   out << StringRef(image).drop_front(start + old);
+  return Error::success();
+}
+
+static uint64_t weightsOffset(StringRef object) {
+  return alignTo(object.size(), 64);
+}
+
+uint64_t objectBytes(StringRef object, const ArtifactSpec &spec) {
+  // A linker may drop an empty section, and the code refers to this one.
+  return weightsOffset(object) + alignTo(weightBytes(spec) + 1, 64);
+}
+
+Error appendWeights(StringRef object, const ArtifactSpec &spec,
+                    raw_ostream &out) {
+  std::string image = object.str();
+  image.resize(weightsOffset(object));
+  auto file = cantFail(object::ELFFile<Elf>::create(image));
+  const Elf::Shdr *placeholder = findSection(file, kLargeWeightsSection);
+  if (!placeholder)
+    return createStringError("linking failed: the weights have no section");
+  uint64_t bytes = objectBytes(object, spec) - image.size();
+  edit(*placeholder).sh_offset = image.size();
+  edit(*placeholder).sh_size = bytes;
+  if (file.getHeader().e_machine == ELF::EM_X86_64)
+    edit(*placeholder).sh_flags |= ELF::SHF_X86_64_LARGE;
+  out << image;
+  streamWeights(spec, static_cast<int64_t>(bytes), out);
   return Error::success();
 }
 

@@ -139,3 +139,5 @@ const IngotInterface ingot_interface = {
     .release_pool = ingot_rt_release_pool,
     .wait_for_stream = ingot_rt_wait_for_stream,
     .host_steps = hostSteps};
+
+const IngotInterface *ingot_rt_get_interface(void) { return &ingot_interface; }

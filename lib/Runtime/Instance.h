@@ -66,7 +66,7 @@ struct IngotInstance {
 // lib/Link defines these for each model. There is an entry for each target.
 extern const IngotModelInfo ingot_rt_model;
 extern IngotEntry *const ingot_rt_entries[];
-extern const char ingot_rt_weights[];
+extern const char *const ingot_rt_weights;
 
 IngotStatus ingot_rt_choose_target(size_t *index, IngotError *error);
 
