@@ -41,3 +41,11 @@ file(MAKE_DIRECTORY ${package}/bin)
 foreach(program ingot ingot-opt)
   file(CREATE_LINK ../../../bin/${program} ${package}/bin/${program} SYMBOLIC)
 endforeach()
+
+# PyTorch finds its backends in the metadata of packages, which pip writes from
+# pyproject.toml. Under the package's own name, pip would try to uninstall this.
+set(metadata ${CMAKE_CURRENT_BINARY_DIR}/ingot_build_tree.dist-info)
+file(WRITE ${metadata}/METADATA
+     "Metadata-Version: 2.1\nName: ingot-build-tree\nVersion: ${PROJECT_VERSION}\n")
+file(WRITE ${metadata}/entry_points.txt
+     "[torch_dynamo_backends]\ningot = ingot.torch_backend:compile_graph\n")
