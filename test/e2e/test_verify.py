@@ -83,6 +83,32 @@ def test_a_fault_that_needs_fusion_names_the_group(tmp_path):
     assert group == ["matmul2", "cos3", "abs4"] and "only while they are fused" in printed
 
 
+def test_saved_inner_tensors_do_not_move_the_blame_for_a_fused_fault(tmp_path):
+    g = chain("Cos")
+    for name, array in (all_tensors(g) | g.feeds).items():
+        np.save(tmp_path / f"{name}.npy", array)
+    printed = verify(save(tmp_path, g), "--expect-dir", tmp_path, *FAULTY, status=1)
+    assert re.findall(r"group +node '(\w+)'", printed) == ["matmul2", "cos3", "abs4"]
+
+
+def test_tensors_whose_sizes_depend_on_data(tmp_path):
+    g = Graph()
+    x = g.input([40])
+    g.output(g.Exp(g.Sin(g.Compress(x, g.Greater(x, 0.0)))))
+    assert "is node 'sin2' (Sin)" in verify(save(tmp_path, g), *FAULTY, "--nodes", status=1)
+
+
+def test_more_inner_tensors_than_one_run_may_return(tmp_path, full):
+    if not full:
+        pytest.skip("needs --full")
+    g = Graph()
+    x = g.input([2048, 2048])
+    for index in range(40):
+        x = g.Sin(x) if index == 27 else g.Add(x, 0.01)
+    g.output(x)
+    assert "is node 'sin27' (Sin)" in verify(save(tmp_path, g), *FAULTY, status=1)
+
+
 def test_the_earlier_of_two_faults_is_named_through_layouts_and_folds(tmp_path):
     g = Graph()
     x = g.input([1, 4, 6, 6])

@@ -1,7 +1,8 @@
 #include "Measure.h"
 
 #include "../Median.h"
-#include "llvm/ADT/APFloat.h"
+#include "../Verify/Difference.h"
+#include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/Errno.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -20,71 +21,29 @@ namespace ingot::tune {
 // Numbers
 //===----------------------------------------------------------------------===//
 
-namespace {
-
-struct FloatType {
-  StringLiteral name;
-  /// The limit on ‖got − want‖ / ‖want‖.
-  double tolerance;
-  size_t bytes;
-  double (*read)(const char *);
-};
-
-} // namespace
-
-template <typename T>
-static T load(const char *bytes) {
-  T value;
-  std::memcpy(&value, bytes, sizeof value);
-  return value;
-}
-
-static double widen(const fltSemantics &semantics, const char *bytes) {
-  return APFloat(semantics, APInt(16, load<uint16_t>(bytes))).convertToDouble();
-}
-
-static const FloatType *floatTypeOf(const Array &array) {
-  static constexpr FloatType types[] = {
-      {"float64", 1e-9, 8, load<double>},
-      {"float32", 1e-4, 4,
-       [](const char *at) -> double { return load<float>(at); }},
-      {"float16", 2e-3, 2,
-       [](const char *at) { return widen(APFloat::IEEEhalf(), at); }},
-      {"bfloat16", 2e-2, 2,
-       [](const char *at) { return widen(APFloat::BFloat(), at); }},
-  };
-  const FloatType *type = find_if(types, [&](const FloatType &each) {
-    return each.name == array.elementType();
-  });
-  return type == std::end(types) ? nullptr : type;
-}
-
 std::optional<std::string> findMismatch(const Array &got, const Array &want,
                                         StringRef precision) {
   if (got.bytes() == want.bytes())
     return std::nullopt;
-  const FloatType *type = floatTypeOf(want);
-  if (!type)
-    return "has other values";
-  long double error = 0, norm = 0;
-  for (size_t at = 0; at < want.bytes().size(); at += type->bytes) {
-    long double x = type->read(&got.bytes()[at]);
-    long double y = type->read(&want.bytes()[at]);
-    if (std::isfinite(x) && std::isfinite(y)) {
-      error += (x - y) * (x - y);
-      norm += y * y;
-    } else if (x != y && !(std::isnan(x) && std::isnan(y))) {
-      return "has other infinities or NaNs";
-    }
-  }
+  // Tighter than a whole model's limits, since only schedules differ.
+  double tolerance = StringSwitch<double>(want.elementType())
+                         .Case("float64", 1e-9)
+                         .Case("float16", 2e-3)
+                         .Case("bfloat16", 2e-2)
+                         .Default(1e-4);
   // Another order of summing may round a narrow operand the other way.
-  double tolerance = type->tolerance;
   if (precision != "f32")
-    tolerance = std::max(tolerance, precision == "bf16" ? 5e-2 : 1e-2);
-  if (std::sqrt(error) <= tolerance * std::sqrt(norm))
+    tolerance = std::max(tolerance, verification::toleranceOf(precision));
+  verification::Difference found = verification::compare(got, want);
+  if (!found.isFloat || !found.wantedForm.empty())
+    return "has other values";
+  if (found.mismatches)
+    return "has other infinities or NaNs";
+  if (found.isBlank && found.error > 0)
+    return "is not all zero";
+  if (found.error <= tolerance)
     return std::nullopt;
-  return formatv("has a relative error of {0:E1}",
-                 static_cast<double>(std::sqrt(error / norm)));
+  return formatv("has a relative error of {0:E1}", found.error);
 }
 
 bool crashes(function_ref<void()> work) {
@@ -105,13 +64,7 @@ bool crashes(function_ref<void()> work) {
 }
 
 bool isInformative(const Array &array) {
-  const FloatType *type = floatTypeOf(array);
-  if (!type)
-    return any_of(array.bytes(), [](char byte) { return byte != 0; });
-  for (size_t at = 0; at < array.bytes().size(); at += type->bytes)
-    if (double x = type->read(&array.bytes()[at]); std::isfinite(x) && x != 0)
-      return true;
-  return false;
+  return !verification::compare(array, array).isBlank;
 }
 
 //===----------------------------------------------------------------------===//

@@ -108,7 +108,7 @@ void Explainer::printCauses(const Finding &finding) const {
           "--mismatches allows for some.\n";
   if (wrong.isFloat && wrong.severity() < 4 * inputError)
     os << "Its inputs are nearly as far off: the error builds up, and only "
-          "passes the limit here.\n";
+          "crosses the limit here.\n";
 
   Names earlier;
   for (const std::string &name : graph.tensors())
@@ -117,7 +117,8 @@ void Explainer::printCauses(const Finding &finding) const {
         !finding.measured.at(name).isWithin(limits))
       earlier.push_back(name);
   if (!earlier.empty())
-    os << "Earlier tensors pass the limit too, but those after them recover: "
+    os << "Earlier tensors are over the limit too, but what follows them is "
+          "not: "
        << listBriefly(earlier) << ".\n";
 }
 
@@ -170,8 +171,11 @@ void Explainer::printGrowth(const Differences &measured) const {
     Names nodes;
     for (size_t node : jump.region.nodes)
       nodes.push_back(graph.nodes[node].id);
-    table.add({describeError(jump.from),
-               measured.at(jump.region.tensor).describe(), listBriefly(nodes)});
+    table.add(
+        {describeError(jump.from), measured.at(jump.region.tensor).describe(),
+         nodes.size() <= 3
+             ? join(nodes, ", ")
+             : countOf(std::ssize(nodes), "node") + " up to " + nodes.back()});
   }
   os << "\nThe error grows most in:\n";
   table.print(os);

@@ -149,6 +149,7 @@ FailureOr<Graph> Graph::read(const Options &options) {
   Graph graph;
   Options whole = options;
   whole.timeStages = false;
+  whole.quiet = true;
   if (!isMlirFile(options.model)) {
     FailureOr<std::vector<GraphNode>> nodes = listNodes(options.model);
     if (failed(nodes))

@@ -2,6 +2,7 @@
 // further outputs only explain it, or supply inner tensors that were saved.
 
 #include "../Diagnostics.h"
+#include "../Table.h"
 #include "Explain.h"
 #include "MadeUpInputs.h"
 #include "Saved.h"
@@ -27,6 +28,7 @@ private:
       return each.second.isWithin(limits);
     });
   }
+  LogicalResult conclude(const Differences &differences) const;
   FailureOr<Tensors> runReal() const;
   llvm::Expected<Tensors> chooseInputsAndRun(const LoadedModel &reference);
   void printTitle(StringRef against, StringRef source) const;
@@ -65,6 +67,17 @@ Verifier::Verifier(const Options &options, const Graph &graph,
                 llvm::outs()} {
   for (const TensorSpec &output : real.model.outputs())
     outputNames.push_back(output.name);
+}
+
+LogicalResult Verifier::conclude(const Differences &differences) const {
+  Names wrong;
+  for (const auto &[name, difference] : differences)
+    if (!difference.isWithin(limits))
+      wrong.push_back("'" + name + "'");
+  llvm::outs().flush();
+  return wrong.empty() ? success()
+                       : refuse(options.model +
+                                ": over the limit: " + listBriefly(wrong));
 }
 
 FailureOr<Tensors> Verifier::runReal() const {
@@ -162,7 +175,7 @@ LogicalResult Verifier::againstReference() {
     return failure();
   if (!agree(found))
     printSearch(prober, found);
-  return success(agree(found));
+  return conclude(found);
 }
 
 void Verifier::printSavedOrigin(const Differences &found) const {
@@ -200,8 +213,13 @@ LogicalResult Verifier::blame(Prober &prober, const Tensors &got,
     if (!agree(toPlain))
       llvm::outs() << "\nThe build also differs from -O0.\n";
   }
+  // The inner tensors come from another build, which may lack the fault.
+  Differences ofOutputs = toPlain;
+  std::erase_if(ofOutputs, [&](const auto &each) {
+    return !llvm::is_contained(outputNames, each.first);
+  });
   if (!agree(toPlain))
-    printSearch(prober, toPlain);
+    printSearch(prober, agree(ofOutputs) ? toPlain : ofOutputs);
   return success();
 }
 
@@ -242,7 +260,7 @@ LogicalResult Verifier::againstSaved() {
     llvm::outs() << "Verify the model that it was compiled from to find the "
                     "node.\n";
   }
-  return failure();
+  return conclude(found);
 }
 
 } // namespace ingot::verification
