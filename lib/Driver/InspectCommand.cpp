@@ -82,6 +82,33 @@ static LogicalResult inspectOnnx(Compilation &compilation, StringRef path) {
   return success();
 }
 
+static LogicalResult inspectAsJson(const Options &options) {
+  if (options.dispatch)
+    return refuse("--json does not go with --dispatch");
+  if (bool isMlir = isMlirFile(options.model);
+      isMlir || isArtifact(options.model))
+    return refuse(options.model + ": expected an ONNX model, but this is " +
+                  (isMlir ? "MLIR" : "a compiled library"));
+  Compilation compilation(options);
+  FailureOr<ModelSummary> summary =
+      summarizeOnnx(options.model, compilation.getContext());
+  if (failed(summary))
+    return failure();
+  llvm::json::Array operators;
+  for (const ModelSummary::Operator &op : summary->operators)
+    operators.push_back(llvm::json::Object{
+        {"name",
+         llvm::json::isUTF8(op.name) ? op.name : llvm::json::fixUTF8(op.name)},
+        {"count", op.nodes.size()},
+        {"supported", op.supported}});
+  summary->description["version"] = 1;
+  summary->description["operators"] = std::move(operators);
+  llvm::json::OStream(outs(), /*IndentSize=*/2)
+      .value(std::move(summary->description));
+  outs() << "\n";
+  return success();
+}
+
 static LogicalResult inspectMlir(Compilation &compilation, StringRef path) {
   if (failed(compilation.load()))
     return failure();
@@ -176,6 +203,8 @@ static LogicalResult inspectDispatch(Compilation &compilation) {
 }
 
 LogicalResult inspectCommand(const Options &options) {
+  if (options.report == "-")
+    return inspectAsJson(options);
   if (isArtifact(options.model) && !options.dispatch)
     return inspectArtifact(options.model);
   Compilation compilation(options);

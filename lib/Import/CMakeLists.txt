@@ -1,7 +1,8 @@
 # The only files that see ONNX and protobuf. As a library of their own they keep
 # ONNX's definitions and include path from the rest, and their symbols can be
 # hidden, so that a process may load another ONNX beside libIngot.
-add_library(IngotOnnxBridge STATIC Onnx/Convert.cpp Onnx/Standard.cpp)
+add_library(IngotOnnxBridge STATIC
+            Onnx/Convert.cpp Onnx/Describe.cpp Onnx/Standard.cpp)
 target_include_directories(IngotOnnxBridge PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(IngotOnnxBridge SYSTEM PRIVATE ${LLVM_INCLUDE_DIR})
 target_link_libraries(IngotOnnxBridge PRIVATE IngotOnnx IngotBuildFlags)

@@ -206,11 +206,14 @@ static OwningOpRef<ModuleOp> importModel(StringRef path,
   return module;
 }
 
-static ModelSummary summarize(Model model) {
+static ModelSummary summarize(StringRef path) {
+  llvm::json::Object description;
+  Model model = readModel(path, &description);
   nameOpenDimensions(*model.graph);
   auto opset = model.opsets.find("");
   ModelSummary summary{.opset = opset == model.opsets.end() ? 0 : opset->second,
-                       .operators = listOperators(model)};
+                       .operators = listOperators(model),
+                       .description = std::move(description)};
   for (const Declaration *input : fedInputs(*model.graph))
     summary.inputs.push_back({input->name, input->typeName()});
   for (const Declaration &output : model.graph->outputs)
@@ -248,7 +251,7 @@ OwningOpRef<ModuleOp> ingot::importOnnx(StringRef path,
 FailureOr<ingot::ModelSummary> ingot::summarizeOnnx(StringRef path,
                                                     MLIRContext &context) {
   try {
-    return importer::summarize(importer::readModel(path));
+    return importer::summarize(path);
   } catch (const importer::Refusal &refusal) {
     importer::report(refusal, context);
     return failure();

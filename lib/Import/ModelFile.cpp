@@ -91,7 +91,7 @@ static void checkKind(StringRef bytes, bool isText) {
            bytes.size());
 }
 
-Model readModel(StringRef path) {
+Model readModel(StringRef path, json::Object *description) {
   auto file = MemoryBuffer::getFile(path, /*IsText=*/false,
                                     /*RequiresNullTerminator=*/false);
   if (!file)
@@ -102,13 +102,13 @@ Model readModel(StringRef path) {
   checkKind(bytes, isText);
 
   if (isText) {
-    Model model = parseTextModel(bytes);
+    Model model = parseTextModel(bytes, description);
     if (model.opsets.empty())
       refuse("the model has no opset_import; begin it with a line such as "
              "<ir_version: 8, opset_import: [\"\" : 17]>");
     return model;
   }
-  std::optional<Model> model = parseBinaryModel(bytes);
+  std::optional<Model> model = parseBinaryModel(bytes, description);
   // A file that is cut between two fields still parses.
   StringRef defect = !model          ? "it does not parse as ONNX"
                      : !model->graph ? "it has no graph"

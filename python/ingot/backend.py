@@ -4,7 +4,7 @@
 >>> globals().update(onnx.backend.test.BackendTest(ingot.backend, __name__).test_cases)
 """
 
-import ctypes
+import functools
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -14,12 +14,11 @@ from onnx import GraphProto, ModelProto, NodeProto, helper
 from onnx.backend.base import Backend, BackendRep, namedtupledict
 
 from .compiler import compile, knows_operators
-from .errors import CompileError, InputError, OptionError
+from .errors import InputError, OptionError
+from .gpus import cuda_target
 from .model import Model
+from .specialize import Specializer
 from .tensors import Array, is_element_type
-
-_ARCHITECTURES = (90, 89, 86, 80, 75)
-_CAPABILITY_MAJOR, _CAPABILITY_MINOR = 75, 76
 
 
 class PreparedModel(BackendRep):
@@ -32,28 +31,30 @@ class PreparedModel(BackendRep):
     """
 
     def __init__(self, model: ModelProto, options: Mapping[str, Any]) -> None:
-        self.bound: list[str] = []
-        self.fixes_shapes = False
-        self.compiled: Model | None = None
-        self._model, self._options = model, options
-        self._defaults = {tensor.name for tensor in model.graph.initializer}
-        self._names = [x.name for x in model.graph.input if x.name not in self._defaults]
+        defaults = {tensor.name for tensor in model.graph.initializer}
+        self._names = [x.name for x in model.graph.input if x.name not in defaults]
         self._results = namedtupledict("Outputs", [y.name for y in model.graph.output])
-        self._latest: tuple[object, Model] | None = None
-        try:
-            self._compile({})
-        except CompileError as refusal:
-            self._learn_from(refusal)
+        self._specializer = Specializer(
+            functools.partial(compile, model),
+            options,
+            self._names,
+            keep=1,
+            bindable=functools.partial(_deciding, model, model.graph),
+        )
+        self.compiled: Model | None = self._specializer.general
+
+    @property
+    def bound(self) -> list[str]:
+        return self._specializer.bound
+
+    @property
+    def fixes_shapes(self) -> bool:
+        return self._specializer.fixes_shapes
 
     def run(self, inputs: Any, **kwargs: Any) -> tuple[Any, ...]:
         """Takes arrays by name, or in the order of the inputs that have no initializer."""
         feeds = self._by_name(inputs)
-        while True:
-            try:
-                compiled = self._compile(feeds)
-                break
-            except CompileError as refusal:
-                self._learn_from(refusal)
+        self.compiled = compiled = self._specializer.model_for(feeds)
         rest = {name: x for name, x in feeds.items() if name not in self.bound}
         return self._results(*compiled.run(rest, **kwargs))
 
@@ -67,27 +68,6 @@ class PreparedModel(BackendRep):
         if missing := [name for name in self._names if name not in inputs]:
             raise InputError(f"input '{missing[0]}' is missing; the model takes {self._names}")
         return {name: np.asarray(value) for name, value in inputs.items()}
-
-    def _compile(self, feeds: Mapping[str, Array]) -> Model:
-        bind = {name: feeds[name] for name in self.bound}
-        shapes = {name: feeds[name].shape for name in self._names if self.fixes_shapes}
-        key = (shapes, {name: (x.dtype, x.shape, x.tobytes()) for name, x in bind.items()})
-        latest = self._latest
-        if latest is None or latest[0] != key:
-            latest = key, compile(self._model, bind=bind, shapes=shapes, **self._options)
-            self._latest, self.compiled = latest, latest[1]
-        return latest[1]
-
-    def _learn_from(self, refusal: CompileError) -> None:
-        """Takes up the flags that a refusal asks for, or raises it if that is not allowed."""
-        text = str(refusal)
-        asked = [n for n in self._names if f"--bind {n}=" in text and n not in self.bound]
-        if allowed := [name for name in asked if name in _deciding(self._model, self._model.graph)]:
-            self.bound += allowed
-        elif not self.fixes_shapes and ("--dim " in text or "--shape " in text):
-            self.fixes_shapes = True
-        else:
-            raise refusal
 
 
 def _subgraphs(node: NodeProto) -> Iterator[GraphProto]:
@@ -122,31 +102,13 @@ def _deciding(model: ModelProto, graph: GraphProto | onnx.FunctionProto) -> set[
     return names
 
 
-def _cuda_target(number: int) -> str | None:
-    """The newest target that a GPU runs, if there is such a GPU."""
-    try:
-        driver = ctypes.CDLL("libcuda.so.1")
-    except OSError:
-        return None
-    gpu, major, minor = ctypes.c_int(), ctypes.c_int(), ctypes.c_int()
-    if (
-        driver.cuInit(0)
-        or driver.cuDeviceGet(ctypes.byref(gpu), number)
-        or driver.cuDeviceGetAttribute(ctypes.byref(major), _CAPABILITY_MAJOR, gpu)
-        or driver.cuDeviceGetAttribute(ctypes.byref(minor), _CAPABILITY_MINOR, gpu)
-    ):
-        return None
-    capability = 10 * major.value + minor.value
-    return next((f"cuda:sm_{sm}" for sm in _ARCHITECTURES if sm <= capability), None)
-
-
 def _options_for(device: str) -> dict[str, Any] | None:
     kind, _, number = device.partition(":")
     if kind == "CPU":
         return {}
     if kind == "CUDA" and (number or "0").isdecimal():
         ordinal = int(number or 0)
-        if target := _cuda_target(ordinal):
+        if target := cuda_target(ordinal):
             return {"target": target, "device": ordinal}
     return None
 

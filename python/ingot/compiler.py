@@ -2,31 +2,31 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 import os
+import platform
 import signal
 import subprocess
-import tempfile
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import programs
-from .errors import CompileError, CompileWarning, OptionError
+from . import fingerprint, programs
+from .cache import Cache, Entry, open_cache
+from .errors import CompileError, CompileWarning, OptionError, warn
 from .model import Model, StrPath, ordinal, thread_count
-
-if TYPE_CHECKING:
-    from onnx import ModelProto
+from .source import ModelLike, Source
+from .tensors import Array
 
 _WRONG_USAGE = 2
 
 
 def compile(
-    model: StrPath | ModelProto,
+    model: ModelLike,
     *,
     target: str | Sequence[str] = "host",
     opt_level: int = 2,
@@ -44,11 +44,12 @@ def compile(
     plugins: StrPath | Sequence[StrPath] = (),
     threads: int | None = None,
     device: int = 0,
+    cache: bool | StrPath = False,
 ) -> Model:
     """Compiles a model and loads it. The keywords follow the flags of `ingot compile`.
 
     Args:
-        model: An .onnx, .onnxtxt or .mlir file, or a ModelProto.
+        model: An .onnx, .onnxtxt or .mlir file, or a ModelProto or its bytes.
         target: What to generate code for, such as "cuda:sm_80", or several x86 levels. One must
             run on this machine.
         opt_level: 2 optimises, and 0 runs every op as plain loops.
@@ -65,6 +66,7 @@ def compile(
         exclude_keys: Dispatch keys for no kernel to have.
         plugins: Libraries that add ops and kernels to the compiler.
         threads, device: As for `load`.
+        cache: True keeps the library in the compile cache, and a path keeps it in that folder.
     """
     thread_count(threads)
     ordinal(device)
@@ -76,7 +78,6 @@ def compile(
         "layout": layout,
         "io-layout": io_layout,
         "conv": conv,
-        "schedules": None if schedules is None else os.fspath(schedules),
         "name": name,
         "include-key": _joined(include_keys) or None,
         "exclude-key": _joined(exclude_keys) or None,
@@ -85,74 +86,116 @@ def compile(
     flags += [f"--{flag}={value}" for flag, value in choices.items() if value is not None]
     flags += [f"--dim={key}={value}" for key, value in (dims or {}).items()]
     flags += [f"--shape={key}={'x'.join(map(str, value))}" for key, value in (shapes or {}).items()]
-    flags += _plugin_flags(plugins)
+    bound = {key: _bound_value(key, value) for key, value in (bind or {}).items()}
+    files = _plugin_files(plugins) + ([] if schedules is None else [("--schedules", schedules)])
+    files += [(f"--bind={key}", value) for key, value in bound.items() if isinstance(value, str)]
+    arrays = {key: value for key, value in bound.items() if not isinstance(value, str)}
+    source, store = Source.of(model), open_cache(cache)
+    locations: list[str] = []
+    if source.is_onnx and source.data_folder is not None and (store.is_on or source.path is None):
+        locations = _describe(source, plugins, store)["external_data"]
 
-    # The library stays loaded, and can be saved, after its file is gone.
-    with tempfile.TemporaryDirectory(prefix="ingot-") as temporary:
-        folder = Path(temporary)
-        source = _source_file(model, folder)
-        library, report = folder / f"{Path(source).stem}.so", folder / "report.json"
-        flags += _bind_flags(bind or {}, folder)
-        flags += ["-o", str(library), "--report", str(report)]
-        _run(["compile", *flags, "--", source], folder)
-        compiled = Model(library, threads, device)
-        compiled.report = json.loads(report.read_bytes())
-    return compiled
+    def facts() -> object:
+        data = source.data_files(locations)
+        # MLIR may name the target `host` itself.
+        is_for_host = "host" in _joined(target) or not source.is_onnx
+        return {
+            "compiler": fingerprint.of_compiler(store),
+            "cpu": fingerprint.of_host() if is_for_host else platform.machine(),
+            "model": source.facts(store),
+            "data": {location: store.digest(path) for location, path in data.items()},
+            "flags": sorted(flags),
+            "files": [(flag, store.digest(path)) for flag, path in files],
+            "arrays": {key: _array_facts(arrays[key]) for key in sorted(arrays)},
+        }
+
+    def make(folder: Path) -> Entry:
+        path = source.file(folder, locations)
+        library, report = folder / f"{Path(path).stem}.so", folder / "report.json"
+        arguments = [*flags, *_file_flags(files), *_array_flags(arrays, folder)]
+        arguments += ["-o", str(library), "--report", str(report)]
+        _, message = _run(["compile", *arguments, "--", path], folder)
+        data = {"report": json.loads(report.read_bytes()), "warning": message, "path": source.path}
+        return Entry(data, library)
+
+    def load(entry: Entry) -> Model:
+        # The library stays loaded, and can be saved, after its file is gone.
+        assert entry.library
+        compiled = Model(entry.library, threads, device)
+        compiled.report = entry.data["report"]
+        if message := entry.data["warning"]:
+            # The entry may have been made from a copy of the model.
+            then, now = (path or source.name for path in (entry.data["path"], source.path))
+            warn(message.replace(then, now), CompileWarning)
+        return compiled
+
+    return store.fetch(facts, make, load)
 
 
-def knows_operators(model: StrPath | ModelProto, plugins: StrPath | Sequence[StrPath] = ()) -> bool:
-    """Whether the compiler can read a model and has all of its operators. It compiles nothing."""
-    with tempfile.TemporaryDirectory(prefix="ingot-") as temporary:
-        folder = Path(temporary)
-        try:
-            source = _source_file(model, folder)
-            summary = _run(["inspect", *_plugin_flags(plugins), "--", source], folder)
-        except CompileError:
-            return False
-    return "unsupported:" not in summary.splitlines()
+def describe(
+    model: ModelLike, plugins: StrPath | Sequence[StrPath] = (), cache: bool | StrPath = False
+) -> dict[str, Any]:
+    """What `ingot inspect --json` says of an ONNX model. It compiles nothing."""
+    return _describe(Source.of(model), plugins, open_cache(cache))
 
 
-def _plugin_flags(plugins: StrPath | Sequence[StrPath]) -> list[str]:
+def knows_operators(model: ModelLike, plugins: StrPath | Sequence[StrPath] = ()) -> bool:
+    """Whether the compiler can read a model and has all of its operators."""
+    try:
+        return all(op["supported"] for op in describe(model, plugins)["operators"])
+    except CompileError:
+        return False
+
+
+def _describe(source: Source, plugins: StrPath | Sequence[StrPath], store: Cache) -> dict[str, Any]:
+    files = _plugin_files(plugins)
+
+    def facts() -> object:
+        compiler = fingerprint.of_compiler(store)
+        return ["inspect", compiler, source.facts(store), [store.digest(path) for _, path in files]]
+
+    def make(folder: Path) -> Entry:
+        arguments = ["inspect", "--json", *_file_flags(files), "--", source.file(folder, [])]
+        return Entry(json.loads(_run(arguments, folder)[0]))
+
+    return store.fetch(facts, make, lambda entry: dict(entry.data))
+
+
+def _plugin_files(plugins: StrPath | Sequence[StrPath]) -> list[tuple[str, StrPath]]:
     libraries = [plugins] if isinstance(plugins, str | os.PathLike) else plugins
-    return [f"--load-plugin={os.fspath(path)}" for path in libraries]
+    return [("--load-plugin", path) for path in libraries]
+
+
+def _file_flags(files: list[tuple[str, StrPath]]) -> list[str]:
+    return [f"{flag}={os.fspath(path)}" for flag, path in files]
 
 
 def _joined(words: str | Sequence[str]) -> str:
     return words if isinstance(words, str) else ",".join(words)
 
 
-def _source_file(model: StrPath | ModelProto, folder: Path) -> str:
-    if isinstance(model, str | os.PathLike):
-        return os.fspath(model)
-    if type(model).__name__ != "ModelProto":
-        raise TypeError(f"expected a path or an onnx.ModelProto, got {type(model).__name__}")
-    from google.protobuf.message import EncodeError  # type: ignore[import-untyped]
-
-    path = folder / "model.onnx"
-    try:
-        path.write_bytes(model.SerializeToString())
-    except (EncodeError, ValueError) as error:
-        raise CompileError(
-            f"cannot serialise the model ({error}); if it is above 2 GiB, write it with "
-            "onnx.save(model, path, save_as_external_data=True) and pass the path"
-        ) from error
-    return str(path)
+def _bound_value(name: str, value: ArrayLike | StrPath) -> Array | str:
+    if isinstance(value, str | os.PathLike):
+        return os.fspath(value)
+    array = np.asarray(value)
+    if array.dtype.hasobject:
+        raise OptionError(f"bind: '{name}' must be an array of numbers or a path")
+    return array
 
 
-def _bind_flags(bind: Mapping[str, ArrayLike | StrPath], folder: Path) -> Iterator[str]:
-    for index, (name, value) in enumerate(bind.items()):
-        if isinstance(value, str | os.PathLike):
-            yield f"--bind={name}={os.fspath(value)}"
-            continue
-        array = np.asarray(value)
-        if array.dtype.hasobject:
-            raise OptionError(f"bind: '{name}' must be an array of numbers or a path")
+def _array_facts(array: Array) -> list[object]:
+    return [str(array.dtype), array.shape, hashlib.sha256(array.tobytes()).hexdigest()]
+
+
+def _array_flags(arrays: Mapping[str, Array], folder: Path) -> Iterator[str]:
+    for index, (name, array) in enumerate(arrays.items()):
         path = folder / f"bound-{index}.npy"
         np.save(path, array)
         yield f"--bind={name}={path}"
 
 
-def _run(arguments: list[str], folder: Path) -> str:
+def _run(arguments: list[str], folder: Path) -> tuple[str, str]:
+    """Returns what the program printed, and its warnings."""
     result = subprocess.run(
         [programs.find(), *arguments],
         stdin=subprocess.DEVNULL,
@@ -170,6 +213,4 @@ def _run(arguments: list[str], folder: Path) -> str:
         raise CompileError(f"the compiler was stopped by a signal: {reason}\n{message}".strip())
     if result.returncode != 0:
         raise CompileError(message)
-    if message:
-        warnings.warn(message.removeprefix("warning: "), CompileWarning, stacklevel=3)
-    return result.stdout
+    return result.stdout, message.removeprefix("warning: ")

@@ -1,5 +1,8 @@
 """What Ingot raises."""
 
+import inspect
+import warnings
+
 
 class Error(Exception):
     """The base of what a refused model, option or input raises."""
@@ -27,3 +30,15 @@ class RunError(Error):
 
 class CompileWarning(UserWarning):
     """The model compiled, but the compiler had something to say."""
+
+
+class CacheWarning(UserWarning):
+    """The compile cache could not be used, so the model was compiled without it."""
+
+
+def warn(message: str, category: type[Warning]) -> None:
+    """Warns at the line that called into this package."""
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__package__") == __package__:
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)

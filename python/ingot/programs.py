@@ -39,7 +39,8 @@ def _bundled(name: str) -> str | None:
 
 
 @functools.cache
-def _check_libraries(program: str) -> None:
+def libraries(program: str) -> dict[str, str | None]:
+    """The path of each library that a program loads, or None if it cannot be found."""
     # The loader then lists every library instead of running the program, as it does for ldd.
     listing = subprocess.run(
         [program],
@@ -49,9 +50,16 @@ def _check_libraries(program: str) -> None:
         encoding="utf-8",
         errors="replace",
     ).stdout
-    missing = sorted(set(re.findall(r"(\S+) => not found", listing)))
+    found = re.findall(r"(\S+) => (?:not found|(.+) \(0x)", listing)
+    return {name: path or None for name, path in found}
+
+
+def _check_libraries(program: str) -> None:
+    missing = sorted(name for name, path in libraries(program).items() if path is None)
     if not missing:
         return
+    # They may be installed before the next try.
+    libraries.cache_clear()
     packages = [_package_of(library) for library in missing]
     remedy = "Install Ingot again"
     if all(packages):

@@ -43,6 +43,16 @@ def pytest_terminal_summary(terminalreporter, config):
             conformance.update_expected_failures(outcomes)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def private_compile_cache(tmp_path_factory):
+    """Keeps the tests, and the processes that they start, away from the user's cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("INGOT_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        patch.delenv("INGOT_CACHE_SIZE", raising=False)
+        patch.delenv("INGOT_NO_CACHE", raising=False)
+        yield
+
+
 @pytest.fixture(scope="session")
 def full(request):
     """Whether the long suites run whole."""

@@ -95,6 +95,11 @@ static bool addPlugin(Options &options, StringRef value) {
   return true;
 }
 
+static bool reportOnOutput(Options &options, StringRef) {
+  options.report = "-";
+  return true;
+}
+
 static bool addInput(Options &options, StringRef value) {
   options.inputs.push_back(value.str());
   return true;
@@ -228,6 +233,8 @@ ArrayRef<Command> commands() {
       {"--dispatch", "",
        "Show the dispatch table, and why each kernel got its entry",
        turnOn<&Options::dispatch>},
+      {"--json", "", "Print an ONNX model's interface and metadata as JSON",
+       reportOnOutput},
   };
   static constexpr Command table[] = {
       {"compile", "MODEL", "Compile a model to a library or a program",

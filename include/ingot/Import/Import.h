@@ -5,6 +5,7 @@
 
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/OwningOpRef.h"
+#include "llvm/Support/JSON.h"
 
 #include <map>
 #include <optional>
@@ -49,6 +50,8 @@ struct ModelSummary {
   int64_t opset;
   std::vector<Tensor> inputs, outputs;
   std::vector<Operator> operators;
+  /// The interface, the metadata and the data files, as the file words them.
+  llvm::json::Object description;
 };
 
 mlir::FailureOr<ModelSummary> summarizeOnnx(llvm::StringRef path,

@@ -6,11 +6,17 @@
 
 #include "../Model.h"
 
+namespace llvm::json {
+class Object;
+} // namespace llvm::json
+
 namespace ingot::importer {
 
-/// Nothing, if `bytes` is not a protobuf message.
-std::optional<Model> parseBinaryModel(llvm::StringRef bytes);
-Model parseTextModel(llvm::StringRef text);
+/// Nothing, if `bytes` is not a protobuf message. If set, `description`
+/// receives what the model declares about itself.
+std::optional<Model> parseBinaryModel(llvm::StringRef bytes,
+                                      llvm::json::Object *description);
+Model parseTextModel(llvm::StringRef text, llvm::json::Object *description);
 /// Null, if `bytes` is not a protobuf message.
 std::shared_ptr<StoredTensor> parseBinaryTensor(llvm::StringRef bytes);
 

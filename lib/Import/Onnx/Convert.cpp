@@ -2,6 +2,7 @@
 
 #include "../PackedTypes.h"
 #include "Bridge.h"
+#include "Describe.h"
 #include "ingot/Import/Refusal.h"
 #include "onnx/defs/parser.h"
 #include "llvm/ADT/StringExtras.h"
@@ -216,7 +217,9 @@ Function convertFunction(FunctionProto &proto) {
   return function;
 }
 
-static Model convertModel(ModelProto &proto) {
+static Model convertModel(ModelProto &proto, llvm::json::Object *description) {
+  if (description)
+    *description = describeModel(proto);
   Model model{proto.ir_version(), convertOpsets(proto.opset_import())};
   if (proto.has_graph())
     model.graph = convertGraph(*proto.mutable_graph());
@@ -226,11 +229,12 @@ static Model convertModel(ModelProto &proto) {
   return model;
 }
 
-std::optional<Model> parseBinaryModel(llvm::StringRef bytes) {
+std::optional<Model> parseBinaryModel(llvm::StringRef bytes,
+                                      llvm::json::Object *description) {
   ModelProto proto;
   if (!proto.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())))
     return std::nullopt;
-  return convertModel(proto);
+  return convertModel(proto, description);
 }
 
 std::shared_ptr<StoredTensor> parseBinaryTensor(llvm::StringRef bytes) {
@@ -240,7 +244,7 @@ std::shared_ptr<StoredTensor> parseBinaryTensor(llvm::StringRef bytes) {
   return convertTensor(proto);
 }
 
-Model parseTextModel(llvm::StringRef text) {
+Model parseTextModel(llvm::StringRef text, llvm::json::Object *description) {
   std::string terminated = text.str();
   OnnxParser parser(terminated.c_str());
   ModelProto proto;
@@ -248,7 +252,7 @@ Model parseTextModel(llvm::StringRef text) {
   try {
     Common::Status status = parser.Parse(proto);
     if (status.IsOK())
-      return convertModel(proto);
+      return convertModel(proto, description);
     // The lines before the last repeat the position and the text.
     reason = llvm::StringRef(status.ErrorMessage()).rsplit('\n').second;
   } catch (const std::out_of_range &) {
