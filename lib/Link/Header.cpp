@@ -44,8 +44,8 @@ static constexpr InterfaceFunction kFunctions[] = {
      "Sets the kernels' calls and times to zero."},
     {"create_pool", "IngotStatus ",
      "int32_t threads, IngotPool **pool,\nIngotError *error",
-     "Starts threads for instances of any model to share. This library must\n"
-     "stay loaded while they exist."},
+     "Makes a pool that instances of any model can be given, which keeps them\n"
+     "to `threads` together. This library must stay loaded while it exists."},
     {"release_pool", "void ", "IngotPool *pool",
      "Gives up a pool. Its threads end when no instance uses it."},
     {"wait_for_stream", "IngotStatus ",

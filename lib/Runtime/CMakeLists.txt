@@ -1,7 +1,8 @@
 # The runtime is compiled for every architecture and embedded in libIngot, as
 # objects, so that compiling a model only has to link it.
 
-set(portable Builtins.c CpuCount.c Message.c Pool.c Tensor.c)
+set(portable Builtins.c CpuCount.c Message.c Peers.c Pool.c SharedPool.c
+             Tensor.c)
 set(runtime ${portable} Context.c Cpu.c Instance.c Late.c Run.c Shapes.c)
 # An artifact has one of these two implementations of Device.h.
 set(cpu CpuDevice.c Workspace.c)

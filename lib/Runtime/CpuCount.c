@@ -79,12 +79,12 @@ int32_t ingot_rt_cgroup_cpus(const char *membership, const char *root) {
 }
 
 int32_t ingot_rt_available_cpus(void) {
-  uint64_t mask[128] = {0};
+  CpuMask mask = {0};
   int32_t cpus = 0;
-  if (sched_getaffinity(0, sizeof mask, mask) != 0)
+  if (sched_getaffinity(0, sizeof mask, &mask) != 0)
     return 1;
-  for (size_t i = 0; i < sizeof mask / sizeof *mask; ++i)
-    cpus += __builtin_popcountl(mask[i]);
+  for (size_t i = 0; i < sizeof mask / sizeof *mask.bits; ++i)
+    cpus += __builtin_popcountl(mask.bits[i]);
   int32_t quota = ingot_rt_cgroup_cpus("/proc/self/cgroup", "/sys/fs/cgroup");
   return quota < cpus ? quota : cpus;
 }

@@ -84,7 +84,10 @@ typedef struct {
 } pthread_mutex_t;
 int pthread_mutex_lock(pthread_mutex_t *mutex);
 int pthread_mutex_unlock(pthread_mutex_t *mutex);
-int sched_getaffinity(int process, size_t size, void *mask);
+typedef struct {
+  uint64_t bits[128];
+} CpuMask;
+int sched_getaffinity(int process, size_t size, CpuMask *mask);
 int sched_yield(void);
 int getpid(void);
 
@@ -92,6 +95,21 @@ enum { RTLD_NOW = 2 };
 void *dlopen(const char *path, int flags);
 void *dlsym(void *library, const char *name);
 char *dlerror(void);
+
+enum { PT_LOAD = 1, PT_NOTE = 4 };
+typedef struct {
+  uint32_t p_type, p_flags;
+  uint64_t p_offset, p_vaddr, p_paddr, p_filesz, p_memsz, p_align;
+} Elf64_Phdr;
+/// The first of its fields.
+struct dl_phdr_info {
+  uintptr_t dlpi_addr;
+  const char *dlpi_name;
+  const Elf64_Phdr *dlpi_phdr;
+  uint16_t dlpi_phnum;
+};
+int dl_iterate_phdr(int (*visit)(struct dl_phdr_info *, size_t, void *),
+                    void *state);
 
 enum { AT_HWCAP = 16, AT_HWCAP2 = 26 };
 unsigned long getauxval(unsigned long type);

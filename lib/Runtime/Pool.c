@@ -1,5 +1,5 @@
-// The thread pool. A loop may last ten microseconds, so what counts is how many
-// cache lines move between cores.
+// A set of workers. A loop may last ten microseconds, so what counts is how
+// many cache lines move between cores.
 //
 // The caller gives each thread one contiguous range of the loop, in a line that
 // the thread is spinning on. A thread takes from the front of its own range,
@@ -22,7 +22,6 @@
 enum {
   /// Two lines, since neighbours are prefetched in pairs.
   kApart = 128,
-  kMaxThreads = 1024,
   /// Longer ranges are taken several tasks at a time. One taking is a "chunk".
   kMaxChunksPerThread = 256,
   kPollsPerClockRead = 64,
@@ -243,8 +242,6 @@ static int startWorkers(Pool *pool) {
 }
 
 static void prepare(IngotPool *interface) {
-  if (interface->threads == 1)
-    return;
   Pool *pool = (Pool *)interface;
   int self = getpid();
   for (int owner; (owner = atomic_load(&pool->process)) != self;) {
@@ -282,20 +279,8 @@ static void release(IngotPool *interface) {
   free(pool);
 }
 
-IngotStatus ingot_rt_create_pool(int32_t threads, IngotPool **result,
-                                 IngotError *error) {
-  if (!result)
-    return REFUSE(error, "the place for the new pool is null");
-  *result = NULL;
-  if (threads < 0 || threads > kMaxThreads)
-    return REFUSE(error,
-                  "threads must be from 1 to %d, or 0 for the default, but is "
-                  "%d",
-                  kMaxThreads, threads);
-  int32_t cpus = threads == 1 ? 1 : ingot_rt_available_cpus();
-  if (threads == 0)
-    threads = cpus < kMaxThreads ? cpus : kMaxThreads;
-
+IngotStatus ingot_rt_start_workers(int32_t threads, bool crowded,
+                                   IngotPool **result, IngotError *error) {
   size_t bytes = sizeof(Pool) + threads * sizeof(Slot);
   Pool *pool = aligned_alloc(kApart, bytes);
   if (!pool)
@@ -304,7 +289,7 @@ IngotStatus ingot_rt_create_pool(int32_t threads, IngotPool **result,
   memset(pool, 0, bytes);
   pool->interface =
       (IngotPool){sizeof(IngotPool), threads, prepare, run, retain, release};
-  pool->crowded = threads > cpus;
+  pool->crowded = crowded;
   pool->process = getpid();
   pool->references = 1;
   int failure = startWorkers(pool);
@@ -316,9 +301,4 @@ IngotStatus ingot_rt_create_pool(int32_t threads, IngotPool **result,
   }
   *result = &pool->interface;
   return INGOT_OK;
-}
-
-void ingot_rt_release_pool(IngotPool *pool) {
-  if (pool)
-    pool->release(pool);
 }

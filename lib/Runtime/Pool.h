@@ -3,6 +3,8 @@
 
 #include "ingot/Runtime/Interface.h"
 
+#include <stdbool.h>
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -31,6 +33,12 @@ struct IngotPool {
   void (*release)(IngotPool *pool);
 };
 
+/// Starts `threads` - 1 workers that are the new pool's alone. It is `crowded`
+/// if there are fewer CPUs than threads.
+IngotStatus ingot_rt_start_workers(int32_t threads, bool crowded,
+                                   IngotPool **result, IngotError *error);
+
+/// Makes a pool that shares its workers with those like it in this process.
 IngotStatus ingot_rt_create_pool(int32_t threads, IngotPool **result,
                                  IngotError *error);
 void ingot_rt_release_pool(IngotPool *pool);

@@ -1,11 +1,20 @@
 """Small models, and ways to compile and start programs, for the tests of artifacts."""
 
+import platform
 import re
+import shutil
 import subprocess
 
 import numpy as np
+import pytest
 
 from harness import ROOT, Graph, compare, run_onnxruntime
+
+AARCH64 = ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"]
+emulated = pytest.mark.skipif(
+    not shutil.which("qemu-aarch64") or platform.machine() != "x86_64",
+    reason="needs qemu-user on x86-64",
+)
 
 
 def call(*command, status=0, **keywords):

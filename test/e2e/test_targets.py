@@ -4,28 +4,22 @@ import functools
 import json
 import platform
 import re
-import shutil
 from pathlib import Path
 
 import pytest
 
 import assembly
 import ingot
-from artifacts import call, check_program, compile_to, executable, lookup
+from artifacts import AARCH64, call, check_program, compile_to, emulated, executable, lookup
 from harness import ROOT, Graph, check, compare, run_onnxruntime
 
 INGOT = ROOT / "build/bin/ingot"
-AARCH64 = ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"]
 V2, V3, V4 = "x86-64-v2", "x86-64-v3", "x86-64-v4"
 LEVELS = f"{V3},{V2},{V4}"
 HOST_FLAGS = set(Path("/proc/cpuinfo").read_text().split())
 HOST_LEVEL = V4 if "avx512vl" in HOST_FLAGS else V3 if "avx2" in HOST_FLAGS else V2
 
 on_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs x86-64")
-emulated = pytest.mark.skipif(
-    not shutil.which("qemu-aarch64") or platform.machine() != "x86_64",
-    reason="needs qemu-user on x86-64",
-)
 
 
 def every_kernel():

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <optional>
 #include <sched.h>
 #include <sys/wait.h>
 #include <thread>
@@ -142,6 +143,52 @@ TEST(PoolTest, CallersCanShareIt) {
       for (int i = 0; i < 3000; ++i)
         ASSERT_TRUE(pool.runsEachOnce(50));
     });
+}
+
+TEST(PoolTest, ALoopThatFindsTheWorkersBusyGetsThemLater) {
+  // Two teams of this size do not fit on the CPUs.
+  int threads = std::min(63, ingot_rt_available_cpus() + 1);
+  Pool first(threads), second(threads);
+  std::atomic<bool> inside = false, begun = false, helped = false;
+  std::jthread other([&] {
+    first.run(2, [&](int64_t, int64_t) {
+      inside = true;
+      Pool::await([&] { return begun.load(); });
+    });
+  });
+  Pool::await([&] { return inside.load(); });
+  std::vector<int> calls(10);
+  second.run(10, [&](int64_t index, int64_t thread) {
+    ++calls.at(index);
+    begun = true;
+    if (index == 0)
+      other.join();
+    else if (thread != 0)
+      helped = true;
+    else
+      Pool::await([&] { return helped.load(); });
+  });
+  EXPECT_TRUE(helped);
+  EXPECT_EQ(calls, std::vector<int>(10, 1));
+}
+
+TEST(PoolTest, PoolsComeAndGoWhileOthersUseTheirWorkers) {
+  std::vector<std::jthread> callers(3);
+  for (std::jthread &caller : callers)
+    caller = std::jthread([] {
+      for (int i = 0; i < 300; ++i) {
+        Pool pool(2);
+        for (int loop = 0; loop < i % 7; ++loop)
+          ASSERT_TRUE(pool.runsEachOnce(50));
+      }
+    });
+}
+
+TEST(PoolTest, APoolReplacesWorkersThatLeftWithAnother) {
+  std::optional<Pool> first(std::in_place, 3);
+  Pool second(3);
+  first.reset();
+  EXPECT_TRUE(second.runsTwoAtOnce());
 }
 
 bool succeeds(pid_t child) {
