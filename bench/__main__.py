@@ -10,6 +10,7 @@ from bench import (
     ablation,
     accuracy,
     dynamic,
+    footprint,
     generate,
     gpu,
     matmul,
@@ -82,6 +83,10 @@ def parse_arguments() -> argparse.Namespace:
     ):
         sub.add_argument("--turns", type=positive, default=5, help="for each engine (default: 5)")
         sub.add_argument("--seconds", type=float, default=0.5, help="of each turn (default: 0.5)")
+    sub = command("footprint", "measure a library's size, start-up and memory", first)
+    sub.set_defaults(known=[MODELS[name] for name in footprint.MODELS])
+    sub.add_argument("--threads", nargs="+", type=positive, default=[1, 2], metavar="N")
+    sub.add_argument("--turns", type=positive, default=5, help="processes for each (default: 5)")
     sub = command("ptx", "assemble each model's GPU kernels, and look for spills", first)
     sub.add_argument("--architectures", nargs="+", default=ptx.ARCHITECTURES, metavar="sm_NN")
     sub.add_argument("--precisions", nargs="+", choices=TOLERANCES, default=ptx.PRECISIONS)
@@ -119,6 +124,8 @@ def main() -> int:
         raise Failure(f"none of those models is exported with {' or '.join(args.exporters)}")
     if args.command == "accuracy":
         return 0 if accuracy.run(files, args.levels, args.precision) else 1
+    if args.command == "footprint":
+        return 0 if footprint.run(files, args.threads, args.turns) else 1
     if args.command == "ptx":
         return 0 if ptx.run(files, args.architectures, args.precisions) else 1
     if run := COMPARISONS.get(args.command):
