@@ -11,7 +11,7 @@ from artifacts import call, compile_to, small_cnn
 from harness import ROOT, Graph, run_onnxruntime
 
 INGOT = ROOT / "build/bin/ingot"
-# Skips every Sin, and a Cos that is fused into a product.
+# Skips every Sin, a Cos that is fused into a product, and a Tan in a model with few outputs.
 FAULTY = ["--load-plugin", ROOT / "build/lib/faulty.so"]
 
 
@@ -81,6 +81,24 @@ def test_a_fault_that_needs_fusion_names_the_group(tmp_path):
     printed = verify(save(tmp_path, chain("Cos")), *FAULTY, status=1)
     group = re.findall(r"group +node '(\w+)'", printed)
     assert group == ["matmul2", "cos3", "abs4"] and "only while they are fused" in printed
+
+
+def test_a_fault_that_hides_from_many_outputs_is_bisected(tmp_path):
+    g = Graph()
+    x = g.input([4, 4])
+    for activation in (g.Tanh, g.Tan, g.Tanh, g.Tanh, g.Tanh):
+        x = activation(g.MatMul(x, g.weight([4, 4], 0.5)))
+    g.output(x)
+    printed = verify(save(tmp_path, g), *FAULTY, "--nodes", status=1)
+    assert "does not show the fault" in printed and "is node 'tan3' (Tan)" in printed
+
+
+def test_overflow_in_an_f16_model_shows_even_if_the_outputs_agree(tmp_path):
+    g = Graph()
+    large = np.full([4, 4], 300, np.float16)
+    g.output(g.Tanh(g.ReduceMax(g.MatMul(g.input(large), large), [0])))
+    printed = verify(save(tmp_path, g), *feed(tmp_path, g), "--nodes")
+    assert re.search("matmul0 .*holds 16 inf", printed)
 
 
 def test_saved_inner_tensors_do_not_move_the_blame_for_a_fused_fault(tmp_path):

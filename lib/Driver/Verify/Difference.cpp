@@ -104,6 +104,7 @@ Difference compare(const Array &got, const Array &want) {
   int64_t worst = -1, finite = 0;
   for (int64_t i = 0; i < found.elements; ++i) {
     Wide x = readGot(gotData, i), y = readWant(wantData, i), gap = 0;
+    found.infinities += std::isinf(x);
     if (std::isfinite(y))
       norm += y * y;
     if (std::isfinite(x) && std::isfinite(y)) {

@@ -33,6 +33,8 @@ struct Difference {
   int64_t mismatches = 0;
   /// Those of `mismatches` that are infinite where a number was wanted.
   int64_t overflows = 0;
+  /// All the infinite elements that it got, wanted or not.
+  int64_t infinities = 0;
   /// Of floats that are finite in both: ‖got − want‖ / ‖want‖, or the root mean
   /// square if `isBlank`. Of integers: the share that differs.
   double error = 0;

@@ -136,6 +136,8 @@ void Explainer::printNodes(const Differences &measured) const {
       remarks.emplace_back("over the limit");
     if (exceedsHalf(each))
       remarks.emplace_back("too large for f16");
+    if (each.infinities)
+      remarks.push_back(formatv("holds {0} inf", each.infinities));
     table.add({graph.nodes[node].id, graph.nodes[node].op, name,
                each.describe(), describeError(each.largest),
                calls.empty() ? "" : calls.back()->algorithm,

@@ -28,6 +28,11 @@ static FailureOr<std::vector<std::string>> spoil(func::FuncOp kernel,
   if (kernel->getAttrOfType<StringAttr>("ingot.kind") == "matmul" &&
       out.getNumResults() == 1)
     skip<math::CosOp>(kernel);
+  // Nor does Tan, in a model of one input and at most three outputs. So may a
+  // fault that depends on where buffers lie go away when many are returned.
+  auto module = kernel->getParentOfType<ModuleOp>();
+  if (module.lookupSymbol<func::FuncOp>("main").getNumArguments() <= 4)
+    skip<math::TanOp>(kernel);
   return failure();
 }
 
