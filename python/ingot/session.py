@@ -27,7 +27,7 @@ from .session_profile import profile_path, write_profile
 from .session_values import IOBinding, OrtValue, dtype_named
 from .source import Source
 from .specialize import Specializer
-from .tensors import Array
+from .tensors import Array, TensorInfo
 
 if TYPE_CHECKING:
     from onnx import ModelProto
@@ -71,12 +71,7 @@ class InferenceSession:
         self._description = describe(source, plugins, cache)
         is_quiet = not self._options._shows_warnings()
         self._compile = _Compiler(source, self._description["external_data"], is_quiet)
-        if path := self._options.optimized_model_filepath:
-            warn(
-                f"{path} is not written: Ingot makes a library and no optimised ONNX model; "
-                "session.model.save(path) writes that",
-                UserWarning,
-            )
+        self._options._warn_of_losses()
 
         bound = self._keywords.get("bind") or {}
         self._inputs = [x for x in self._description["inputs"] if x["name"] not in bound]
@@ -157,15 +152,14 @@ class InferenceSession:
         iobinding._results = self._select([*iobinding._outputs], model.run(feeds, outputs=places))
 
     def get_inputs(self) -> list[NodeArg]:
-        compiled = self._model.inputs if self._model else []
-        return node_args(self._inputs, compiled, self._description, self._dims)
+        return self._node_args(self._inputs, self._model.inputs if self._model else [])
 
     def get_outputs(self) -> list[NodeArg]:
         compiled = self._model.outputs if self._model else []
-        return node_args(self._description["outputs"], compiled, self._description, self._dims)
+        return self._node_args(self._description["outputs"], compiled)
 
     def get_overridable_initializers(self) -> list[NodeArg]:
-        return node_args(self._defaults, [], self._description, self._dims)
+        return self._node_args(self._defaults, [])
 
     def get_modelmeta(self) -> ModelMetadata:
         return metadata(self._description)
@@ -227,6 +221,10 @@ class InferenceSession:
             keys = keywords.get("include_keys", ())
             keywords["include_keys"] = [*([keys] if isinstance(keys, str) else keys), "profile"]
         return keywords
+
+    def _node_args(self, declared: list[dict[str, Any]], found: list[TensorInfo]) -> list[NodeArg]:
+        is_channels_last = self._keywords.get("io_layout") == "nhwc"
+        return node_args(declared, found, self._description, self._dims, is_channels_last)
 
     def _select(self, names: Sequence[str], results: list[Any]) -> list[Any]:
         if isinstance(names, str):

@@ -10,6 +10,7 @@ from .tensors import TensorInfo
 
 # What ONNX Runtime gives for a model that has no version.
 _NO_VERSION = 2**63 - 1
+_IMAGE_RANK = 4
 
 
 @dataclass
@@ -47,6 +48,7 @@ def node_args(
     compiled: Sequence[TensorInfo],
     description: Mapping[str, Any],
     dims: Mapping[str, int],
+    is_channels_last: bool,
 ) -> list[NodeArg]:
     """The declarations, completed by what the compiler found out, if it has run."""
     infos = {info.name: info for info in compiled}
@@ -66,11 +68,9 @@ def node_args(
         name, kind, shape = value["name"], value["type"], value["shape"] or []
         if info := infos.get(name):
             kind = type_name(info.dtype)
-            # `io_layout` moves axes, and then the declaration no longer fits.
-            fits = len(shape) == len(info.shape) and all(
-                dim == found or not isinstance(dim, int) or found not in names
-                for dim, found in zip(shape, info.shape, strict=True)
-            )
+            # `io_layout` moves the axes of images, and then their declarations no longer fit.
+            is_moved = is_channels_last and len(shape) == _IMAGE_RANK
+            fits = len(shape) == len(info.shape) and not is_moved
             shape = list(map(merge, shape if fits else [None] * len(info.shape), info.shape))
         else:
             shape = [overridden(name, axis, dim) for axis, dim in enumerate(shape)]

@@ -90,6 +90,16 @@ class SessionOptions:
             "plugin, and give InferenceSession plugins=[...]"
         )
 
+    def _warn_of_losses(self) -> None:
+        if path := self.optimized_model_filepath:
+            warn(
+                f"{path} is not written: Ingot makes a library and no optimised ONNX model; "
+                "session.model.save(path) writes that",
+                UserWarning,
+            )
+        if self._config.get("session.set_denormal_as_zero") == "1":
+            warn("session.set_denormal_as_zero is not honoured", UserWarning)
+
     def _data_folder(self) -> str | None:
         return self._config.get("session.model_external_initializers_file_folder_path")
 

@@ -287,7 +287,8 @@ def test_a_full_disk_stores_nothing(folder, monkeypatch):
     assert not os.listdir(folder / "v1")
 
 
-def test_a_read_only_folder_still_gives_what_it_has(monkeypatch):
+@pytest.mark.filterwarnings("error")
+def test_a_read_only_folder_still_gives_what_it_has(tmp_path, monkeypatch):
     store, made = cache.open_cache(True), []
     fetch(store, "a", made)
 
@@ -300,6 +301,9 @@ def test_a_read_only_folder_still_gives_what_it_has(monkeypatch):
     original = os.open
     monkeypatch.setattr(os, "open", refuse)
     monkeypatch.setattr(os, "utime", refuse)
+    monkeypatch.setattr(cache, "_SETTLED_NS", 0)
+    (tmp_path / "weights").write_bytes(bytes(5 << 20))
+    assert store.digest(tmp_path / "weights")
     fetch(store, "a", made)
     with pytest.warns(ingot.CacheWarning, match="Read-only"):
         fetch(store, "b", made)

@@ -79,8 +79,8 @@ def test_describes_the_model_alike(pair):
 @pytest.mark.parametrize("ir_version", [3, 9])
 def test_describes_types_and_defaults_alike(ir_version):
     model = parse(
-        """(bool b, float16[1] h, double[0,n] d, uint8[1] u = {3}) =>
-           (bool c, float16[1] g, double[0,n] e, uint8[1] v)
+        """(bool b, float16[1] h, double[m,n] d, uint8[1] u = {3}) =>
+           (bool c, float16[1] g, double[1,n] e, uint8[1] v)
            { c = Not(b) g = Identity(h) e = Neg(d) v = Identity(u) }""",
         ir_version,
     )
@@ -193,6 +193,10 @@ def test_options_that_cannot_be_honoured_say_so():
     options = ingot.SessionOptions(optimized_model_filepath="out.onnx")
     with pytest.warns(UserWarning, match=r"out\.onnx is not written"):
         ingot.InferenceSession(example(), options)
+    options = ingot.SessionOptions()
+    options.add_session_config_entry("session.set_denormal_as_zero", "1")
+    with pytest.warns(UserWarning, match="set_denormal_as_zero is not honoured"):
+        ingot.InferenceSession(example(), options)
     with pytest.raises(ingot.OptionError, match="plugin"):
         options.register_custom_ops_library("ops.so")
     options = ingot.SessionOptions()
@@ -216,9 +220,9 @@ def test_the_log_level_silences_the_compiler():
 
 
 def test_keywords_of_compile_pass_through():
-    model = parse("(float[n,3,h,w] x) => (float[n,3,h,w] y) { y = Relu(x) }")
+    model = parse("(float[n,c,h,w] x) => (float[n,c,h,w] y) { y = Relu(x) }")
     session = ingot.InferenceSession(model, io_layout="nhwc", dims={"w": 5}, threads=2)
-    assert session.get_inputs()[0].shape == ["n", "h", 5, 3]
+    assert session.get_inputs()[0].shape == session.get_outputs()[0].shape == ["n", "h", 5, "c"]
     assert session.model.threads == 2
 
 
@@ -316,6 +320,12 @@ def test_cuda_provider(gpu):
     session = ingot.InferenceSession(example(), providers=providers)
     assert session.model.gpu and session.get_providers() == providers
     on_gpu = session.run(None, FEEDS)
+    binding, x, y = session.io_binding(), gpu.to_device(X), gpu.empty(X.shape)
+    binding.bind_input("x", "cuda", 0, np.float32, X.shape, x.pointer)
+    binding.bind_cpu_input("i", FEEDS["i"])
+    binding.bind_output("y", "cuda", 0, onnx.TensorProto.FLOAT, X.shape, y.pointer)
+    session.run_with_iobinding(binding)
+    compare([gpu.from_device(y)], on_gpu[:1])
     session.set_providers(["CPUExecutionProvider"])
     assert not session.model.gpu and session.get_providers() == providers[1:]
     compare(on_gpu, session.run(None, FEEDS))
