@@ -6,6 +6,7 @@ import operator
 import os
 import pickle
 import secrets
+import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -138,8 +139,7 @@ class Model:
                 f"the model was pickled by a newer Ingot: its format is {state['version']}, but "
                 f"this one reads up to {_PICKLE_VERSION}; upgrade, or compile the model again"
             )
-        # The file has no name, so it goes with its last user, however the process ends.
-        with open(os.memfd_create("ingot-model"), "wb") as file:
+        with _nameless_file() as file:
             file.write(state["library"])
             file.flush()
             self._load_open(file.fileno(), state["threads"], state["device"])
@@ -198,6 +198,15 @@ def thread_count(threads: int | None) -> int:
     if not 0 <= count <= _MAX_THREADS:
         raise OptionError(f"threads must be from 1 to {_MAX_THREADS}, or None, but is {count}")
     return count
+
+
+def _nameless_file() -> BinaryIO:
+    """It goes with its last user, however the process ends."""
+    try:
+        return open(os.memfd_create("ingot-model"), "wb")
+    except (AttributeError, OSError):
+        # Python may have been built for an old C library, or a sandbox may forbid the call.
+        return tempfile.TemporaryFile()
 
 
 @contextmanager

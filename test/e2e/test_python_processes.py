@@ -68,6 +68,13 @@ def test_an_unpickled_model_gives_everything_back(cnn):
     assert sorted(os.listdir("/proc/self/fd")) == before
 
 
+def test_unpickles_in_a_python_without_files_in_memory(cnn, want, monkeypatch):
+    monkeypatch.delattr(os, "memfd_create", raising=False)
+    twin = pickle.loads(pickle.dumps(cnn))
+    compare(twin.run(CNN.feeds), want, tolerance=0)
+    assert os.fstat(twin._native.descriptor).st_nlink == 0
+
+
 def test_refuses_a_newer_or_damaged_pickle(cnn):
     with pytest.raises(ingot.LoadError, match="pickled by a newer Ingot"):
         with_state(cnn, version=2)
