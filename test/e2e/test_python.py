@@ -311,6 +311,23 @@ else:
     assert run_script(saved, text) == "True 3\n0 True\n"
 
 
+def test_models_with_default_threads_share_their_workers(saved):
+    text = """
+import copy, pickle
+del model
+def started():
+    return len(set(os.listdir('/proc/self/task')) - before)
+before = set(os.listdir('/proc/self/task'))
+first = ingot.load(sys.argv[1])
+models = [copy.copy(first), *(pickle.loads(pickle.dumps(first)) for _ in range(3))]
+print(all((m.run(feeds)[0] == want).all() for m in models), started() < first.threads)
+before = set(os.listdir('/proc/self/task'))
+first.close()
+print(all((m.run(feeds)[0] == want).all() for m in models), started() < first.threads)
+"""
+    assert run_script(saved, text) == "True True\nTrue True\n"
+
+
 def test_python_exits_while_a_daemon_thread_runs(saved):
     text = """
 def forever():
