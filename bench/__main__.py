@@ -14,6 +14,7 @@ from bench import (
     generate,
     gpu,
     matmul,
+    overhead,
     precision,
     ptx,
     speed,
@@ -95,6 +96,7 @@ def parse_arguments() -> argparse.Namespace:
         commands.add_parser("precision", help="time matrix products with narrow weights"),
     ):
         sub.add_argument("--target", default="host", help="host (default), or an x86-64 level")
+    commands.add_parser("overhead", help="time a Python call of a one-op model")
     commands.add_parser("tutorial", help="time the steps of the schedule tutorial")
     return parser.parse_args()
 
@@ -107,6 +109,8 @@ def main() -> int:
     if args.command == "precision":
         precision.run(args.target)
         return 0
+    if args.command == "overhead":
+        return 0 if overhead.run() else 1
     if args.command == "tutorial":
         tutorial.run()
         return 0
