@@ -17,6 +17,7 @@ from bench import (
     overhead,
     precision,
     ptx,
+    session,
     speed,
     tutorial,
 )
@@ -88,6 +89,9 @@ def parse_arguments() -> argparse.Namespace:
     sub.set_defaults(known=[MODELS[name] for name in footprint.MODELS])
     sub.add_argument("--threads", nargs="+", type=positive, default=[1, 2], metavar="N")
     sub.add_argument("--turns", type=positive, default=5, help="processes for each (default: 5)")
+    sub = command("session", "time InferenceSession's start beside ONNX Runtime's", first)
+    sub.set_defaults(known=[MODELS[name] for name in session.MODELS])
+    sub.add_argument("--turns", type=positive, default=5, help="samples of each (default: 5)")
     sub = command("ptx", "assemble each model's GPU kernels, and look for spills", first)
     sub.add_argument("--architectures", nargs="+", default=ptx.ARCHITECTURES, metavar="sm_NN")
     sub.add_argument("--precisions", nargs="+", choices=TOLERANCES, default=ptx.PRECISIONS)
@@ -130,6 +134,8 @@ def main() -> int:
         return 0 if accuracy.run(files, args.levels, args.precision) else 1
     if args.command == "footprint":
         return 0 if footprint.run(files, args.threads, args.turns) else 1
+    if args.command == "session":
+        return 0 if session.run(files, args.turns) else 1
     if args.command == "ptx":
         return 0 if ptx.run(files, args.architectures, args.precisions) else 1
     if run := COMPARISONS.get(args.command):
