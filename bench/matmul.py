@@ -27,7 +27,7 @@ def load_ceiling(folder: str, target: str) -> Callable[[], float]:
     """Returns a function that does a few milliseconds of operations, and counts them."""
     library = Path(folder, "ceiling.so")
     flags = [f"-march={'native' if target == 'host' else target}", "-mprefer-vector-width=512"]
-    source = Path(__file__).with_name("ceiling.c")
+    source = Path(__file__).resolve().parents[1] / "lib/Driver/Bench/MultiplyAdd.c"
     subprocess.run(
         [
             "clang-22",

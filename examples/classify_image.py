@@ -24,7 +24,11 @@ def compile_network(network: Any, example: Any) -> ingot.Model:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(
+        description=__doc__,
+        epilog="example:\n  scripts/torch-python examples/classify_image.py photo.jpg",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
     parser.add_argument("image", help="a JPEG, a PNG or anything else that Pillow reads")
     parser.add_argument(
         "--model",

@@ -53,7 +53,12 @@ def embed(model: ingot.Model, tokenizer: Any, sentences: list[str]) -> NDArray[A
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(
+        description=__doc__,
+        epilog="example:\n  scripts/torch-python examples/embed_sentences.py "
+        "'A cat naps.' 'The kitten is asleep.'",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
     parser.add_argument("sentences", nargs="+", metavar="SENTENCE")
     parser.add_argument(
         "--library",

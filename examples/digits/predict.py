@@ -11,7 +11,11 @@ SHADES = " ..::--==++**##@@"
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(
+        description=__doc__,
+        epilog="example:\n  python examples/digits/predict.py digits.so examples/digits/7.npy",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
     parser.add_argument("library", help="what `ingot compile` made of digits.onnx")
     parser.add_argument("images", nargs="+", help=".npy files of 1x1x8x8 float32")
     args = parser.parse_args()

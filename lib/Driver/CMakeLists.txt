@@ -5,13 +5,15 @@ ingot_sources(
   Compilation.cpp Diagnostics.cpp ElementTypes.cpp Frontend.cpp Options.cpp
   Retarget.cpp
   # What the artifact and the report say.
-  KernelWork.cpp Manifest.cpp RecordManifest.cpp
+  KernelDemands.cpp KernelWork.cpp Manifest.cpp RecordManifest.cpp
   # Machine code, and folding constants with it.
   CodeGen.cpp DeviceCode.cpp Evaluator.cpp Jit.cpp Machine.cpp Optimize.cpp
   Partition.cpp
   # Searching for schedules.
   Tune/Build.cpp Tune/Measure.cpp Tune/Progress.cpp Tune/Trial.cpp
   Tune/TuneCommand.cpp
+  # What a person sees of it.
+  StatusLine.cpp Summary.cpp Terminal.cpp
   # The commands.
   CompileCommand.cpp InspectCommand.cpp Outputs.cpp
   RunCommand.cpp Runnable.cpp Table.cpp)

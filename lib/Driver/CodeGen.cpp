@@ -7,6 +7,8 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Module.h"
 
+#include <mutex>
+
 using namespace mlir;
 
 namespace ingot {
@@ -30,8 +32,9 @@ static std::unique_ptr<llvm::Module> translate(ModuleOp module,
   return code;
 }
 
-FailureOr<std::vector<std::string>> generateObjects(ModuleOp module,
-                                                    StringRef suffix) {
+FailureOr<std::vector<std::string>>
+generateObjects(ModuleOp module, StringRef suffix,
+                function_ref<void(size_t, size_t)> onObject) {
   llvm::LLVMContext context;
   std::unique_ptr<llvm::Module> code = translate(module, context);
   if (!code)
@@ -42,11 +45,16 @@ FailureOr<std::vector<std::string>> generateObjects(ModuleOp module,
   const Target &target = Target::of(module);
   Partition partition(std::move(code));
   std::vector<std::string> objects(partition.size());
+  std::mutex counting;
+  size_t done = 0;
   parallelFor(module.getContext(), 0, objects.size(), [&](size_t index) {
     llvm::LLVMContext own;
     own.setDiscardValueNames(true);
     objects[index] = emitCode(*partition.load(index, own), *makeMachine(target),
                               llvm::CodeGenFileType::ObjectFile);
+    std::scoped_lock lock(counting);
+    if (onObject)
+      onObject(++done, objects.size());
   });
   return objects;
 }

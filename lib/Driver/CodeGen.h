@@ -13,8 +13,10 @@ namespace ingot {
 /// Position-independent ELF objects that together hold the module. They are
 /// compiled in parallel, and do not depend on the number of cores. Every symbol
 /// that they define ends in `suffix`, so that several modules can be linked.
-mlir::FailureOr<std::vector<std::string>>
-generateObjects(mlir::ModuleOp module, llvm::StringRef suffix = "");
+/// `onObject` is told of each that is finished, by one thread at a time.
+mlir::FailureOr<std::vector<std::string>> generateObjects(
+    mlir::ModuleOp module, llvm::StringRef suffix = "",
+    llvm::function_ref<void(size_t done, size_t total)> onObject = {});
 
 /// The same code as text: optimised LLVM IR, or assembly.
 mlir::FailureOr<std::string> generateLlvmIr(mlir::ModuleOp module);

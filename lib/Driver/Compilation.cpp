@@ -4,6 +4,7 @@
 #include "DeviceCode.h"
 #include "Diagnostics.h"
 #include "Frontend.h"
+#include "KernelCounter.h"
 #include "Manifest.h"
 #include "Retarget.h"
 #include "ingot/Dialect/Ingot/Transforms/Precision/Passes.h"
@@ -21,12 +22,17 @@ using namespace mlir;
 
 namespace ingot {
 
+/// The status line gives generating objects the room of this many stages.
+static constexpr size_t kObjectSteps = 4;
+
 static size_t countSharedStages() {
   return llvm::cantFail(countStagesThrough(kLastSharedStage));
 }
 
 Compilation::Compilation(Options options)
-    : options(std::move(options)), timer(this->options.timeStages) {
+    : options(std::move(options)), timer(this->options.timeStages),
+      job{llvm::sys::path::filename(this->options.model).str(),
+          this->options.quiet} {
   DialectRegistry registry;
   registerDialects(registry);
   context.appendDialectRegistry(registry);
@@ -34,7 +40,17 @@ Compilation::Compilation(Options options)
   printDiagnostics(context, this->options.model);
 }
 
+double Compilation::elapsedSeconds() const {
+  return std::chrono::duration<double>(StatusLine::Clock::now() - job.start)
+      .count();
+}
+
+StatusLine Compilation::showStep(StringRef step, size_t stagesDone) const {
+  return {job, step, stagesDone, stages().size() + kObjectSteps + 1};
+}
+
 LogicalResult Compilation::load() {
+  StatusLine status = showStep(kImportStage, 0);
   module = readModel(options, context, dataFiles);
   if (!module)
     return failure();
@@ -74,10 +90,23 @@ SmallVector<ModuleOp> Compilation::getLevels() const {
 
 LogicalResult Compilation::deriveLowerLevels() {
   for (const Target *target : lowerTargets) {
+    StatusLine status = showStep(target->name, finished);
     if (!lowerLevels.emplace_back(retarget(*module, *target, options.stages)))
       return failure();
     timer.finished(target->name);
   }
+  return success();
+}
+
+LogicalResult Compilation::runNextStage() {
+  const Stage &stage = stages()[finished];
+  StatusLine status = showStep(stage.name, finished);
+  for (ModuleOp level : getLevels())
+    if (failed(runStage(level, stage, options.stages,
+                        status.isActive()
+                            ? std::make_unique<KernelCounter>(status)
+                            : nullptr)))
+      return failure();
   return success();
 }
 
@@ -86,9 +115,8 @@ LogicalResult Compilation::runThrough(StringRef stage) {
   for (; finished < count; ++finished) {
     if (finished == countSharedStages() && failed(deriveLowerLevels()))
       return failure();
-    for (ModuleOp level : getLevels())
-      if (failed(runStage(level, stages()[finished], options.stages)))
-        return failure();
+    if (failed(runNextStage()))
+      return failure();
     for (const Observer &observer : observers)
       observer(stages()[finished].name, *module);
     timer.finished(stages()[finished].name);
@@ -100,13 +128,17 @@ LogicalResult Compilation::runAllStages() {
   return runThrough(stages().back().name);
 }
 
-static FailureOr<CodeVariant> generateVariant(ModuleOp module) {
+static FailureOr<CodeVariant> generateVariant(ModuleOp module,
+                                              StatusLine status) {
   FailureOr<MemoryPlan> plan = readMemoryPlan(module);
   if (failed(plan))
     return failure();
   const Target &target = Target::of(module);
   std::string suffix = "." + target.instructionSet;
-  FailureOr<std::vector<std::string>> objects = generateObjects(module, suffix);
+  FailureOr<std::vector<std::string>> objects =
+      generateObjects(module, suffix, [&](size_t done, size_t total) {
+        status.setCount(done, total, "files");
+      });
   if (failed(objects))
     return failure();
   CodeVariant variant{
@@ -132,13 +164,15 @@ LogicalResult Compilation::link(ArtifactKind kind, StringRef path) {
   for (ModuleOp level : getLevels()) {
     if (failed(checkSharedWeights(*module, level)))
       return failure();
-    FailureOr<CodeVariant> variant = generateVariant(level);
+    FailureOr<CodeVariant> variant =
+        generateVariant(level, showStep("objects", finished));
     if (failed(variant))
       return failure();
     spec.variants.push_back(std::move(*variant));
   }
   timer.finished("objects");
 
+  StatusLine status = showStep("link", finished + kObjectSteps);
   spec.name = options.name.empty()
                   ? makeInterfaceName(llvm::sys::path::stem(path))
                   : options.name;
@@ -151,7 +185,9 @@ LogicalResult Compilation::link(ArtifactKind kind, StringRef path) {
     spec.hostSteps.push_back(step.describe());
   for (const KernelCall &call : manifest->kernels)
     spec.kernels.push_back({call.name, call.algorithm, call.nodes,
-                            static_cast<double>(call.flops)});
+                            static_cast<double>(call.flops), call.kind,
+                            call.problem, call.arithmetic,
+                            static_cast<double>(call.bytes), call.symbols});
   std::deque<ConstantData> data;
   for (const PlacedWeight &weight : plan->weights)
     spec.weights.push_back(
@@ -160,6 +196,20 @@ LogicalResult Compilation::link(ArtifactKind kind, StringRef path) {
     return failure();
   timer.finished("link");
   return success();
+}
+
+std::vector<std::string> filesRead(const Options &options,
+                                   ArrayRef<std::string> dataFiles) {
+  std::vector<std::string> paths = {options.model, options.stages.schedules};
+  llvm::append_range(paths, llvm::make_second_range(options.bind));
+  llvm::append_range(paths, options.plugins);
+  llvm::append_range(paths, dataFiles);
+  // Only the model can tell at which '=' an input's name ends, if at any.
+  for (StringRef input : options.inputs)
+    for (; !input.empty(); input = input.split('=').second)
+      paths.push_back(input.str());
+  llvm::erase(paths, "");
+  return paths;
 }
 
 } // namespace ingot

@@ -2,6 +2,7 @@
 #define INGOT_LIB_DRIVER_COMPILATION_H
 
 #include "StageTimer.h"
+#include "StatusLine.h"
 #include "ingot/Driver/Options.h"
 #include "ingot/Link/Artifact.h"
 #include "mlir/IR/BuiltinOps.h"
@@ -39,13 +40,18 @@ public:
   llvm::SmallVector<mlir::ModuleOp> getLevels() const;
   /// How many of `stages()` the module has been through.
   size_t finishedStages() const { return finished; }
+  double elapsedSeconds() const;
 
 private:
   mlir::LogicalResult deriveLowerLevels();
+  mlir::LogicalResult runNextStage();
+  /// For the step that comes after `stagesDone` of `stages()`.
+  StatusLine showStep(llvm::StringRef step, size_t stagesDone) const;
 
   Options options;
   std::vector<std::string> dataFiles;
   StageTimer timer;
+  StatusLine::Job job;
   mlir::MLIRContext context;
   mlir::OwningOpRef<mlir::ModuleOp> module;
   std::vector<const Target *> lowerTargets;
@@ -53,6 +59,10 @@ private:
   std::vector<Observer> observers;
   size_t finished = 0;
 };
+
+/// Every path that a command with these options may read, and `dataFiles`.
+std::vector<std::string> filesRead(const Options &options,
+                                   llvm::ArrayRef<std::string> dataFiles = {});
 
 } // namespace ingot
 

@@ -4,6 +4,8 @@
 #include "Diagnostics.h"
 #include "Outputs.h"
 #include "Report/Report.h"
+#include "Summary.h"
+#include "Terminal.h"
 #include "ingot/Driver/Commands.h"
 #include "ingot/Driver/Pipelines.h"
 #include "ingot/ScheduleFile/KernelKey.h"
@@ -44,19 +46,20 @@ static std::string outputPath(const Options &options) {
       .str();
 }
 
-static llvm::Error checkPaths(const Options &options, StringRef output,
-                              ArrayRef<std::string> dataFiles = {}) {
-  std::vector<std::string> reads = {options.model}, writes = {output.str()};
-  llvm::append_range(reads, llvm::make_second_range(options.bind));
-  if (!options.stages.schedules.empty())
-    reads.push_back(options.stages.schedules);
-  llvm::append_range(reads, options.plugins);
+static std::vector<std::string> filesWritten(const Options &options) {
+  std::vector<std::string> paths = {outputPath(options)};
   if (options.emitsHeader())
-    writes.push_back(headerPath(output));
+    paths.push_back(headerPath(paths.front()));
   if (!options.report.empty())
-    writes.push_back(options.report);
-  llvm::append_range(reads, dataFiles);
-  return checkOutputPaths(writes, reads);
+    paths.push_back(options.report);
+  return paths;
+}
+
+/// Text is mostly made for another tool, so only a terminal hears of it.
+static bool wantsSummary(const Options &options) {
+  return !options.quiet &&
+         llvm::none_of(filesWritten(options), isStandardOutput) &&
+         (!options.emitsText() || llvm::outs().is_displayed());
 }
 
 static LogicalResult runStages(Compilation &compilation, StringRef stopAfter) {
@@ -121,8 +124,10 @@ static LogicalResult writeOutput(Compilation &compilation, Emit emit,
 }
 
 LogicalResult compileCommand(const Options &options) {
-  std::string output = outputPath(options);
-  if (llvm::Error error = checkPaths(options, output))
+  std::vector<std::string> written = filesWritten(options);
+  // Now, since a file that is replaced is no longer standard output.
+  bool summarizes = wantsSummary(options);
+  if (llvm::Error error = checkOutputPaths(written, filesRead(options)))
     return refuse(std::move(error));
   StringRef lastStage = options.stopAfter;
   if (options.emitted() == Emit::Schedules)
@@ -130,13 +135,15 @@ LogicalResult compileCommand(const Options &options) {
   Compilation compilation(options);
   // Only the model can tell which files hold its weights.
   if (failed(compilation.load()) ||
-      failed(refuseIf(checkPaths(options, output, compilation.getDataFiles()))))
+      failed(refuseIf(checkOutputPaths(
+          written, filesRead(options, compilation.getDataFiles())))))
     return failure();
   Report report(compilation, options);
   if (failed(runStages(compilation, lastStage)) ||
-      failed(writeOutput(compilation, options.emitted(), output)))
+      failed(writeOutput(compilation, options.emitted(), written.front())) ||
+      failed(report.write()))
     return failure();
-  return report.write();
+  return summarizes ? printSummary(compilation, written) : success();
 }
 
 } // namespace ingot

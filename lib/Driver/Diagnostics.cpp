@@ -1,5 +1,6 @@
 #include "Diagnostics.h"
 
+#include "StatusLine.h"
 #include "ingot/Support/Location.h"
 #include "mlir/IR/Diagnostics.h"
 
@@ -8,6 +9,7 @@ using namespace mlir;
 namespace ingot {
 
 LogicalResult refuse(const Twine &message) {
+  std::unique_lock hidden = StatusLine::hide();
   llvm::errs() << "error: " << message << "\n";
   return failure();
 }
@@ -55,6 +57,7 @@ void printDiagnostics(MLIRContext &context, StringRef path) {
   context.getDiagEngine().registerHandler(
       [path = path.str()](Diagnostic &diagnostic) {
         std::string message = diagnostic.str();
+        std::unique_lock hidden = StatusLine::hide();
         llvm::errs() << label(diagnostic.getSeverity()) << ": "
                      << place(path, diagnostic.getLocation(), message) << ": "
                      << message << "\n";

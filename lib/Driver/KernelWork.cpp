@@ -1,5 +1,6 @@
 #include "KernelWork.h"
 
+#include "KernelDemands.h"
 #include "ingot/Dialect/Ingot/IR/Dialect.h"
 #include "ingot/Dialect/Ingot/IR/Shapes.h"
 #include "ingot/Schedule/Schedule.h"
@@ -79,12 +80,7 @@ double countTensorCoreFlops(func::FuncOp kernel,
                  isPartOf(directive.stage, name);
         }))
       continue;
-    auto extents = stage->getAttrOfType<DimsAttr>(kExtentsAttr);
-    double flops = 2;
-    for (int64_t extent :
-         extents ? typical(extents.getDims()) : stage.getStaticLoopRanges())
-      flops *= static_cast<double>(extent);
-    total += flops;
+    total += 2 * countIterations(stage);
   }
   return total;
 }

@@ -112,6 +112,9 @@ static json::Value toJSON(const KernelCall &call) {
                       {"schedule", texts(call.schedule)},
                       {"fallback", call.fallback},
                       {"flops", call.flops},
+                      {"bytes", call.bytes},
+                      {"symbols", texts(call.symbols)},
+                      {"arithmetic", text(call.arithmetic)},
                       {"tensor_core_flops", call.tensorCoreFlops},
                       {"launches", call.launches},
                       {"work", text(call.work)}};
@@ -129,6 +132,9 @@ static bool fromJSON(const json::Value &value, KernelCall &call,
          fields.map("schedule", call.schedule) &&
          fields.map("fallback", call.fallback) &&
          fields.map("flops", call.flops) &&
+         fields.mapOptional("bytes", call.bytes) &&
+         fields.mapOptional("symbols", call.symbols) &&
+         fields.mapOptional("arithmetic", call.arithmetic) &&
          fields.mapOptional("tensor_core_flops", call.tensorCoreFlops) &&
          fields.mapOptional("launches", call.launches) &&
          fields.map("work", call.work);

@@ -30,7 +30,11 @@ struct KernelCall {
   bool fallback = false;
 
   /// At the symbols' typical values.
-  int64_t flops = 0;
+  int64_t flops = 0, bytes = 0;
+  /// The symbols that those depend on.
+  std::vector<std::string> symbols;
+  /// The type that it mostly computes.
+  std::string arithmetic;
   /// Those of the stages that its schedule puts on tensor cores.
   int64_t tensorCoreFlops = 0;
   /// How often it launches code on a GPU. Known after the `loops` stage.

@@ -60,8 +60,11 @@ static void addStage(OpPassManager &pm, const Stage &stage,
 }
 
 LogicalResult runStage(ModuleOp module, const Stage &stage,
-                       const StageOptions &options) {
+                       const StageOptions &options,
+                       std::unique_ptr<PassInstrumentation> watcher) {
   PassManager pm(module->getName());
+  if (watcher)
+    pm.addInstrumentation(std::move(watcher));
   // Once for the stage, and not after each of its passes.
   pm.enableVerifier(false);
   addStage(pm, stage, options);

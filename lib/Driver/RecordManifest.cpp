@@ -6,6 +6,7 @@
 //     ->   module attributes {ingot.manifest = {inputs, outputs, kernels}} ...
 
 #include "ElementTypes.h"
+#include "KernelDemands.h"
 #include "KernelWork.h"
 #include "Manifest.h"
 #include "ingot/Conversion/Passes.h"
@@ -122,6 +123,9 @@ static KernelCall describeKernel(func::FuncOp kernel) {
       call.schedule.push_back(line.str());
   call.tensorCoreFlops =
       roundCount(countTensorCoreFlops(kernel, call.schedule));
+  call.bytes = roundCount(countBytes(kernel));
+  call.symbols = findSymbols(kernel);
+  call.arithmetic = findArithmetic(kernel);
   call.work = classifyWork(kernel);
   return call;
 }

@@ -46,7 +46,7 @@ static Error run(const LoadedModel &model, const Options &options) {
   Expected<std::vector<Array>> inputs = model.readInputs(options.inputs);
   if (!inputs)
     return inputs.takeError();
-  Expected<Instance> instance = model.create(options.threads);
+  Expected<Instance> instance = model.create(options.threads, options.device);
   Expected<std::vector<Array>> outputs =
       instance ? instance->run(*inputs) : instance.takeError();
   if (!outputs)

@@ -1,6 +1,7 @@
 #ifndef INGOT_LIB_DRIVER_STAGETIMER_H
 #define INGOT_LIB_DRIVER_STAGETIMER_H
 
+#include "StatusLine.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/raw_ostream.h"
@@ -20,6 +21,7 @@ public:
     if (!enabled)
       return;
     Clock::time_point now = Clock::now();
+    std::unique_lock hidden = StatusLine::hide();
     llvm::errs() << llvm::formatv(
         "{0,-10} {1,7:F3} s   total {2,7:F3} s   peak {3,5} MiB\n", step,
         Seconds(now - last).count(), Seconds(now - start).count(),

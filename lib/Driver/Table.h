@@ -4,6 +4,7 @@
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/Support/raw_ostream.h"
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,8 +18,12 @@ public:
 
   void add(std::vector<std::string> row) { rows.push_back(std::move(row)); }
 
-  /// Prints the rows indented.
-  void print(llvm::raw_ostream &os) const;
+  enum class Keep : uint8_t { Start, End };
+
+  /// Prints the rows indented. Given a `width`, the last cell of a row that is
+  /// wider loses its start or its end.
+  void print(llvm::raw_ostream &os, std::optional<size_t> width = {},
+             Keep keep = Keep::Start) const;
 
 private:
   size_t numberColumns;

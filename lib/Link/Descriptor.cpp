@@ -160,7 +160,10 @@ private:
   GlobalVariable *describe(const KernelSpec &kernel) {
     return record<IngotKernelInfo>(
         {text(kernel.name), text(kernel.algorithm), count(kernel.nodes),
-         texts(kernel.nodes), ConstantFP::get(context, APFloat(kernel.flops))});
+         texts(kernel.nodes), ConstantFP::get(context, APFloat(kernel.flops)),
+         text(kernel.kind), text(kernel.problem), text(kernel.arithmetic),
+         ConstantFP::get(context, APFloat(kernel.bytes)), count(kernel.symbols),
+         texts(kernel.symbols)});
   }
 
   GlobalVariable *describe(const CodeVariant &variant) {

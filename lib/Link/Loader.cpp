@@ -87,6 +87,19 @@ void Instance::resetProfile() {
   library->functions().reset_profile(handle.get());
 }
 
+/// Timelines came together with the later fields of IngotKernelInfo.
+static bool hasTimelines(const Library &library) {
+  return library.functions().size > offsetof(IngotInterface, attach_timeline);
+}
+
+Error Instance::attachTimeline(IngotTimeline *timeline) {
+  if (!hasTimelines(*library))
+    return createStringError("the version of Ingot that compiled it recorded "
+                             "no timelines; compile it again");
+  return callRuntime(library->functions().attach_timeline, handle.get(),
+                     timeline);
+}
+
 Expected<LoadedModel> LoadedModel::load(StringRef path) {
   std::string error;
   if (std::shared_ptr<Library> library = Library::open(path.str(), error))
@@ -138,11 +151,20 @@ std::vector<SymbolValue> LoadedModel::symbols(ArrayRef<Array> arrays) const {
 std::vector<KernelSpec> LoadedModel::kernels() const {
   std::vector<KernelSpec> specs;
   for (const IngotKernelInfo *kernel :
-       ArrayRef(info().kernels, info().kernel_count))
+       ArrayRef(info().kernels, info().kernel_count)) {
     specs.push_back({kernel->name,
                      kernel->algorithm,
                      {kernel->nodes, kernel->nodes + kernel->node_count},
                      kernel->flops});
+    if (!hasTimelines(*library))
+      continue;
+    KernelSpec &spec = specs.back();
+    spec.kind = kernel->kind;
+    spec.problem = kernel->problem;
+    spec.arithmetic = kernel->arithmetic;
+    spec.bytes = kernel->bytes;
+    append_range(spec.symbols, ArrayRef(kernel->symbols, kernel->symbol_count));
+  }
   return specs;
 }
 
@@ -155,9 +177,10 @@ std::vector<std::string> LoadedModel::hostSteps() const {
   return steps;
 }
 
-Expected<Instance> LoadedModel::create(int threads) const {
+Expected<Instance> LoadedModel::create(int threads, int device) const {
   IngotOptions options = INGOT_OPTIONS_INIT;
   options.threads = threads;
+  options.device = device;
   IngotInstance *handle;
   if (Error error = callRuntime(library->functions().create, &options, &handle))
     return error;

@@ -3,7 +3,8 @@
 
 set(portable Builtins.c CpuCount.c Message.c Peers.c Pool.c SharedPool.c
              Tensor.c)
-set(runtime ${portable} Context.c Cpu.c Instance.c Late.c Run.c Shapes.c)
+set(runtime ${portable} Context.c Cpu.c Instance.c Late.c Run.c Shapes.c
+            Timeline.c)
 # An artifact has one of these two implementations of Device.h.
 set(cpu CpuDevice.c Workspace.c)
 set(cuda Cuda/Calls.c Cuda/Gpu.c Cuda/Late.c Cuda/Launch.c Cuda/Memory.c

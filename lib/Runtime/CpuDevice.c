@@ -4,6 +4,7 @@
 #include "Machine.h"
 #include "Message.h"
 #include "Pool.h"
+#include "Timeline.h"
 #include "Workspace.h"
 
 struct Device {
@@ -137,15 +138,22 @@ void ingot_rt_parallel_for(IngotContext *context,
           : &device->workspace;
   struct IngotLoop loop = {task, arguments, count, roomier->scratch,
                            roomier->scratchStride};
-  device->pool->run(device->pool, &loop);
+  if (context->recorder)
+    ingot_rt_record_loop(context->recorder, device->pool, &loop);
+  else
+    device->pool->run(device->pool, &loop);
 }
 
 void ingot_rt_profile_begin(IngotContext *context, int64_t kernel) {
+  if (context->recorder)
+    ingot_rt_enter_kernel(context->recorder, kernel);
   context->device->profileStart = nanoseconds();
 }
 
 void ingot_rt_profile_end(IngotContext *context, int64_t kernel) {
-  context->kernelNanoseconds[kernel] +=
-      nanoseconds() - context->device->profileStart;
+  int64_t begin = context->device->profileStart, end = nanoseconds();
+  context->kernelNanoseconds[kernel] += end - begin;
   ++context->kernelCalls[kernel];
+  if (context->recorder)
+    ingot_rt_record_call(context->recorder, kernel, begin, end);
 }

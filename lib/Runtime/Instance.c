@@ -6,6 +6,7 @@
 #include "Machine.h"
 #include "Message.h"
 #include "Pool.h"
+#include "Timeline.h"
 
 const IngotModelInfo *ingot_rt_describe(void) { return &ingot_rt_model; }
 
@@ -80,6 +81,7 @@ void ingot_rt_destroy(IngotInstance *instance) {
     return;
   ingot_rt_close_device(instance);
   ingot_rt_free_late(instance);
+  free(instance->recorder);
   free(instance);
 }
 
@@ -138,6 +140,7 @@ const IngotInterface ingot_interface = {
     .create_pool = ingot_rt_create_pool,
     .release_pool = ingot_rt_release_pool,
     .wait_for_stream = ingot_rt_wait_for_stream,
-    .host_steps = hostSteps};
+    .host_steps = hostSteps,
+    .attach_timeline = ingot_rt_attach_timeline};
 
 const IngotInterface *ingot_rt_get_interface(void) { return &ingot_interface; }

@@ -48,6 +48,8 @@ struct IngotInstance {
 
   int64_t *kernelCalls, *kernelNanoseconds;
   int64_t traceStart;
+  /// Null unless a timeline is attached.
+  struct Recorder *recorder;
 
   uint64_t repeatableDraws;
   /// The entry has asked for a number that differs in each run.

@@ -298,9 +298,8 @@ def test_run_prints_the_first_values():
 
 def test_bench_profiles_each_kernel(cnn):
     kernels = report()["kernels"]
-    _, *rows, summary = ingot(
-        "bench", "m.onnx", "--profile", "--runs=5", "--threads=1"
-    ).splitlines()
+    lines = ingot("bench", "m.onnx", "--profile", "--runs=5", "--threads=1").splitlines()
+    rows, summary = lines[1 : lines.index("")], lines[-1]
     assert re.fullmatch(r"median [\d.]+ ms, min .* \(5 runs, 1 thread\)", summary)
     for row, kernel in zip(rows, kernels, strict=True):
         assert kernel["name"] in row and kernel["problem"] in row
@@ -308,7 +307,7 @@ def test_bench_profiles_each_kernel(cnn):
 
     assert "--include-key profile" in ingot("bench", "m.so", "--profile", status=1)
     ingot("compile", "m.onnx", "--include-key", "profile")
-    assert len(ingot("bench", "m.so", "--profile", "--runs=1").splitlines()) == len(kernels) + 2
+    assert len(ingot("bench", "m.so", "--profile", "--runs=1").splitlines()) == len(lines)
 
 
 def test_inspect(product):

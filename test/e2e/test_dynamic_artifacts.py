@@ -188,10 +188,11 @@ def test_bench_gives_rates_only_at_the_typical_sizes(library, tmp_path):
     bench = [INGOT, "bench", library, "--runs=2", "--profile"]
     *table, sizes, summary = call(*bench).stdout.splitlines()
     assert sizes == "at batch=1, length=64" and "GFLOP/s" in summary
-    assert all(float(row.split()[3]) >= 0 for row in table[1:])
+    assert all(float(row.split()[5]) >= 0 for row in table[1 : table.index("")])
+    assert any(row.split()[3] != "-" for row in table[1 : table.index("")])
     *table, sizes, summary = call(*bench, *input_flags(tmp_path, feeds(4, 8))).stdout.splitlines()
     assert sizes.startswith("at batch=4, length=8 (") and "GFLOP/s" not in summary
-    assert {row.split()[3] for row in table[1:]} == {"-"}
+    assert {row.split()[3] for row in table[1 : table.index("")]} == {"-"}
 
 
 def test_inspect_and_the_header_list_the_symbols(library):

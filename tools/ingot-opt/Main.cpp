@@ -31,6 +31,12 @@ static Error loadPlugins(ArrayRef<char *> words) {
 int main(int argc, char **argv) {
   static cl::list<std::string> plugins(
       kPluginFlag, cl::desc("Load an Ingot plugin"), cl::value_desc("library"));
+  static cl::extrahelp example(
+      "\nEach stage is the pipeline --ingot-STAGE, and 'ingot compile' carries "
+      "on from any.\n\nexample:\n"
+      "  ingot compile m.onnx --stop-after simplify -o a.mlir\n"
+      "  ingot-opt a.mlir --ingot-precision --ingot-layout "
+      "--mlir-print-debuginfo -o b.mlir\n");
   ingot::registerPasses();
   ingot::registerKernels();
   if (Error error = loadPlugins(ArrayRef(argv, argc).drop_front())) {

@@ -2,6 +2,7 @@
 
 #include "ingot/Driver/Commands.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
@@ -75,7 +76,10 @@ Expected<Options> parseArguments(const Command &command,
     Expected<const Flag &> flag = takeFlag(command, words, options);
     if (!flag)
       return flag.takeError();
-    if (is_contained(make_pointer_range(modelFlags()), &*flag))
+    // A report is made of the stages. A script may be quiet with any file.
+    if (flag->name == "--report" ||
+        (flag->name != "--quiet" &&
+         is_contained(make_pointer_range(modelFlags()), &*flag)))
       modelFlag = flag->name;
   }
 
@@ -101,15 +105,24 @@ void printHelp(raw_ostream &os) {
     os << formatv("  {0,-9}{1}\n", command.name, command.summary);
   os << "\nexample:\n  " << commands()[0].example << "\n  "
      << commands()[1].example
-     << "\n\n'ingot COMMAND --help' lists a command's options, and "
+     << "\n\n'ingot help COMMAND' lists a command's options, and "
         "'ingot --version' the version.\n"
         "Exit status: 0 done, 1 the input was refused, 2 wrong usage.\n";
 }
 
 static void printFlags(raw_ostream &os, StringRef title, ArrayRef<Flag> flags) {
+  constexpr size_t kIndent = 32, kWidth = 100;
   os << "\n" << title << ":\n";
-  for (const Flag &flag : flags)
-    os << formatv("  {0,-32} {1}\n", flag.name + " " + flag.value, flag.help);
+  for (const Flag &flag : flags) {
+    std::string line = ("  " + flag.name + " " + flag.value).str();
+    for (StringRef word : split(flag.help, ' ')) {
+      if (line.size() + 1 + word.size() > kWidth)
+        os << std::exchange(line, "") << "\n";
+      line.resize(std::max(line.size(), kIndent) + 1, ' ');
+      line += word;
+    }
+    os << line << "\n";
+  }
 }
 
 void printHelp(raw_ostream &os, const Command &command) {

@@ -153,7 +153,7 @@ ArrayRef<Flag> modelFlags() {
       {"--load-plugin", "LIBRARY", "Add a plugin's ops and kernels", addPlugin},
       {"--time-stages", "", "Print the time that each stage takes",
        turnOn<&Options::timeStages>},
-      {"--quiet", "", "Show no progress and no summary on a terminal",
+      {"--quiet", "", "Show no progress and no summary",
        turnOn<&Options::quiet>},
   };
   return flags;
@@ -163,6 +163,9 @@ ArrayRef<Command> commands() {
   static constexpr Flag threads = {"--threads", "N",
                                    "How many threads run (default: all CPUs)",
                                    setCount<&Options::threads, 0>};
+  static constexpr Flag device = {"--device", "N",
+                                  "Which GPU runs it (default: 0)",
+                                  setCount<&Options::device, 0>};
   static constexpr Flag compile[] = {
       {"-o", "FILE", "Where to write (default: after the model; - prints text)",
        setText<&Options::output>},
@@ -185,14 +188,17 @@ ArrayRef<Command> commands() {
        "Write the outputs there as .npy (default: print their first values)",
        setText<&Options::outputDir>},
       threads,
+      device,
   };
   static constexpr Flag bench[] = {
       {"--input", "NAME=FILE.npy", "The value of an input (default: made up)",
        addInput},
       threads,
+      device,
       {"--runs", "N", "How many runs to time (default: two seconds' worth)",
        setCount<&Options::runs, 1>},
-      {"--profile", "", "Also time each kernel", turnOn<&Options::profile>},
+      {"--profile", "", "Also time each kernel, against the machine's ceiling",
+       turnOn<&Options::profile>},
       {"--trace", "FILE.json", "Profile, and write a timeline for Perfetto",
        setText<&Options::trace>},
       {"--report", "FILE.json|FILE.html",

@@ -24,9 +24,13 @@ static ExitStatus runCommandLine(ArrayRef<StringRef> words) {
     return WrongUsage;
   }
   StringRef name = words.consume_front();
-  if (isHelp(name) || name == "help") {
-    printHelp(outs());
-    return Done;
+  bool wantsHelp = isHelp(name) || name == "help";
+  if (wantsHelp) {
+    if (words.empty() || isHelp(words.front()) || words.front() == "help") {
+      printHelp(outs());
+      return Done;
+    }
+    name = words.consume_front();
   }
   if (name == "--version") {
     outs() << "ingot " INGOT_VERSION " (LLVM " LLVM_VERSION_STRING ")\n";
@@ -36,7 +40,8 @@ static ExitStatus runCommandLine(ArrayRef<StringRef> words) {
       commands(), [&](const Command &each) { return each.name == name; });
   if (command == commands().end())
     return wrongUsage("there is no command '" + name + "'", "ingot");
-  if (any_of(words.take_until([](StringRef word) { return word == "--"; }),
+  if (wantsHelp ||
+      any_of(words.take_until([](StringRef word) { return word == "--"; }),
              isHelp)) {
     printHelp(outs(), *command);
     return Done;

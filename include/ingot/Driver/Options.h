@@ -41,7 +41,7 @@ struct Options {
   std::vector<std::string> plugins;
   StageOptions stages;
   bool timeStages = false;
-  /// No progress and no summary, even on a terminal.
+  /// No progress and no summary.
   bool quiet = false;
 
   // What `compile` writes.
@@ -57,6 +57,8 @@ struct Options {
   std::string outputDir;
   /// 0 uses the CPUs that this process may use.
   int threads = 0;
+  /// Which GPU.
+  int device = 0;
   /// 0 fills a fixed time.
   int runs = 0;
   bool profile = false;

@@ -5,6 +5,7 @@
 
 #include "ingot/Driver/Stages.h"
 #include "mlir/IR/BuiltinOps.h"
+#include "mlir/Pass/PassInstrumentation.h"
 #include "llvm/Support/Error.h"
 
 namespace ingot {
@@ -23,8 +24,9 @@ llvm::Expected<size_t> countStagesThrough(llvm::StringRef name);
 llvm::Error checkStageOptions(const StageOptions &options);
 
 /// Runs the stage's passes, records it on the module, and verifies the result.
-mlir::LogicalResult runStage(mlir::ModuleOp module, const Stage &stage,
-                             const StageOptions &options);
+mlir::LogicalResult
+runStage(mlir::ModuleOp module, const Stage &stage, const StageOptions &options,
+         std::unique_ptr<mlir::PassInstrumentation> watcher = nullptr);
 
 /// Registers each stage as the pipeline `ingot-NAME`.
 void registerStagePipelines();

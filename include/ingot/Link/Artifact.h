@@ -58,6 +58,10 @@ struct KernelSpec {
   std::string algorithm;
   std::vector<std::string> nodes;
   double flops = 0;
+  /// As in IngotKernelInfo. An older artifact leaves them empty.
+  std::string kind, problem, arithmetic;
+  double bytes = 0;
+  std::vector<std::string> symbols;
 };
 
 /// An `.entry` of the PTX. `ingot_rt_launch` takes its position in the list.

@@ -46,6 +46,8 @@ public:
   /// Indexed like LoadedModel::kernels. All zero without the `profile` key.
   std::vector<KernelProfile> profile() const;
   void resetProfile();
+  /// Has runs add to `timeline`, until this is called with null.
+  llvm::Error attachTimeline(IngotTimeline *timeline);
 
 private:
   friend class LoadedModel;
@@ -72,7 +74,7 @@ public:
   std::vector<SymbolValue> symbols(llvm::ArrayRef<Array> arrays = {}) const;
 
   /// With 0, uses the CPUs that this process may use.
-  llvm::Expected<Instance> create(int threads = 0) const;
+  llvm::Expected<Instance> create(int threads = 0, int device = 0) const;
 
   /// Reads one `NAME=FILE.npy` for each input, in any order, and checks names,
   /// types and shapes. A model with one input also takes a bare `FILE.npy`.
@@ -80,8 +82,7 @@ public:
   readInputs(llvm::ArrayRef<std::string> assignments) const;
 
   /// Inputs to time the model on, at the typical sizes: masks of ones, floats
-  /// in
-  /// [-1, 1), and other types zero.
+  /// in [-1, 1), and other types zero.
   llvm::Expected<std::vector<Array>> sampleInputs() const;
 
   /// Writes all the outputs into `directory` or none, and returns their paths.

@@ -86,6 +86,16 @@ typedef struct IngotKernelInfo {
   const char *const *nodes;
   /* In a dynamic model, at the typical sizes. */
   double flops;
+  /* Its row of the dispatch table, and the op that it was built around. */
+  const char *kind;
+  const char *problem;
+  /* The type that it mostly computes, such as "f32" or "i32"; or "". */
+  const char *arithmetic;
+  /* What it must read and write, at the same sizes as `flops`. */
+  double bytes;
+  /* The dynamic dimensions that those two counts depend on. */
+  size_t symbol_count;
+  const char *const *symbols;
 } IngotKernelInfo;
 
 /* The model's code for one kind of processor. */
@@ -130,6 +140,26 @@ typedef struct IngotInstanceInfo {
   /* What the driver calls the GPU, or "" in a CPU model. */
   const char *device_name;
 } IngotInstanceInfo;
+
+/* In IngotSpan.thread: from the kernel's call to its return. */
+#define INGOT_WHOLE_CALL (-1)
+
+/* One call of a kernel, or one thread's part in one of its parallel loops. */
+typedef struct IngotSpan {
+  /* Nanoseconds on CLOCK_MONOTONIC. */
+  int64_t begin, end;
+  /* An index into IngotModelInfo.kernels. */
+  int32_t kernel;
+  /* The caller is thread 0. */
+  int32_t thread;
+} IngotSpan;
+
+/* The caller's memory for spans. A run of a model with the `profile` key adds
+ * them at `count`, and counts in `dropped` those that do not fit. */
+typedef struct IngotTimeline {
+  IngotSpan *spans;
+  size_t capacity, count, dropped;
+} IngotTimeline;
 
 /* Where a tensor's data lies. */
 enum {
@@ -214,6 +244,11 @@ typedef struct IngotInterface {
   /* Describes each point at which a run needs the values of a tensor on the
    * host, and so waits for a GPU. NULL ends the list. */
   const char *const *(*host_steps)(void);
+  /* Has runs add to `timeline` until it is replaced, which NULL also does. Not
+   * to be called during a run. A library whose `size` ends before this also
+   * lacks the fields of IngotKernelInfo after `flops`. */
+  IngotStatus (*attach_timeline)(IngotInstance *instance,
+                                 IngotTimeline *timeline, IngotError *error);
 } IngotInterface;
 
 #define INGOT_INTERFACE_SYMBOL "ingot_interface"

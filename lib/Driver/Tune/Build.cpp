@@ -45,6 +45,8 @@ static Offer askRegistry(func::FuncOp kernel, StringRef kind) {
 
 Builder::Builder(Options options) : options(std::move(options)) {
   this->options.stages.includeKeys.push_back(kProfileKey.str());
+  // The search has a bar of its own.
+  this->options.quiet = true;
 }
 
 LogicalResult Builder::survey() {

@@ -52,6 +52,9 @@ struct Device {
   Recording recordings[kRecordingCount];
   /// One for each kernel.
   Stopwatch *stopwatches;
+  /// For a timeline: an event early in the run, and the host's clock then or 0.
+  CUevent origin;
+  int64_t originNanoseconds;
 };
 
 #pragma GCC visibility push(hidden)

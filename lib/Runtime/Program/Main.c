@@ -51,6 +51,11 @@ static void printHelp(const char *command) {
           command, ingot_rt_model.name, ingot_rt_model.compiler_version);
   printTensors("inputs", ingot_rt_model.inputs, ingot_rt_model.input_count);
   printTensors("outputs", ingot_rt_model.outputs, ingot_rt_model.output_count);
+  dprintf(STDOUT_FILENO, "\nexample:\n  %s", command);
+  for (size_t i = 0; i < ingot_rt_model.input_count; ++i)
+    dprintf(STDOUT_FILENO, " --input %s=%zu.npy",
+            ingot_rt_model.inputs[i]->name, i);
+  dprintf(STDOUT_FILENO, " --output-dir out\n  %s --bench\n", command);
 }
 
 /// Whether `argument` is `flag`, alone or followed by '='.

@@ -1,4 +1,6 @@
 // Multiply-adds with nothing else to do: the most that one core can compute.
+// `ingot bench` links it once for each instruction set, and bench/matmul.py
+// compiles it by itself.
 
 #if defined(__AVX512F__)
 enum { kLanes = 16 };
