@@ -136,7 +136,8 @@ class _Forward:
         self._models = None
         if split.computes:
             exported = ExportedGraph(split.core)
-            lasting = set(TracingContext.get().fw_metadata.static_input_indices)
+            traced = TracingContext.get().fw_metadata
+            lasting = set(traced.static_input_indices) - set(traced.mutated_inp_runtime_indices)
             inputs = split.inputs_by_name
 
             def compile(weights: Mapping[str, torch.Tensor]) -> Model:

@@ -77,7 +77,8 @@ def view_of(tensor: torch.Tensor) -> Array:
     """Shares a tensor's memory. `Tensor.numpy` would also forbid resizing it for ever."""
     tensor = tensor.detach()
     if tensor.dtype == torch.bfloat16:
-        return np.from_dlpack(tensor.view(torch.int16)).view(ml_dtypes.bfloat16)
+        array: Array = np.from_dlpack(tensor.view(torch.int16)).view(ml_dtypes.bfloat16)
+        return array
     return np.from_dlpack(tensor.resolve_neg())
 
 

@@ -73,6 +73,9 @@ class Split:
                     measured[node] = extents[value.node.expr]
         needed.update(tensor for tensor, _ in measured.values())
 
+        for node in (*filter(needed.__contains__, self._arguments), *results):
+            _check_passable(node)
+
         graph = Graph()
         for position, node in enumerate(self._arguments):
             if node in needed and node not in copies and node not in measured:
@@ -131,13 +134,22 @@ def _is_view(node: Node) -> bool:
     return bool(getattr(node.target, "is_view", False))
 
 
+def _check_passable(node: Node) -> None:
+    if not _is_tensor(node):
+        return
+    value = _value(node)
+    if value.device.type != "cpu" or value.layout != torch.strided:
+        raise CompileError(f"it has a {value.layout} tensor on {value.device}, not a dense CPU one")
+    # The exporter would pass a complex tensor as pairs of reals.
+    if value.is_complex() or (value.is_floating_point() and value.element_size() == 1):
+        raise CompileError(f"it takes or gives a tensor of {value.dtype}")
+
+
 def _memory_order(node: Node) -> list[int] | None:
     """A tensor's axes from the outermost in memory, or None if that is their own order."""
     if not _is_tensor(node):
         return None
     value = _value(node)
-    if value.device.type != "cpu" or value.layout != torch.strided:
-        raise CompileError(f"it has a {value.layout} tensor on {value.device}, not a dense CPU one")
     strides = [optimization_hint(stride) for stride in value.stride()]
     # An axis of one element, or a broadcast one, has no place in memory, so it stays where it is.
     movable = [a for a, n in enumerate(value.shape) if strides[a] and optimization_hint(n) != 1]

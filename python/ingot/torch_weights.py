@@ -44,7 +44,7 @@ class _Snapshot:
             array = array.reshape(-1)
             self._watched = array[:: array.size // _SAMPLES | 1]
         else:
-            self._watched = array[(*(np.s_[:: max(n // 2, 1)] for n in array.shape), ...)]
+            self._watched = array[tuple(np.s_[:: max(n // 2, 1)] for n in array.shape)]
         self._values = self._watched.tobytes()
 
     def holds(self) -> bool:

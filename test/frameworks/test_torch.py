@@ -243,6 +243,26 @@ def test_an_unknown_op_warns_once_or_raises():
         compiled(function)(x)
 
 
+def test_complex_results_fall_back():
+    x = torch.randn(8)
+    with pytest.warns(torch_backend.FallbackWarning, match="complex64"):
+        same(compiled(lambda x: torch.fft.rfft(x), fallback=True)(x), torch.fft.rfft(x))
+
+
+def test_a_training_loop_stops_compiling(models):
+    model, x = nn.Linear(4, 2), torch.randn(6, 4)
+    twin = copy.deepcopy(model)
+    for module in compiled(model), twin:
+        optimizer = torch.optim.SGD(module.parameters(), lr=0.1)
+        for _ in range(8):
+            optimizer.zero_grad()
+            with torch.enable_grad():
+                module(x).square().mean().backward()
+            optimizer.step()
+    same(model.state_dict(), twin.state_dict())
+    assert [len(m.inputs) for m in models] == [1, 1, 1, 3]
+
+
 def test_a_refusal_of_the_compiler_warns_once(monkeypatch):
     def refuse(model, threads):
         raise ingot.CompileError("no such kernel")
