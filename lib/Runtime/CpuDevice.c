@@ -76,6 +76,33 @@ void ingot_rt_close_device(IngotInstance *instance) {
   free(device);
 }
 
+/// Larger weights may hold tables that a run only samples, or not fit in
+/// memory.
+enum { kMostBytesToPreload = 1 << 30, kPreloadStep = 4 * kHugePage };
+
+static void preloadStep(void *unused, int64_t step, char *scratch) {
+  int64_t begin = step * kPreloadStep;
+  int64_t rest = ingot_rt_model.weight_bytes - begin;
+  // Linux before 5.14 refuses, and the kernels then fault the pages in.
+  madvise((void *)(ingot_rt_weights + begin),
+          rest < kPreloadStep ? rest : kPreloadStep, MADV_POPULATE_READ);
+}
+
+/// Maps the weights before a process's first run, which costs about half of
+/// what the faults would.
+static void preloadWeights(IngotInstance *instance) {
+  static atomic_int preloadedIn;
+  int64_t bytes = ingot_rt_model.weight_bytes;
+  if (bytes < kHugePage || bytes > kMostBytesToPreload ||
+      preloadedIn == instance->runningIn)
+    return;
+  preloadedIn = instance->runningIn;
+  Device *device = instance->device;
+  struct IngotLoop loop = {preloadStep, NULL, (bytes - 1) / kPreloadStep + 1,
+                           device->workspace.scratch, 0};
+  device->pool->run(device->pool, &loop);
+}
+
 IngotStatus ingot_rt_execute(IngotInstance *instance, const IngotTensor *inputs,
                              const IngotTensor *outputs, IngotError *error) {
   Device *device = instance->device;
@@ -87,6 +114,7 @@ IngotStatus ingot_rt_execute(IngotInstance *instance, const IngotTensor *inputs,
       return status;
   }
   device->pool->prepare(device->pool);
+  preloadWeights(instance);
   uint64_t callersMode = getFloatMode();
   setFloatMode(kKernelFloatMode);
   instance->entry(instance, instance->buffers, device->workspace.arena,

@@ -56,7 +56,7 @@ int rename(const char *from, const char *to);
 int unlink(const char *path);
 
 enum { PROT_READ = 1, PROT_WRITE = 2, MAP_PRIVATE = 2, MAP_ANONYMOUS = 0x20 };
-enum { MADV_HUGEPAGE = 14 };
+enum { MADV_HUGEPAGE = 14, MADV_POPULATE_READ = 22 };
 void *mmap(void *at, size_t size, int protection, int flags, int file,
            long offset);
 int munmap(void *at, size_t size);

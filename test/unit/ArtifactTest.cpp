@@ -6,6 +6,7 @@
 #include "ingot/Link/Loader.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Program.h"
 
 using namespace llvm;
 using namespace ingot;
@@ -130,6 +131,32 @@ TEST_F(ArtifactTest, DISABLED_WeightsPassFourGigabytes) {
   ASSERT_EQ(write(spec), "");
   EXPECT_EQ(run(load()), 7);
 }
+
+#ifdef __x86_64__
+// The same goes for this. A program's own data must stay in reach of its code.
+TEST_F(ArtifactTest, DISABLED_LinkedWeightsPassTwoGigabytes) {
+  float far = 7;
+  ArtifactSpec spec = specOf(loadWeight(2100LL << 20));
+  spec.weights = {{2100LL << 20, bytesOf(far)}};
+  ASSERT_EQ(write(spec, "net.a", ArtifactKind::Static), "");
+  save("main.c", R"(
+    #include "net.h"
+    static float x, y;
+    int main(void) {
+      IngotTensor in = ingot_tensor(net_describe()->inputs[0], &x, 4);
+      IngotTensor out = ingot_tensor(net_describe()->outputs[0], &y, 4);
+      IngotInstance *net;
+      return net_create(0, &net, 0) || net_run(net, &in, 1, &out, 1, 0) || y != 7;
+    })");
+  for (const char *compiler : {"gcc", "clang-22 -fuse-ld=lld"}) {
+    std::string command =
+        formatv("cd \"$0\" && {0} main.c net.a -lm && ./a.out", compiler);
+    EXPECT_EQ(sys::ExecuteAndWait("/bin/sh", {"sh", "-c", command, directory}),
+              0)
+        << compiler;
+  }
+}
+#endif
 
 TEST_F(ArtifactTest, SameInputGivesSameBytes) {
   for (StringRef target : {"x86-64-v3", "aarch64"})
