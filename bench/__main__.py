@@ -27,6 +27,24 @@ from bench.models import EXPORTERS, GPT2_CACHE, MODELS, Model
 
 COMPARISONS = {"speed": speed.run, "dynamic": dynamic.run, "generate": generate.run}
 
+# What follows a command's name in the example of its help, if anything.
+EXAMPLES = {
+    "export": "resnet50 bert",
+    "accuracy": "resnet18 --precision f16",
+    "speed": "resnet50 --threads 1",
+    "dynamic": "--threads 2",
+    "generate": "--threads 2",
+    "gpu": "resnet50 --precisions f32 f16",
+    "ablation": "resnet50",
+    "ptx": "resnet18 --architectures sm_80",
+    "matmul": "--target x86-64-v3",
+}
+
+
+def add_example(parser: argparse.ArgumentParser, command: str) -> None:
+    parser.formatter_class = argparse.RawDescriptionHelpFormatter
+    parser.epilog = f"example:\n  scripts/bench {command} {EXAMPLES.get(command, '')}".rstrip()
+
 
 def positive(text: str) -> int:
     if int(text) < 1:
@@ -102,6 +120,9 @@ def parse_arguments() -> argparse.Namespace:
         sub.add_argument("--target", default="host", help="host (default), or an x86-64 level")
     commands.add_parser("overhead", help="time a Python call of a one-op model")
     commands.add_parser("tutorial", help="time the steps of the schedule tutorial")
+    add_example(parser, "speed")
+    for name, sub in commands.choices.items():
+        add_example(sub, name)
     return parser.parse_args()
 
 

@@ -18,8 +18,10 @@ static std::string describeBytes(uint64_t bytes) {
     return countOf(static_cast<int64_t>(bytes), "byte");
   double size = static_cast<double>(bytes) / 1000;
   StringRef prefixes = "kMGT";
-  for (; size >= 999.95 && prefixes.size() > 1; size /= 1000)
+  while (size >= 999.95 && prefixes.size() > 1) {
+    size /= 1000;
     prefixes = prefixes.drop_front();
+  }
   return llvm::formatv("{0:F1} {1}B", size, prefixes.front());
 }
 

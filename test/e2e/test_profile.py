@@ -108,6 +108,15 @@ def test_bytes_and_the_kernels_that_have_no_share():
     assert total[0]["bytes"] == 4 * (35 + 7 + 35) and total[1]["ceiling_share"] > 0
 
 
+def test_a_little_integer_work_leaves_the_total_its_share():
+    g = Graph()
+    g.output(g.MatMul(g.input([16, 32]), g.weight([32, 32])), g.Neg(g.input(np.arange(4))))
+    save(g)
+    text = bench("m.onnx", "--profile").stdout
+    assert sorted(row.split()[4] == "-" for row in kernel_rows(text)) == [False, True]
+    assert kernel_rows(text.partition("by kind:\n")[2])[-1].split()[4].endswith("%")
+
+
 def test_a_kernel_has_rates_at_any_size_that_it_does_not_depend_on():
     g = Graph()
     g.output(g.MatMul(g.input([3, 8]), g.weight([8, 8])), g.Exp(g.input([9])))

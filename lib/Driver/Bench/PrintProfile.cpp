@@ -177,7 +177,7 @@ void Printer::printNotes() const {
       }))
     os << "* Winograd counts as the direct convolution, so it can pass 100%\n";
   if (any_of(profile.work,
-             [](const Work &work) { return !work.isF32 && work.gflops(); }))
+             [](const Work &work) { return work.otherFlops > 0; }))
     os << "arithmetic in other types than f32 has a rate, but no share\n";
 }
 

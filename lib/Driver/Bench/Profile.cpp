@@ -28,10 +28,10 @@ Work Work::of(const KernelSpec &kernel, KernelProfile taken,
   if (taken.calls == 0)
     return {};
   Work work{taken.seconds, taken.calls, std::nullopt, std::nullopt};
-  work.isF32 = kernel.arithmetic == "f32";
   work.isNominal = StringRef(kernel.algorithm).starts_with("winograd");
   if (countsHold(kernel, symbols)) {
     work.flops = kernel.flops * static_cast<double>(taken.calls);
+    work.otherFlops = kernel.arithmetic == "f32" ? 0 : *work.flops;
     work.bytes = kernel.bytes * static_cast<double>(taken.calls);
   }
   return work;
@@ -47,7 +47,7 @@ Work &Work::operator+=(const Work &other) {
   calls += other.calls;
   flops = add(flops, other.flops);
   bytes = add(bytes, other.bytes);
-  isF32 &= other.isF32 || other.flops == 0;
+  otherFlops += other.otherFlops;
   isNominal |= other.isNominal;
   return *this;
 }
@@ -69,7 +69,9 @@ std::optional<double> Work::gigabytesPerSecond() const {
 
 std::optional<double> Work::shareOf(std::optional<double> ceiling) const {
   std::optional<double> rate = gflops();
-  if (!rate || !ceiling || !isF32)
+  // A little work on masks or indices leaves a total its meaning.
+  constexpr double kNegligible = 0.01;
+  if (!rate || !ceiling || otherFlops > kNegligible * flops.value_or(0))
     return std::nullopt;
   return *rate / *ceiling;
 }

@@ -14,8 +14,8 @@ struct Work {
   int64_t calls = 0;
   /// Of all the calls. Absent where the counts do not hold for the sizes.
   std::optional<double> flops = 0, bytes = 0;
-  /// Whether all of the flops are of the type that the ceiling is for.
-  bool isF32 = true;
+  /// Those of the flops that are not in f32, which the ceiling is for.
+  double otherFlops = 0;
   /// Whether some count as those of a direct convolution, though fewer are
   /// done.
   bool isNominal = false;
