@@ -51,7 +51,7 @@ StatusLine Compilation::showStep(StringRef step, size_t stagesDone) const {
 
 LogicalResult Compilation::load() {
   StatusLine status = showStep(kImportStage, 0);
-  module = readModel(options, context, dataFiles);
+  module = readModel(options, context, dataFiles, source);
   if (!module)
     return failure();
   llvm::Expected<size_t> count = countStagesThrough(lastStageOf(*module));

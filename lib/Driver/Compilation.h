@@ -4,6 +4,7 @@
 #include "StageTimer.h"
 #include "StatusLine.h"
 #include "ingot/Driver/Options.h"
+#include "ingot/Import/SourceGraph.h"
 #include "ingot/Link/Artifact.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/OwningOpRef.h"
@@ -21,6 +22,8 @@ public:
   mlir::LogicalResult load();
   /// The files of external data that `load` read.
   llvm::ArrayRef<std::string> getDataFiles() const { return dataFiles; }
+  /// The ONNX nodes that it read, if the options ask for a report.
+  const SourceGraph &getSource() const { return source; }
 
   /// Has `observer` see the best level's module after each stage from now on.
   using Observer = std::function<void(llvm::StringRef stage, mlir::ModuleOp)>;
@@ -50,6 +53,7 @@ private:
 
   Options options;
   std::vector<std::string> dataFiles;
+  SourceGraph source;
   StageTimer timer;
   StatusLine::Job job;
   mlir::MLIRContext context;

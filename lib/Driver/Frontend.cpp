@@ -43,11 +43,13 @@ static FailureOr<ElementsAttr> readConstant(StringRef path,
 
 static OwningOpRef<ModuleOp> readOnnx(const Options &options,
                                       MLIRContext &context,
-                                      std::vector<std::string> &dataFiles) {
+                                      std::vector<std::string> &dataFiles,
+                                      SourceGraph &source) {
   ImportOptions import{.dims = options.dims,
                        .shapes = options.shapes,
                        .exposed = options.exposed,
-                       .dataFiles = &dataFiles};
+                       .dataFiles = &dataFiles,
+                       .source = options.report.empty() ? nullptr : &source};
   for (const auto &[input, path] : options.bind) {
     FailureOr<ElementsAttr> value = readConstant(path, context);
     if (failed(value))
@@ -96,16 +98,17 @@ static LogicalResult setTarget(ModuleOp module, StringRef names) {
 }
 
 OwningOpRef<ModuleOp> readModel(const Options &options, MLIRContext &context,
-                                std::vector<std::string> &dataFiles) {
+                                std::vector<std::string> &dataFiles,
+                                SourceGraph &source) {
   if (isArtifact(options.model)) {
     emitError(UnknownLoc::get(&context),
               "it is native code already; expected an .onnx, .onnxtxt or .mlir "
               "model");
     return nullptr;
   }
-  OwningOpRef<ModuleOp> module = isMlirFile(options.model)
-                                     ? readMlir(options, context)
-                                     : readOnnx(options, context, dataFiles);
+  OwningOpRef<ModuleOp> module =
+      isMlirFile(options.model) ? readMlir(options, context)
+                                : readOnnx(options, context, dataFiles, source);
   if (module && !options.target.empty() &&
       failed(setTarget(*module, options.target)))
     return nullptr;

@@ -2,6 +2,7 @@
 #define INGOT_LIB_DRIVER_FRONTEND_H
 
 #include "ingot/Driver/Options.h"
+#include "ingot/Import/SourceGraph.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/OwningOpRef.h"
 
@@ -10,10 +11,12 @@ namespace ingot {
 bool isMlirFile(llvm::StringRef path);
 
 /// Reads `options.model`, and gives it its shapes, bound inputs and target.
-/// `dataFiles` receives the paths of its external data.
-mlir::OwningOpRef<mlir::ModuleOp>
-readModel(const Options &options, mlir::MLIRContext &context,
-          std::vector<std::string> &dataFiles);
+/// `dataFiles` receives the paths of its external data and, for a report,
+/// `source` its ONNX nodes.
+mlir::OwningOpRef<mlir::ModuleOp> readModel(const Options &options,
+                                            mlir::MLIRContext &context,
+                                            std::vector<std::string> &dataFiles,
+                                            SourceGraph &source);
 
 } // namespace ingot
 

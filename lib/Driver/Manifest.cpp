@@ -3,23 +3,13 @@
 
 #include "Manifest.h"
 
-#include "mlir/IR/Builders.h"
+#include "Report/Json.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 namespace json = llvm::json;
 
 namespace ingot {
-
-/// A model's names are any bytes, and JSON's strings are not.
-static json::Value text(const std::string &bytes) {
-  return json::isUTF8(bytes) ? bytes : json::fixUTF8(bytes);
-}
-
-static json::Value texts(ArrayRef<std::string> list) {
-  return json::Array(llvm::map_range(list, text));
-}
 
 /// A dynamic extent is its name.
 static json::Value toJSON(const TensorSpec &tensor) {
@@ -184,45 +174,6 @@ static bool fromJSON(const json::Value &value, Manifest &manifest,
          fields.mapOptional("late_symbols", manifest.lateSymbols) &&
          fields.mapOptional("late_constraints", manifest.lateConstraints) &&
          fields.mapOptional("host_steps", manifest.hostSteps);
-}
-
-static Attribute toAttribute(const json::Value &value, Builder &builder) {
-  if (const json::Object *object = value.getAsObject()) {
-    NamedAttrList fields;
-    for (const auto &[key, field] : *object)
-      fields.append(key, toAttribute(field, builder));
-    return fields.getDictionary(builder.getContext());
-  }
-  if (const json::Array *array = value.getAsArray())
-    return builder.getArrayAttr(
-        llvm::map_to_vector(*array, [&](const json::Value &element) {
-          return toAttribute(element, builder);
-        }));
-  if (std::optional<StringRef> string = value.getAsString())
-    return builder.getStringAttr(*string);
-  if (std::optional<bool> flag = value.getAsBoolean())
-    return builder.getBoolAttr(*flag);
-  return builder.getI64IntegerAttr(value.getAsInteger().value_or(0));
-}
-
-static json::Value fromAttribute(Attribute attr) {
-  return llvm::TypeSwitch<Attribute, json::Value>(attr)
-      .Case([](DictionaryAttr fields) {
-        json::Object object;
-        for (NamedAttribute field : fields)
-          if (json::isUTF8(field.getName()))
-            object[field.getName().str()] = fromAttribute(field.getValue());
-        return object;
-      })
-      .Case([](ArrayAttr array) {
-        return json::Array(llvm::map_range(array, fromAttribute));
-      })
-      .Case([](StringAttr string) { return text(string.str()); })
-      .Case([](BoolAttr flag) { return flag.getValue(); })
-      .Case([](IntegerAttr integer) {
-        return integer.getValue().sextOrTrunc(64).getSExtValue();
-      })
-      .Default([](Attribute) { return nullptr; });
 }
 
 FailureOr<Manifest> Manifest::of(ModuleOp module) {

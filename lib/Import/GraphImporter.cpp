@@ -92,6 +92,32 @@ static bool isNull(const GraphValue &value) {
   return tensor && !*tensor;
 }
 
+/// The nodes from `firstNested` on are those of the subgraphs of `def`.
+void GraphImporter::record(const NodeDef &def, const Scope &scope,
+                           size_t firstNested) {
+  // A function's nodes go by their caller, and an unrolled loop's repeat.
+  if (!scope.caller.empty() || !recorded.insert(&def).second)
+    return;
+  auto tensors = [&](ArrayRef<std::string> names) {
+    std::vector<SourceGraph::Tensor> list;
+    for (const std::string &name : names) {
+      if (name.empty() || scope.unavailable.contains(name))
+        continue;
+      const GraphValue &value = scope.lookup(name);
+      const auto *tensor = std::get_if<Tensor>(&value);
+      if (!isNull(value))
+        list.push_back(
+            {name, tensor ? tensor->typeName() : kindOf(value).str()});
+    }
+    return list;
+  };
+  for (SourceGraph::Node &nested : llvm::drop_begin(source->nodes, firstNested))
+    if (nested.parent.empty())
+      nested.parent = def.id();
+  source->nodes.push_back(
+      {def.id(), def.qualifiedOp(), tensors(def.inputs), tensors(def.outputs)});
+}
+
 void GraphImporter::importNode(const NodeDef &def, Scope &scope) {
   std::string id = scope.isStandardBody   ? scope.caller
                    : scope.caller.empty() ? def.id()
@@ -109,6 +135,7 @@ void GraphImporter::importNode(const NodeDef &def, Scope &scope) {
     for (const std::string &name : def.inputs)
       node.inputs.push_back(name.empty() ? Tensor() : scope.lookup(name));
 
+    size_t firstNested = source ? source->nodes.size() : 0;
     Outputs outputs = build(node, id);
     for (auto [index, name] : llvm::enumerate(def.outputs)) {
       if (index < outputs.size() && !isNull(outputs[index]))
@@ -117,6 +144,8 @@ void GraphImporter::importNode(const NodeDef &def, Scope &scope) {
         scope.unavailable[name] =
             formatv("is output {0} of {1}", index, def.label());
     }
+    if (source)
+      record(def, scope, firstNested);
   } catch (Refusal &refusal) {
     for (Problem &problem : refusal.problems) {
       problem.message.insert(0, scope.isStandardBody

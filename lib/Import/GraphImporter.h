@@ -8,6 +8,8 @@
 #include "SymbolicValues.h"
 #include "TensorLoader.h"
 #include "ingot/Import/Registry.h"
+#include "ingot/Import/SourceGraph.h"
+#include "llvm/ADT/DenseSet.h"
 
 namespace ingot::importer {
 
@@ -53,6 +55,13 @@ public:
                 mlir::OpBuilder &builder, SymbolicValues &symbolic)
       : model(model), builder(builder), symbolic(symbolic), loader(path) {}
 
+  /// Has `graph`, unless it is null, hold the nodes from now on and no others.
+  void recordIn(SourceGraph *graph) {
+    source = graph;
+    if (source)
+      source->nodes.clear();
+  }
+
   /// Imports the main graph, whose inputs `scope` holds. A node that is refused
   /// stops only those that depend on it, so one run finds many problems.
   void importMain(Scope &scope);
@@ -68,6 +77,7 @@ public:
 private:
   void loadInitializers(const Graph &graph, Scope &scope);
   void importNode(const NodeDef &def, Scope &scope);
+  void record(const NodeDef &def, const Scope &scope, size_t firstNested);
   Outputs build(NodeState &node, const std::string &id);
   Outputs call(const NodeState &node, const Function &function,
                const std::string &id, bool isStandard);
@@ -80,6 +90,8 @@ private:
   std::map<std::pair<std::string, int64_t>, std::optional<OpSchema>> schemas;
   llvm::DenseMap<mlir::Value, mlir::ElementsAttr> evaluated;
   std::vector<const Function *> callStack;
+  SourceGraph *source = nullptr;
+  llvm::DenseSet<const NodeDef *> recorded;
 };
 
 } // namespace ingot::importer

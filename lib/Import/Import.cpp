@@ -159,6 +159,7 @@ static void buildEntry(ModuleOp module, const Model &model, StringRef path,
   Scope scope{model.opsets};
   defineInputs(inputs, entry, constraints, {builder, loc, symbolic}, scope);
   GraphImporter importer(model, path, builder, symbolic);
+  importer.recordIn(options.source);
   importer.importMain(scope);
   if (options.dataFiles)
     *options.dataFiles = importer.tensors().dataFiles();

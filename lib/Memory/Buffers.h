@@ -13,6 +13,8 @@ namespace ingot {
 inline constexpr llvm::StringLiteral kArenaBytesAttr = "ingot.arena_bytes";
 inline constexpr llvm::StringLiteral kPeakLiveBytesAttr =
     "ingot.peak_live_bytes";
+/// The four fields of each `ArenaBuffer`, one buffer after another.
+inline constexpr llvm::StringLiteral kArenaBuffersAttr = "ingot.arena_buffers";
 inline constexpr llvm::StringLiteral kScratchBytesAttr = "ingot.scratch_bytes";
 inline constexpr llvm::StringLiteral kWeightOffsetsAttr =
     "ingot.weight_offsets";

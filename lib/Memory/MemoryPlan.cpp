@@ -30,6 +30,12 @@ FailureOr<MemoryPlan> ingot::readMemoryPlan(ModuleOp module) {
       failed(readSize(module, kScratchBytesAttr, plan.scratchBytes)))
     return failure();
 
+  if (auto buffers =
+          module->getAttrOfType<DenseI64ArrayAttr>(kArenaBuffersAttr))
+    for (ArrayRef<int64_t> rest = buffers; rest.size() >= 4;
+         rest = rest.drop_front(4))
+      plan.buffers.push_back({rest[0], rest[1], rest[2], rest[3]});
+
   auto offsets = module->getAttrOfType<DenseI64ArrayAttr>(kWeightOffsetsAttr);
   auto values = module->getAttrOfType<ArrayAttr>(kWeightValuesAttr);
   if (!offsets || !values || offsets.size() != std::ssize(values))

@@ -117,6 +117,23 @@ static Timeline timelineOf(func::FuncOp entry) {
   return timeline;
 }
 
+/// For the report, which counts time in calls.
+static SmallVector<int64_t> listBuffers(func::FuncOp entry,
+                                        const Timeline &timeline,
+                                        ArrayRef<Lifetime> lifetimes,
+                                        const ArenaPlan &plan) {
+  SmallVector<int64_t> calls, fields;
+  entry.walk(
+      [&](func::CallOp call) { calls.push_back(timeline.at(call).first); });
+  for (auto [lifetime, offset] : llvm::zip_equal(lifetimes, plan.offsets)) {
+    int64_t first = llvm::lower_bound(calls, lifetime.first) - calls.begin();
+    int64_t end = llvm::upper_bound(calls, lifetime.last) - calls.begin();
+    if (lifetime.bytes > 0 && first < end)
+      fields.append({offset, lifetime.bytes, first, end - 1});
+  }
+  return fields;
+}
+
 /// Builds the offset of each buffer, and last the size of the arena. These are
 /// ops and not Dims, whose nested maxima would share nothing.
 static SmallVector<Value> buildOffsets(ImplicitLocOpBuilder &b,
@@ -225,18 +242,20 @@ struct PlanArena : ingot::impl::PlanArenaPassBase<PlanArena> {
                                                     : Dim::max(*bytes, 0));
     }
 
-    std::vector<Lifetime> lifetimes =
-        findLifetimes(timelineOf(entry), allocs, sizes);
+    Timeline timeline = timelineOf(entry);
+    std::vector<Lifetime> lifetimes = findLifetimes(timeline, allocs, sizes);
     ArenaPlan plan = planArena(lifetimes);
+    Builder b(&getContext());
+    module->setAttr(kArenaBuffersAttr, b.getDenseI64ArrayAttr(listBuffers(
+                                           entry, timeline, lifetimes, plan)));
     Value arena = appendMemory(entry, kArenaAttr, plan.bytes);
     if (isStatic(sizes))
       for (auto [alloc, offset] : llvm::zip_equal(allocs, plan.offsets))
         replaceWithView(alloc, arena, offset);
     else
-      placeDynamically(entry, allocs, arena, [&](ImplicitLocOpBuilder &b) {
-        return buildOffsets(b, sizes, lifetimes, plan);
+      placeDynamically(entry, allocs, arena, [&](ImplicitLocOpBuilder &at) {
+        return buildOffsets(at, sizes, lifetimes, plan);
       });
-    Builder b(&getContext());
     module->setAttr(kArenaBytesAttr, b.getI64IntegerAttr(plan.bytes));
     module->setAttr(kPeakLiveBytesAttr, b.getI64IntegerAttr(plan.peakBytes));
   }

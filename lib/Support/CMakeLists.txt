@@ -1,2 +1,2 @@
 ingot_sources(Constant.cpp Dim.cpp DimSign.cpp DimText.cpp Location.cpp
-  PendingFile.cpp Reshape.cpp)
+  Notes.cpp PendingFile.cpp Reshape.cpp)

@@ -94,6 +94,9 @@ def test_stages_as_separate_processes_equal_one_compile(cnn, folder, flag, optio
         arguments = [f"{before}.mlir", f"--ingot-{stage}{option}", "-o", f"{stage}.mlir"]
         ingot(*arguments, "--mlir-print-debuginfo", program="ingot-opt")
     parts = json.loads(ingot("compile", "llvm.mlir", "-o", "parts.so", "--report", "-"))
+    # The details are read on the way, so only a compile that passes the stages has them.
+    assert parts.pop("details")["first_stage"] == "llvm"
+    assert whole.pop("details")["first_stage"] == "import"
     assert parts == whole
     got = run("parts.so", cnn)
     compare(got, run("whole.so", cnn), tolerance=0)

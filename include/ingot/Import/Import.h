@@ -14,6 +14,8 @@
 
 namespace ingot {
 
+struct SourceGraph;
+
 struct ImportOptions {
   /// Values for the named dimensions of the inputs.
   std::map<std::string, int64_t> dims;
@@ -26,6 +28,8 @@ struct ImportOptions {
   std::vector<std::string> exposed;
   /// If set, receives the paths of the external data that was read.
   std::vector<std::string> *dataFiles = nullptr;
+  /// If set, receives the nodes.
+  SourceGraph *source = nullptr;
 };
 
 /// Reads an `.onnx` or `.onnxtxt` file. What is wrong with it is reported, in

@@ -31,6 +31,12 @@ struct PlacedWeight {
   mlir::ElementsAttr value;
 };
 
+struct ArenaBuffer {
+  int64_t offset, bytes;
+  /// The first and the last of the entry's calls during which it is live.
+  int64_t first, last;
+};
+
 /// Dynamic sizes are given for the symbols' typical values.
 struct MemoryPlan {
   int64_t arenaBytes = 0;
@@ -43,6 +49,7 @@ struct MemoryPlan {
   int64_t weightBytes = 0;
   /// In order of offset.
   std::vector<PlacedWeight> weights;
+  std::vector<ArenaBuffer> buffers;
 };
 
 /// Emits an error if `module` has not been through the `memory` stage.

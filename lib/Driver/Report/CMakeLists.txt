@@ -1,1 +1,2 @@
-ingot_sources(Report.cpp)
+ingot_sources(Dataflow.cpp Decisions.cpp Json.cpp Layouts.cpp Page.cpp
+              Report.cpp Source.cpp)

@@ -4,13 +4,21 @@
 #include "../KernelWork.h"
 #include "../Manifest.h"
 #include "../Outputs.h"
+#include "Json.h"
+#include "Page.h"
+#include "ingot/Dialect/Ingot/IR/Dialect.h"
 #include "ingot/Dialect/Ingot/Transforms/Precision/Passes.h"
+#include "ingot/Driver/Pipelines.h"
 #include "ingot/Memory/MemoryPlan.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Path.h"
 
 using namespace mlir;
 
 namespace ingot {
+
+/// Grows when a field goes or changes its meaning, but not when one is added.
+static constexpr int kFormatVersion = 1;
 
 static FailureOr<llvm::json::Value> describeLevel(ModuleOp module) {
   FailureOr<Manifest> manifest = Manifest::of(module);
@@ -40,6 +48,13 @@ static FailureOr<llvm::json::Value> describeLevel(ModuleOp module) {
   fields["precision"] = precision ? precision.str() : "f32";
   fields["arena_bytes"] = plan->arenaBytes;
   fields["peak_live_bytes"] = plan->peakLiveBytes;
+  llvm::json::Array buffers;
+  for (const ArenaBuffer &buffer : plan->buffers)
+    buffers.push_back(llvm::json::Object{{"offset", buffer.offset},
+                                         {"bytes", buffer.bytes},
+                                         {"first", buffer.first},
+                                         {"last", buffer.last}});
+  fields["buffers"] = std::move(buffers);
   fields["scratch_bytes"] = plan->scratchBytes;
   fields["weight_bytes"] = plan->weightBytes;
   fields["flops"] = flops;
@@ -65,16 +80,58 @@ static FailureOr<llvm::json::Value> makeReport(ArrayRef<ModuleOp> levels) {
   return report;
 }
 
+Report::Report(Compilation &compilation, const Options &options)
+    : compilation(compilation), path(options.report) {
+  if (path.empty())
+    return;
+  ModuleOp module = compilation.getModule();
+  details["model"] = text(llvm::sys::path::filename(options.model).str());
+  details["first_stage"] = lastStageOf(module).str();
+  const SourceGraph &source = compilation.getSource();
+  details["source"] = source.nodes.empty() ? describeSource(listOps(module))
+                                           : describeSource(source);
+  see(lastStageOf(module), module);
+  compilation.observe(
+      [this](StringRef stage, ModuleOp staged) { see(stage, staged); });
+}
+
+void Report::see(StringRef stage, ModuleOp module) {
+  if (stage == "fuse")
+    layouts = TensorLayouts(module);
+  auto entry = module.lookupSymbol<func::FuncOp>(kEntryName);
+  if (!entry)
+    return;
+  // By then the calls are those of the manifest. A module may start later.
+  if ((stage == "pack" || stage == "loops") && !details.get("dataflow"))
+    details["dataflow"] = describeDataflow(entry, layouts);
+  if (stage == "memory") {
+    details["transposes"] = describeTransposes(entry);
+    details["convolutions"] = describeConvolutions(entry);
+  }
+}
+
+static bool isPage(StringRef path) {
+  return path.ends_with_insensitive(".html") ||
+         path.ends_with_insensitive(".htm");
+}
+
 LogicalResult Report::write(std::optional<llvm::json::Value> profile) {
   if (path.empty())
     return success();
   FailureOr<llvm::json::Value> report = makeReport(compilation.getLevels());
   if (failed(report))
     return failure();
+  llvm::json::Object &fields = *report->getAsObject();
+  fields["format_version"] = kFormatVersion;
+  fields["details"] = llvm::json::Object(details);
   if (profile)
-    (*report->getAsObject())["profile"] = std::move(*profile);
-  return refuseIf(writeText(
-      path, [&](raw_ostream &os) { os << llvm::formatv("{0:2}\n", *report); }));
+    fields["profile"] = std::move(*profile);
+  return refuseIf(writeText(path, [&](raw_ostream &os) {
+    if (isPage(path))
+      printPage(os, *report);
+    else
+      os << llvm::formatv("{0:2}\n", *report);
+  }));
 }
 
 } // namespace ingot

@@ -8,6 +8,7 @@
 #include "ingot/Dialect/Ingot/IR/Winograd.h"
 #include "ingot/Dialect/Ingot/Transforms/Conv/Algorithms.h"
 #include "ingot/Support/Constant.h"
+#include "ingot/Support/Notes.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
 using namespace mlir;
@@ -34,6 +35,7 @@ private:
   /// `[N, spatial..., C]` from the convolution's layout, and back.
   Value toChannelsLast(Value image);
   Value fromChannelsLast(Value image);
+  Value transposeImage(Value image, ArrayRef<int64_t> permutation);
   /// The weights `[window..., C, O]`, reshaped.
   Value weightsAs(ArrayRef<int64_t> extents);
   /// The weights as `[window... * C, O]`.
@@ -76,6 +78,10 @@ Value KernelBuilder::kernel(StringRef kind, ValueRange inputs,
   }
   auto op = KernelOp::create(*this, result.getType(), inputs, kind, name,
                              describeProblem(conv));
+  SmallVector<Location> locations;
+  for (Operation &inner : llvm::reverse(body.front()))
+    locations.push_back(inner.getLoc());
+  op->setLoc(getFusedLoc(locations));
   op.getBody().takeBody(body);
   return op.getResult(0);
 }
@@ -99,17 +105,26 @@ Value KernelBuilder::reshape(Value tensor, ArrayRef<int64_t> extents) {
       *this, cast<ShapedType>(tensor.getType()).clone(extents), tensor);
 }
 
+Value KernelBuilder::transposeImage(Value image,
+                                    ArrayRef<int64_t> permutation) {
+  Location noted = withTransposeNote(
+      getLoc(), image.getType(), permutation,
+      {{"algorithm", "The convolution has its channels first, and its "
+                     "algorithm, " +
+                         name.str() + ", needs them last."}});
+  return TransposeOp::create(*this, noted, image, permutation);
+}
+
 Value KernelBuilder::toChannelsLast(Value image) {
   if (conv.getLayout() == Layout::Nhwc)
     return image;
-  return TransposeOp::create(*this, image, channelsLastOrder());
+  return transposeImage(image, channelsLastOrder());
 }
 
 Value KernelBuilder::fromChannelsLast(Value image) {
   if (conv.getLayout() == Layout::Nhwc)
     return image;
-  return TransposeOp::create(*this, image,
-                             invertPermutationVector(channelsLastOrder()));
+  return transposeImage(image, invertPermutationVector(channelsLastOrder()));
 }
 
 Value KernelBuilder::weightsAs(ArrayRef<int64_t> extents) {

@@ -14,6 +14,7 @@
 #include "ingot/Dialect/Ingot/Transforms/Quantization/Passes.h"
 #include "ingot/Dialect/Ingot/Transforms/Simplify/Passes.h"
 #include "ingot/ScheduleFile/ScheduleFile.h"
+#include "ingot/Support/Notes.h"
 #include "mlir/IR/Matchers.h"
 
 using namespace mlir;
@@ -24,6 +25,16 @@ namespace ingot {
 #include "ingot/Dialect/Ingot/Transforms/Conv/Passes.h.inc"
 
 using Algorithms = SmallVector<ConvAlgorithm>;
+
+namespace {
+
+struct Candidates {
+  Algorithms algorithms;
+  /// What ruled the others out, if they are valid.
+  StringRef limit;
+};
+
+} // namespace
 
 static LogicalResult refuseName(Location loc, Attribute name) {
   return emitError(loc) << "unknown convolution algorithm " << name
@@ -52,17 +63,17 @@ static bool isStrictF32(ConvOp conv) {
          });
 }
 
-static Algorithms defaultCandidates(ConvOp conv) {
+static Candidates defaultCandidates(ConvOp conv) {
   // The layout stage leaves NCHW where transposing would not pay.
   if (conv.getLayout() == Layout::Nchw)
-    return {ConvAlgorithm::Direct};
+    return {{ConvAlgorithm::Direct}, "it would need the channels last"};
   Algorithms algorithms = validAlgorithms(conv);
   // Winograd would widen narrow operands again, and the cost of transforming
   // the weights in every run is not modelled.
   if (!isStrictF32(conv) || !matchPattern(conv.getWeights(), m_Constant()))
     for (ConvAlgorithm algorithm : algorithmsNamed("winograd"))
       llvm::erase(algorithms, algorithm);
-  return algorithms;
+  return {algorithms, "it is chosen only for constant weights in full f32"};
 }
 
 static FailureOr<Algorithms> listedIn(const ScheduleFile &file, ConvOp conv) {
@@ -82,10 +93,14 @@ static FailureOr<Algorithms> listedIn(const ScheduleFile &file, ConvOp conv) {
   return listed;
 }
 
-static FailureOr<Algorithms> candidates(ConvOp conv, Algorithms forced,
+static FailureOr<Candidates> candidates(ConvOp conv, Algorithms forced,
                                         const ScheduleFile &file) {
-  if (Attribute attribute = conv->getDiscardableAttr(kAlgorithmAttr))
-    return demandedBy(attribute, conv.getLoc(), conv);
+  if (Attribute attribute = conv->getDiscardableAttr(kAlgorithmAttr)) {
+    FailureOr<Algorithms> demanded = demandedBy(attribute, conv.getLoc(), conv);
+    if (failed(demanded))
+      return failure();
+    return Candidates{*demanded, "the op's ingot.algorithm names another"};
+  }
   FailureOr<Algorithms> listed = listedIn(file, conv);
   if (failed(listed))
     return failure();
@@ -93,40 +108,68 @@ static FailureOr<Algorithms> candidates(ConvOp conv, Algorithms forced,
     return missingRequirement(conv, algorithm).has_value();
   });
   // A file lists several where convolutions of one shape had different ones.
-  Algorithms usual = forced.empty() ? defaultCandidates(conv) : forced;
-  Algorithms both = llvm::filter_to_vector(usual, [&](ConvAlgorithm algorithm) {
-    return llvm::is_contained(*listed, algorithm);
-  });
-  if (!both.empty())
-    return both;
-  return forced.empty() && !listed->empty() ? *listed : usual;
+  Candidates usual = forced.empty()
+                         ? defaultCandidates(conv)
+                         : Candidates{forced, "--conv names another"};
+  Algorithms both =
+      llvm::filter_to_vector(usual.algorithms, [&](ConvAlgorithm algorithm) {
+        return llvm::is_contained(*listed, algorithm);
+      });
+  if (both.empty() && forced.empty())
+    both = *listed;
+  if (both.empty() || (!forced.empty() && both == forced))
+    return usual;
+  return Candidates{both, "the schedule file names another"};
 }
 
-static FailureOr<ConvAlgorithm> cheapest(ConvOp conv,
-                                         ArrayRef<ConvAlgorithm> algorithms) {
-  if (algorithms.size() == 1)
-    return algorithms.front();
-  const auto *model = conv->getDialect()->getRegisteredInterface<CostModel>();
-  if (!model)
-    return emitError(conv.getLoc(), "cannot choose a convolution algorithm: no "
-                                    "cost model is registered");
-  const Target &target = Target::of(conv);
-  ConvShape shape = convShapeOf(conv);
-  auto cycles = llvm::map_to_vector(algorithms, [&](ConvAlgorithm algorithm) {
-    return model->convCycles(target, shape, algorithm);
-  });
-  return algorithms[llvm::min_element(cycles) - cycles.begin()];
+/// Tells the report how each algorithm fared. `cycles` are the candidates'.
+static void noteChoice(ConvOp conv, ConvAlgorithm chosen,
+                       const Candidates &allowed, ArrayRef<double> cycles) {
+  Builder b(conv);
+  SmallVector<Attribute> alternatives;
+  for (ConvAlgorithm algorithm :
+       {ConvAlgorithm::Direct, ConvAlgorithm::Pointwise, ConvAlgorithm::Im2col,
+        ConvAlgorithm::Implicit, ConvAlgorithm::Winograd2,
+        ConvAlgorithm::Winograd4}) {
+    NamedAttrList fields;
+    fields.set("algorithm", b.getStringAttr(algorithmName(conv, algorithm)));
+    const auto *found = llvm::find(allowed.algorithms, algorithm);
+    if (std::optional<StringRef> missing = missingRequirement(conv, algorithm))
+      fields.set("excluded", b.getStringAttr("it needs " + *missing));
+    else if (found == allowed.algorithms.end())
+      fields.set("excluded", b.getStringAttr(allowed.limit));
+    else if (!cycles.empty())
+      fields.set("cycles",
+                 b.getF64FloatAttr(cycles[found - allowed.algorithms.begin()]));
+    alternatives.push_back(fields.getDictionary(b.getContext()));
+  }
+  conv->setLoc(
+      withNote(conv.getLoc(), kConvNote,
+               {{"algorithm", b.getStringAttr(algorithmName(conv, chosen))},
+                {"problem", b.getStringAttr(describeProblem(conv))},
+                {"alternatives", b.getArrayAttr(alternatives)}}));
 }
 
 static LogicalResult rewrite(ConvOp conv, const Algorithms &forced,
                              const ScheduleFile &file) {
-  FailureOr<Algorithms> algorithms = candidates(conv, forced, file);
-  if (failed(algorithms))
+  FailureOr<Candidates> allowed = candidates(conv, forced, file);
+  if (failed(allowed))
     return failure();
-  FailureOr<ConvAlgorithm> algorithm = cheapest(conv, *algorithms);
-  if (failed(algorithm))
-    return failure();
-  conv.replaceAllUsesWith(buildConvKernels(conv, *algorithm));
+  SmallVector<double> cycles;
+  if (allowed->algorithms.size() > 1) {
+    const auto *model = conv->getDialect()->getRegisteredInterface<CostModel>();
+    if (!model)
+      return emitError(conv.getLoc(), "cannot choose a convolution algorithm: "
+                                      "no cost model is registered");
+    const Target &target = Target::of(conv);
+    ConvShape shape = convShapeOf(conv);
+    for (ConvAlgorithm algorithm : allowed->algorithms)
+      cycles.push_back(model->convCycles(target, shape, algorithm));
+  }
+  ConvAlgorithm cheapest =
+      allowed->algorithms[llvm::min_element(cycles) - cycles.begin()];
+  noteChoice(conv, cheapest, *allowed, cycles);
+  conv.replaceAllUsesWith(buildConvKernels(conv, cheapest));
   conv.erase();
   return success();
 }

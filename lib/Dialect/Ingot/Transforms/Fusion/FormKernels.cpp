@@ -110,6 +110,10 @@ void Emitter::emitKernel(ArrayRef<Operation *> group) {
   }
 
   Location loc = builder.getFusedLoc(body.locations);
+  if (auto found = plan.unfused.find(group.front());
+      found != plan.unfused.end())
+    loc = withNote(loc, kUnfusedNote,
+                   {{"reasons", toAttribute(found->second, loc.getContext())}});
   OpBuilder inside(builder.getContext());
   inside.setInsertionPointToEnd(body.block.get());
   YieldOp::create(inside, loc, yielded);

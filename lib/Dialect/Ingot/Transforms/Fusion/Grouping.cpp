@@ -70,6 +70,7 @@ private:
   void placeAttention(const OpGroup &ops);
   void place(Operation *op, FusionRole role);
   bool joinStores(Operation *op);
+  SmallVector<Reason, 2> explainUnfused(Operation *op) const;
   bool joinProducer(Operation *op, const Nest &nest);
   void merge(Group &group, Group &host);
   void defer(Operation *op);
@@ -189,6 +190,8 @@ void Planner::place(Operation *op, FusionRole role) {
     plan.absorbed.insert(op);
     return defer(op);
   }
+  if (role == FusionRole::Permutation)
+    plan.unfused[op] = explainUnfused(op);
   bool moves = role == FusionRole::Movement || role == FusionRole::Permutation;
   startGroup(op, moves ? std::nullopt : std::optional(nestOf(op, role)));
 }
@@ -210,6 +213,30 @@ bool Planner::joinStores(Operation *op) {
     return false;
   add(op, *producer);
   return true;
+}
+
+/// For a permutation that neither stores nor loads have taken.
+SmallVector<Reason, 2> Planner::explainUnfused(Operation *op) const {
+  if (maxOps == 1)
+    return {{"option", "With -O0, every op is a kernel of its own."}};
+  Value input = op->getOperand(0);
+  Reason stores{"producer",
+                "The kernel before it cannot store in another order."};
+  if (isa<BlockArgument>(input))
+    stores.text =
+        "No kernel comes before it that could store in another order.";
+  else if (deferred.contains(input))
+    stores.text = "It reads through a reshape or another move, which parts it "
+                  "from the stores of any kernel before it.";
+  else if (openGroupOf(input))
+    stores.text = "The kernel before it holds as many ops as one may.";
+
+  Reason loads{"reader", "What reads it cannot load in another order."};
+  if (llvm::is_contained(op->getUsers(), block.getTerminator()))
+    loads.text = "Its result is returned, so it must be written out.";
+  else if (!op->hasOneUse())
+    loads.text = "Not all that read it can load in another order.";
+  return {stores, loads};
 }
 
 bool Planner::joinProducer(Operation *op, const Nest &own) {

@@ -3,6 +3,7 @@
 #ifndef INGOT_LIB_TRANSFORMS_FUSION_GROUPING_H
 #define INGOT_LIB_TRANSFORMS_FUSION_GROUPING_H
 
+#include "ingot/Support/Notes.h"
 #include "mlir/IR/Operation.h"
 #include "llvm/ADT/DenseSet.h"
 
@@ -22,6 +23,8 @@ struct FusionPlan {
   llvm::DenseSet<mlir::Operation *> absorbed;
   /// For the first product of each attention, the second.
   llvm::DenseMap<mlir::Operation *, mlir::Operation *> attentions;
+  /// Why each permutation that is a group of its own could join no other.
+  llvm::DenseMap<mlir::Operation *, llvm::SmallVector<Reason, 2>> unfused;
 };
 
 inline void sortByPosition(OpGroup &ops) {

@@ -7,6 +7,7 @@
 // old transposes all go, and a tensor gets a new one for each further order in
 // which it is read.
 
+#include "Explain.h"
 #include "Flatten.h"
 #include "Graph.h"
 #include "ingot/Dialect/Ingot/IR/Ops.h"
@@ -33,17 +34,44 @@ public:
   void run();
 
 private:
+  void explain();
   void rewrite(Node &node);
   Value read(OpBuilder &builder, const Port &port, const AxisOrder &order);
 
   Graph &graph;
   /// The new transposes, by tensor and by order without unit axes.
   std::map<std::pair<unsigned, AxisOrder>, Value> copies;
+  /// Why each of those is needed.
+  std::map<std::pair<unsigned, AxisOrder>, SmallVector<Reason>> reasons;
 };
 
 } // namespace
 
+/// Tells the report that the result of the op at `loc` has `order`.
+static Location withOrder(Location loc, const AxisOrder &order) {
+  if (isIdentityPermutation(order))
+    return loc;
+  return withNote(
+      loc, kReorderedNote,
+      {{"order", Builder(loc.getContext()).getI64ArrayAttr(order)}});
+}
+
+void Rewriter::explain() {
+  for (auto [index, tensor] : llvm::enumerate(graph.tensors)) {
+    auto inMemory = [&](PortRef ref) {
+      return withoutUnitAxes(graph.orderAt(ref), shapeOf(tensor.type));
+    };
+    AxisOrder stored = inMemory(tensor.ports.front());
+    for (PortRef reader : llvm::drop_begin(tensor.ports)) {
+      std::pair key(unsigned(index), inMemory(reader));
+      if (key.second != stored && !reasons.contains(key))
+        reasons[key] = explainTranspose(graph, reader);
+    }
+  }
+}
+
 void Rewriter::run() {
+  explain();
   // While all types are still those that the layouts refer to.
   for (Node &node : graph.nodes) {
     if (node.flattens && !node.movable.getLayoutFor(0, node.layout[0]))
@@ -66,6 +94,8 @@ void Rewriter::rewrite(Node &node) {
     } else if (port.tensor) {
       Tensor &result = graph.tensors[*port.tensor];
       result.value.setType(permuteType(result.type, order));
+      if (node.op->getNumResults() == 1)
+        node.op->setLoc(withOrder(node.op->getLoc(), order));
     }
   }
 }
@@ -75,9 +105,9 @@ Value Rewriter::read(OpBuilder &builder, const Port &port,
                      const AxisOrder &order) {
   Value old = port.use->get();
   // A transpose that was in the model keeps its node's name.
-  Location loc = old.getDefiningOp<TransposeOp>()
-                     ? old.getLoc()
-                     : port.use->getOwner()->getLoc();
+  Location loc = withoutNotes(old.getDefiningOp<TransposeOp>()
+                                  ? old.getLoc()
+                                  : port.use->getOwner()->getLoc());
   if (!port.tensor) {
     if (isIdentityPermutation(order))
       return old;
@@ -91,10 +121,15 @@ Value Rewriter::read(OpBuilder &builder, const Port &port,
   Value value = tensor.value;
   if (inMemory != withoutUnitAxes(stored, shapeOf(tensor.type))) {
     Value &copy = copies[{*port.tensor, inMemory}];
-    if (!copy)
-      copy = TransposeOp::create(
-          builder, loc, value,
-          applyPermutation(invertPermutationVector(stored), wanted));
+    if (!copy) {
+      auto permutation =
+          applyPermutation(invertPermutationVector(stored), wanted);
+      Location noted =
+          withTransposeNote(loc, value.getType(), permutation,
+                            reasons.at({*port.tensor, inMemory}), *port.tensor);
+      copy = TransposeOp::create(builder, withOrder(noted, order), value,
+                                 permutation);
+    }
     value = copy;
   }
   RankedTensorType type = permuteType(tensor.type, wanted);

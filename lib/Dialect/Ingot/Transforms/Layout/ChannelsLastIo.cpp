@@ -6,6 +6,7 @@
 #include "ingot/Dialect/Ingot/IR/Ops.h"
 #include "ingot/Dialect/Ingot/IR/Shapes.h"
 #include "ingot/Dialect/Ingot/Transforms/Layout/Passes.h"
+#include "ingot/Support/Notes.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -21,6 +22,16 @@ using namespace ingot;
 static bool isImage(Value value) {
   auto type = dyn_cast<RankedTensorType>(value.getType());
   return type && type.getRank() == 4;
+}
+
+static TransposeOp transposeAtEdge(OpBuilder &builder, Value image,
+                                   ArrayRef<int64_t> permutation, int64_t id) {
+  Location loc = withTransposeNote(
+      image.getLoc(), image.getType(), permutation,
+      {{"option", "With --io-layout nhwc, the caller's images have their "
+                  "channels last, and the model's do not."}},
+      id);
+  return TransposeOp::create(builder, loc, image, permutation);
 }
 
 /// Has the constraints' messages count the axes of `input` as the caller will.
@@ -64,8 +75,9 @@ struct ChannelsLastIoPass
               input.getArgNumber(), kNameAttr))
         renumberAxes(getOperation(), name, shapeOf(input), toNhwc);
       input.setType(layout::permuteType(input.getType(), toNhwc));
-      auto image = TransposeOp::create(builder, input.getLoc(), input,
-                                       invertPermutationVector(toNhwc));
+      auto image =
+          transposeAtEdge(builder, input, invertPermutationVector(toNhwc),
+                          input.getArgNumber());
       input.replaceAllUsesExcept(image, image);
     }
 
@@ -74,8 +86,8 @@ struct ChannelsLastIoPass
       builder.setInsertionPoint(exit);
       for (OpOperand &output : exit->getOpOperands())
         if (isImage(output.get()))
-          output.set(TransposeOp::create(builder, output.get().getLoc(),
-                                         output.get(), toNhwc));
+          output.set(transposeAtEdge(builder, output.get(), toNhwc,
+                                     output.getOperandNumber()));
       results = exit.getOperandTypes();
     }
     function.setType(
