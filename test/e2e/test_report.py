@@ -1,6 +1,7 @@
 """What `--report` says: as JSON, and as a page in a browser."""
 
 import json
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -39,7 +40,7 @@ def page(tmp_path, browser):
 
     def show(model, *flags):
         if model:
-            compile_to(tmp_path / "m.mlir", model, "--report", path, *QUICK, *flags)
+            compile_to(tmp_path / "m.so", model, "--report", path, *(flags or QUICK))
         browser.open(path)
         return browser
 
@@ -197,7 +198,7 @@ def test_the_buffers_are_the_arena(report, graph):
     for time in range(len(got["kernels"])):
         live = [b for b in got["buffers"] if b["first"] <= time <= b["last"]]
         spans = sorted((b["offset"], b["offset"] + b["bytes"]) for b in live)
-        assert all(a[1] <= b[0] for a, b in zip(spans, spans[1:], strict=False))
+        assert all(a[1] <= b[0] for a, b in pairwise(spans))
         peak = max(peak, sum(b["bytes"] for b in live))
     assert peak == got["peak_live_bytes"]
     assert max(b["offset"] + b["bytes"] for b in got["buffers"]) == got["arena_bytes"]
@@ -278,7 +279,7 @@ def test_a_long_graph_opens_readable_and_can_be_travelled(page):
     browser.click("#before button", "Fit")
     boxes = browser.each("#before .box", "e.getBoundingClientRect().toJSON()")
     assert len(boxes) == 452
-    assert all(a["bottom"] < b["top"] for a, b in zip(boxes[:-1], boxes[1:], strict=True))
+    assert all(a["bottom"] < b["top"] for a, b in pairwise(boxes))
 
 
 def test_names_stay_text(page):
