@@ -52,7 +52,7 @@ def positive(text: str) -> int:
     return int(text)
 
 
-def parse_arguments() -> argparse.Namespace:
+def parse_arguments(words: list[str] | None = None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="scripts/bench")
     commands = parser.add_subparsers(dest="command", required=True)
 
@@ -123,7 +123,7 @@ def parse_arguments() -> argparse.Namespace:
     add_example(parser, "speed")
     for name, sub in commands.choices.items():
         add_example(sub, name)
-    return parser.parse_args()
+    return parser.parse_args(words)
 
 
 def main() -> int:
