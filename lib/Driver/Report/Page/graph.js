@@ -148,7 +148,8 @@ class GraphPane {
     const box = [selected, ...related].map((item) => item && this.boxOf.get(item)).find(Boolean);
     if (!box || !reveal) return this.draw();
     this.zoom = Math.max(this.zoom, 0.85);
-    this.moveTo(box.x, box.y);
+    const isInView = Math.abs(box.y - this.centre?.y) + box.height < this.canvas.clientHeight / 2 / this.zoom;
+    this.moveTo(box.x, isInView ? this.centre.y : box.y);
   }
 
   mark(found) {

@@ -37,7 +37,7 @@ function sourceGraph() {
     const body = nested.get(node.name) ?? [];
     const isReturned = node.outputs.some((tensor) => outputNames.has(tensor.name));
     if (!node.kernels.length && !body.length && !isReturned && !node.inputs.some(origin)) continue;
-    const [kernel] = node.kernels;
+    const kernel = node.kernels.find((each) => each.work === "compute") ?? node.kernels[0];
     const box = graph.add({
       item: node,
       kind: kernel || body.length ? "" : "gone",
@@ -64,7 +64,7 @@ function kernelBox(kernel) {
     item: kernel,
     kind: kernel.work === "compute" ? "" : "moves",
     layout: layoutClass(written?.layout),
-    title: keepStart(kernel.work === "transpose" ? `#${kernel.index} transpose` : kernelLabel(kernel)),
+    title: keepStart(kernelLabel(kernel)),
     tooltip: kernel.nodes.join("\n") || kernel.name,
     badge: kernel.timing?.calls ? formatSeconds(kernel.timing.seconds) : "",
     lines: [

@@ -54,7 +54,7 @@ for (const convolution of convolutions)
   for (const index of convolution.kernels) if (kernels[index]) kernels[index].convolution = convolution;
 
 const isKernel = (item) => "algorithm" in item;
-const kernelLabel = (kernel) => `#${kernel.index} ${kernel.algorithm || kernel.name}`;
+const kernelLabel = (kernel) => `#${kernel.index} ${kernel.work === "transpose" ? kernel.work : kernel.algorithm || kernel.name}`;
 const kernelSeconds = sum(kernels, (kernel) => kernel.timing?.seconds);
 const searchText = (item) =>
   (isKernel(item)
