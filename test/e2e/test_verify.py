@@ -297,6 +297,23 @@ def test_onnx_test_data_and_an_f16_model(tmp_path):
     assert "1.0e-02  ok" in verify(save(tmp_path, g), "--expect-dir", tmp_path)
 
 
+def test_an_f16_tensor_loosens_only_what_is_computed_from_it(tmp_path):
+    g = Graph()
+    x = g.input([3, 40])
+    half = g.Cast(x, to=TensorProto.FLOAT16)
+    after = g.Exp(g.Cast(half, to=TensorProto.FLOAT))
+    beside = g.Reshape(g.Exp(x), g.Shape(half))
+    g.output(after)
+    g.output(beside)
+    for name, want in zip((after, beside), run_onnxruntime(g.model(), g.feeds), strict=True):
+        np.save(tmp_path / f"{name}.npy", want * np.float32(1.002))
+    words = [save(tmp_path, g), *feed(tmp_path, g), "--expect-dir", tmp_path]
+    printed = verify(*words, status=1)
+    assert re.search(rf"{after} .* 1.0e-02  ok", printed)
+    assert re.search(rf"{beside} .* 1.0e-04  DIFFERS", printed)
+    assert verify(*words, "--tolerance=5e-3").count("5.0e-03  ok") == 2
+
+
 def test_refusals(tmp_path):
     g = Graph()
     g.output(g.Neg(g.input([2])))

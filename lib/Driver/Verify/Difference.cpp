@@ -143,8 +143,10 @@ Difference compare(const Array &got, const Array &want) {
 Differences compare(const Tensors &got, const Tensors &want) {
   Differences found;
   for (const auto &[name, array] : got)
-    if (auto wanted = want.find(name); wanted != want.end())
+    if (auto wanted = want.find(name); wanted != want.end()) {
       found[name] = compare(array, wanted->second);
+      found[name].tensor = name;
+    }
   return found;
 }
 
@@ -152,8 +154,15 @@ double Difference::severity() const {
   return !wantedForm.empty() || (isFloat && mismatches) ? kInfinity : error;
 }
 
+double Limits::of(const Difference &difference) const {
+  if (!difference.isFloat)
+    return integers;
+  auto own = floatsByTensor.find(difference.tensor);
+  return own == floatsByTensor.end() ? floats : own->second;
+}
+
 bool Difference::isWithin(const Limits &limits) const {
-  return severity() <= (isFloat ? limits.floats : limits.integers);
+  return severity() <= limits.of(*this);
 }
 
 std::string Difference::describe() const {

@@ -4,6 +4,7 @@
 #define INGOT_LIB_DRIVER_VERIFY_DIFFERENCE_H
 
 #include "ingot/Link/Array.h"
+#include "llvm/ADT/StringMap.h"
 
 #include <map>
 #include <string>
@@ -13,17 +14,24 @@ namespace ingot::verification {
 
 using Tensors = std::map<std::string, Array>;
 
+struct Difference;
+
 struct Limits {
-  /// On ‖got − want‖ / ‖want‖.
+  /// On ‖got − want‖ / ‖want‖, for a tensor that is not in `floatsByTensor`.
   double floats = 0;
   /// On the share of the elements that differ.
   double integers = 0;
+  llvm::StringMap<double> floatsByTensor;
+
+  double of(const Difference &difference) const;
 };
 
 /// The limit on floats for a value of `--precision`, or for an element type.
 double toleranceOf(llvm::StringRef precisionOrType);
 
 struct Difference {
+  /// Its name, if it was compared among others.
+  std::string tensor;
   /// The type and shape that were wanted, if the tensors cannot be compared.
   std::string wantedForm;
   std::string form;

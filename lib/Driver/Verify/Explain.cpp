@@ -30,7 +30,7 @@ void Explainer::printVerdicts(const Names &names,
     if (each.isFloat && each.isBlank && each.wantedForm.empty())
       verdict += ", against nothing but 0, inf or NaN";
     table.add({name, each.form, each.describe(),
-               describeError(each.isFloat ? limits.floats : limits.integers),
+               describeError(limits.of(each)),
                verdict});
   }
   table.print(os);

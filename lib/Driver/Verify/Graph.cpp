@@ -174,12 +174,9 @@ FailureOr<Graph> Graph::read(const Options &options) {
   for (auto [index, node] : llvm::enumerate(graph.nodes))
     for (const std::string &name : outputsOf(node))
       graph.producers[name] = index;
-  for (const TensorSpec &tensor : manifest->outputs) {
-    graph.tolerance =
-        std::max(graph.tolerance, toleranceOf(tensor.elementType));
+  for (const TensorSpec &tensor : manifest->outputs)
     if (graph.producers.contains(tensor.name))
       graph.exposable[tensor.name] = tensor;
-  }
   module.walk([&](DrawOp draw) { graph.isRandom |= !draw.getRepeatable(); });
   if (func::FuncOp entry = graphOf(module))
     for (auto [value, spec] : llvm::zip(entry.getArguments(), manifest->inputs))

@@ -23,8 +23,6 @@ struct Graph {
   llvm::StringMap<TensorSpec> exposable;
   /// For an input that indexes tables, the length of the shortest.
   llvm::StringMap<int64_t> indexBounds;
-  /// The loosest that the types of its tensors call for.
-  double tolerance = 0;
   /// Whether it draws random numbers without a seed.
   bool isRandom = false;
   /// The last stage that it had been through when it was read.

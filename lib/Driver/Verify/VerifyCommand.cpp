@@ -49,14 +49,38 @@ private:
 
 } // namespace
 
+/// A narrow type loosens the limit of each tensor that is computed from it. One
+/// whose node is not known, as in an artifact, gets the loosest.
 static Limits limitsFor(const Options &options, const Graph &graph,
                         const LoadedModel &model) {
-  double floats =
-      std::max(toleranceOf(options.stages.precision), graph.tolerance);
-  for (const auto &tensors : {model.inputs(), model.outputs()})
-    for (const TensorSpec &tensor : tensors)
-      floats = std::max(floats, toleranceOf(tensor.elementType));
-  return {options.tolerance.value_or(floats), options.mismatches};
+  if (options.tolerance)
+    return {*options.tolerance, options.mismatches};
+  double tightest = toleranceOf(options.stages.precision);
+  Limits limits{tightest, options.mismatches};
+  llvm::StringMap<double> &known = limits.floatsByTensor;
+  auto admit = [&](const TensorSpec &tensor) {
+    double limit = std::max(tightest, toleranceOf(tensor.elementType));
+    limits.floats = std::max(limits.floats, limit);
+    return limit;
+  };
+  for (const TensorSpec &input : model.inputs())
+    known[input.name] = admit(input);
+  for (const TensorSpec &output : model.outputs())
+    admit(output);
+  for (const GraphNode &node : graph.nodes) {
+    double limit = tightest;
+    if (node.op != "Shape" && node.op != "Size")
+      for (const std::string &input : node.inputs)
+        limit = std::max(limit, known.lookup(input));
+    // A body may compute any of its results from one of the others.
+    for (const std::string &output : node.outputs)
+      if (auto spec = graph.exposable.find(output); spec != graph.exposable.end())
+        limit = std::max(limit, admit(spec->second));
+    for (const std::string &output : node.outputs)
+      if (!output.empty())
+        known[output] = limit;
+  }
+  return limits;
 }
 
 Verifier::Verifier(const Options &options, const Graph &graph,
