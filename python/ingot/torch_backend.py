@@ -42,7 +42,7 @@ class _Options:
 
     @staticmethod
     def parse(given: Mapping[str, Any]) -> "_Options":
-        keywords = {"threads": torch.get_num_threads(), **given}
+        keywords = {"threads": torch.get_num_threads(), "cache": True, **given}
         known = inspect.signature(compiler.compile).parameters.keys() - _NOT_OPTIONS
         known |= {"fallback", "freeze"}
         if unknown := sorted(map(repr, keywords.keys() - known)):
@@ -75,7 +75,7 @@ def compile_graph(
 ) -> Callable[..., Any]:
     """Gives a function that computes one of Dynamo's graphs.
 
-    `options` holds keywords of `ingot.compile`, and:
+    `options` holds keywords of `ingot.compile`, with the cache on by default, and:
         fallback: False raises where a graph would otherwise run in PyTorch.
         freeze: False reads parameters and buffers in each run, instead of packing them once.
     Other keywords of `torch.compile`, such as `mode`, have no effect.

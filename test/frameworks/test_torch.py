@@ -17,7 +17,10 @@ pytestmark = pytest.mark.filterwarnings("error::ingot.CompileWarning")
 
 
 @pytest.fixture(autouse=True)
-def fresh():
+def fresh(monkeypatch, tmp_path):
+    monkeypatch.setenv("INGOT_CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.delenv("INGOT_CACHE_SIZE", raising=False)
+    monkeypatch.delenv("INGOT_NO_CACHE", raising=False)
     torch.compiler.reset()
     torch.manual_seed(0)
     with torch.no_grad():
@@ -70,6 +73,19 @@ def test_weights_are_constants_and_a_second_size_makes_it_dynamic(models):
         x = torch.randn(batch, 3, 11, 9)
         same(fast(x), model(x))
     assert [(len(m.inputs), m.threads) for m in models] == [(1, 1), (1, 1)]
+
+
+def test_the_cache_serves_equal_weights_and_no_others(tmp_path):
+    def libraries_after(model, **options):
+        torch.compiler.reset()
+        x = torch.randn(2, 40)
+        same(compiled(model, **options)(x), model(x))
+        return len(list(tmp_path.glob("cache/*/*/library")))
+
+    model = nn.Linear(40, 30)
+    assert libraries_after(model) == libraries_after(copy.deepcopy(model)) == 1
+    assert libraries_after(nn.Linear(40, 30)) == 2
+    assert libraries_after(nn.Linear(40, 30), cache=False) == 2
 
 
 def test_transformer_with_dynamic_shapes(models):
