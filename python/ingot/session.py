@@ -65,12 +65,15 @@ class InferenceSession:
         }
         # A run may compile again, and from another working directory.
         if isinstance(path_or_bytes, str | os.PathLike):
-            path_or_bytes = Path(os.fsdecode(path_or_bytes)).absolute()
-        source = Source(path_or_bytes, self._options._data_folder())
+            path_or_bytes = _absolute(path_or_bytes)
+        files = _anchor_paths(self._keywords)
+        data_folder = self._options._data_folder()
+        source = Source(path_or_bytes, None if data_folder is None else _absolute(data_folder))
         plugins, cache = self._keywords.get("plugins", ()), self._keywords["cache"]
         self._description = describe(source, plugins, cache)
         is_quiet = not self._options._shows_warnings()
-        self._compile = _Compiler(source, self._description["external_data"], is_quiet)
+        files += source.data_files(self._description["external_data"]).values()
+        self._compile = _Compiler(source, files, is_quiet)
         self._options._warn_of_losses()
 
         bound = self._keywords.get("bind") or {}
@@ -208,7 +211,7 @@ class InferenceSession:
 
     def _compile_keywords(self) -> dict[str, Any]:
         keywords: dict[str, Any] = self._keywords | {"dims": self._dims}
-        keywords.setdefault("threads", self._options.intra_op_num_threads)
+        keywords.setdefault("threads", max(self._options.intra_op_num_threads, 0))
         replaced = self._options._initializers
         listed = {x["name"] for x in self._description["initialized_inputs"]}
         if hidden := sorted(replaced.keys() - listed):
@@ -278,10 +281,9 @@ class InferenceSession:
 class _Compiler:
     """Compiles one model, at any time in a session's life, and refuses if its files changed."""
 
-    def __init__(self, source: Source, locations: list[str], is_quiet: bool) -> None:
+    def __init__(self, source: Source, files: list[StrPath], is_quiet: bool) -> None:
         self._source, self._is_quiet = source, is_quiet
-        paths = [source.path, *source.data_files(locations).values()]
-        self._stamps = {path: _stamp(path) for path in paths if path}
+        self._stamps = {path: _stamp(path) for path in [source.path, *files] if path}
 
     def __call__(self, **keywords: Any) -> Model:
         for path, stamp in self._stamps.items():
@@ -294,6 +296,32 @@ class _Compiler:
             return compile(self._source, **keywords)
         with warnings.catch_warnings(action="ignore", category=CompileWarning):
             return compile(self._source, **keywords)
+
+
+def _absolute(path: StrPath) -> str:
+    return str(Path(os.fsdecode(path)).absolute())
+
+
+def _anchor_paths(keywords: dict[str, Any]) -> list[StrPath]:
+    """Makes the paths in `keywords` absolute, and returns those of the files to be read."""
+    files: list[StrPath] = []
+
+    def anchored(value: Any) -> Any:
+        if not isinstance(value, str | os.PathLike):
+            return value
+        files.append(_absolute(value))
+        return files[-1]
+
+    if isinstance(cache := keywords["cache"], str | os.PathLike) and cache:
+        keywords["cache"] = _absolute(cache)
+    if schedules := keywords.get("schedules"):
+        keywords["schedules"] = anchored(schedules)
+    if plugins := keywords.get("plugins"):
+        is_one = isinstance(plugins, str | os.PathLike)
+        keywords["plugins"] = list(map(anchored, [plugins] if is_one else plugins))
+    if bind := keywords.get("bind"):
+        keywords["bind"] = {name: anchored(value) for name, value in bind.items()}
+    return files
 
 
 def _stamp(path: StrPath) -> tuple[int, int] | None:

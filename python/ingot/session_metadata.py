@@ -21,6 +21,9 @@ class NodeArg:
     type: str
     shape: list[int | str | None]
 
+    def __hash__(self) -> int:
+        return hash(self.name)
+
 
 @dataclass
 class ModelMetadata:

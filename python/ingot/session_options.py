@@ -36,7 +36,7 @@ class ExecutionOrder(enum.IntEnum):
     MEMORY_EFFICIENT = 2
 
 
-@dataclass(slots=True, kw_only=True)
+@dataclass(slots=True, kw_only=True, eq=False)
 class SessionOptions:
     """ONNX Runtime's. Those from `inter_op_num_threads` on only tune it, and change nothing."""
 
@@ -119,7 +119,7 @@ class SessionOptions:
         return dims
 
 
-@dataclass(slots=True, kw_only=True)
+@dataclass(slots=True, kw_only=True, eq=False)
 class RunOptions:
     """ONNX Runtime's. `terminate` refuses runs that have not begun, and the rest change nothing."""
 

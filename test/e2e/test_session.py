@@ -164,6 +164,36 @@ def test_compiles_for_the_values_and_shapes_that_it_must(tmp_path, monkeypatch):
         ours.run(None, {"x": X, "axes": [2]})
 
 
+def test_a_later_compile_reads_the_same_files_from_another_folder(tmp_path, monkeypatch):
+    model = parse(
+        "(float[3] x, float[3] b, float[3] w = {1, 2, 3}) => (float[3] y) { y = Sum(x, b, w, e) }"
+    )
+    model.graph.initializer.append(numpy_helper.from_array(X[1, 1], "e"))
+    onnx.save(model, tmp_path / "m", save_as_external_data=True, location="e", size_threshold=0)
+    (elsewhere := tmp_path / "elsewhere").mkdir()
+    np.save(tmp_path / "b.npy", X[0, 1])
+    np.save(elsewhere / "b.npy", -X[0, 1])
+    options = ingot.SessionOptions()
+    options.add_session_config_entry("session.model_external_initializers_file_folder_path", ".")
+    monkeypatch.chdir(tmp_path)
+    data = (tmp_path / "m").read_bytes()
+    session = ingot.InferenceSession(data, options, bind={"b": "b.npy"}, cache="cache")
+    monkeypatch.chdir(elsewhere)
+    with pytest.warns(ingot.CompileWarning, match="value of 'w'"):
+        compare(session.run(None, {"x": X[0, 0], "w": X[1, 0]}), [X.sum((0, 1))])
+    assert os.listdir() == ["b.npy"]
+    np.save(tmp_path / "b.npy", X)
+    with pytest.raises(ingot.CompileError, match=r"b\.npy has changed"):
+        session.run(None, {"x": X[0, 0], "w": X[0, 0]})
+
+
+def test_takes_negative_threads_and_hashes_alike():
+    for session in both(example(), lambda options: setattr(options, "intra_op_num_threads", -1)):
+        compare(session.run(["r"], FEEDS), [X])
+        assert len({*session.get_inputs(), session.get_session_options()}) == 3
+    assert len({ingot.RunOptions(), ingot.RunOptions()}) == 2
+
+
 @pytest.mark.parametrize(("by", "key"), [("name", "N"), ("denotation", "DATA_BATCH")])
 def test_free_dimension_overrides(by, key):
     def configure(options):

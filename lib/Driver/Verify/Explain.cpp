@@ -29,8 +29,7 @@ void Explainer::printVerdicts(const Names &names,
     std::string verdict = each.isWithin(limits) ? "ok" : "DIFFERS";
     if (each.isFloat && each.isBlank && each.wantedForm.empty())
       verdict += ", against nothing but 0, inf or NaN";
-    table.add({name, each.form, each.describe(),
-               describeError(limits.of(each)),
+    table.add({name, each.form, each.describe(), describeError(limits.of(each)),
                verdict});
   }
   table.print(os);

@@ -74,7 +74,8 @@ static Limits limitsFor(const Options &options, const Graph &graph,
         limit = std::max(limit, known.lookup(input));
     // A body may compute any of its results from one of the others.
     for (const std::string &output : node.outputs)
-      if (auto spec = graph.exposable.find(output); spec != graph.exposable.end())
+      if (auto spec = graph.exposable.find(output);
+          spec != graph.exposable.end())
         limit = std::max(limit, admit(spec->second));
     for (const std::string &output : node.outputs)
       if (!output.empty())
