@@ -6,7 +6,7 @@ set(portable Builtins.c CpuCount.c Message.c Peers.c Pool.c SharedPool.c
 set(runtime ${portable} Context.c Cpu.c Instance.c Late.c Run.c Shapes.c
             Timeline.c)
 # An artifact has one of these two implementations of Device.h.
-set(cpu CpuDevice.c Workspace.c)
+set(cpu CpuDevice.c Guard.c Region.c Trap.c Workspace.c)
 set(cuda Cuda/Calls.c Cuda/Gpu.c Cuda/Late.c Cuda/Launch.c Cuda/Memory.c
          Cuda/Profile.c Cuda/Resident.c)
 set(files Program/Files.c Program/NpyRead.c Program/NpyWrite.c)

@@ -1,5 +1,6 @@
 // The device of a CPU model: a pool of threads, and a mapped workspace.
 
+#include "Guard.h"
 #include "Instance.h"
 #include "Machine.h"
 #include "Message.h"
@@ -12,6 +13,8 @@ struct Device {
   Workspace workspace;
   /// Only a scratch, for the kernels whose own depends on data.
   Workspace late;
+  /// If there is one, it provides all memory.
+  Guard *guard;
   int64_t profileStart;
 };
 
@@ -61,6 +64,9 @@ IngotStatus ingot_rt_open_device(IngotInstance *instance,
     return status;
   instance->info.threads = device->pool->threads;
   instance->info.device_name = "";
+  status = ingot_rt_open_guard(instance, &device->guard, error);
+  if (status != INGOT_OK || device->guard)
+    return status;
   return prepareMemory(instance, error);
 }
 
@@ -69,6 +75,7 @@ void ingot_rt_close_device(IngotInstance *instance) {
   if (!device)
     return;
   ingot_rt_release_pool(device->pool);
+  ingot_rt_close_guard(device->guard);
   ingot_rt_free_workspace(&device->workspace);
   ingot_rt_free_workspace(&device->late);
   for (size_t i = 0; i < instance->slotCount; ++i)
@@ -106,7 +113,7 @@ static void preloadWeights(IngotInstance *instance) {
 IngotStatus ingot_rt_execute(IngotInstance *instance, const IngotTensor *inputs,
                              const IngotTensor *outputs, IngotError *error) {
   Device *device = instance->device;
-  if (instance->plan) {
+  if (instance->plan && !device->guard) {
     IngotStatus status = ingot_rt_reserve(
         &device->workspace, instance->sizes[kArenaSize],
         instance->sizes[kScratchSize], instance->info.threads, error);
@@ -117,8 +124,11 @@ IngotStatus ingot_rt_execute(IngotInstance *instance, const IngotTensor *inputs,
   preloadWeights(instance);
   uint64_t callersMode = getFloatMode();
   setFloatMode(kKernelFloatMode);
-  instance->entry(instance, instance->buffers, device->workspace.arena,
-                  ingot_rt_weights);
+  if (device->guard)
+    ingot_rt_execute_guarded(device->guard, inputs, outputs);
+  else
+    instance->entry(instance, instance->buffers, device->workspace.arena,
+                    ingot_rt_weights);
   setFloatMode(callersMode);
   return INGOT_OK;
 }
@@ -136,11 +146,17 @@ int64_t ingot_rt_must_stop(IngotContext *context) {
 
 void ingot_rt_grow_slot(IngotInstance *instance, Slot *slot, size_t bytes,
                         bool keeps) {
-  ingot_rt_grow_on_host(instance, slot, bytes, keeps);
+  Guard *guard = instance->device->guard;
+  if (guard)
+    ingot_rt_grow_guarded_slot(guard, slot, bytes, keeps);
+  else
+    ingot_rt_grow_on_host(instance, slot, bytes, keeps);
 }
 
 void ingot_rt_grow_scratch(IngotInstance *instance, size_t bytes) {
   Device *device = instance->device;
+  if (device->guard)
+    return ingot_rt_grow_guarded_scratch(device->guard, bytes);
   if (bytes <= device->workspace.scratchStride)
     return;
   IngotError error;
@@ -156,6 +172,14 @@ IngotStatus ingot_rt_follow_stream(IngotInstance *instance, void *stream,
                 ingot_rt_model.name);
 }
 
+static void runLoop(IngotContext *context, const struct IngotLoop *loop) {
+  IngotPool *pool = context->device->pool;
+  if (context->recorder)
+    ingot_rt_record_loop(context->recorder, pool, loop);
+  else
+    pool->run(pool, loop);
+}
+
 void ingot_rt_parallel_for(IngotContext *context,
                            void (*task)(void *, int64_t, char *),
                            void *arguments, int64_t count) {
@@ -166,10 +190,11 @@ void ingot_rt_parallel_for(IngotContext *context,
           : &device->workspace;
   struct IngotLoop loop = {task, arguments, count, roomier->scratch,
                            roomier->scratchStride};
-  if (context->recorder)
-    ingot_rt_record_loop(context->recorder, device->pool, &loop);
-  else
-    device->pool->run(device->pool, &loop);
+  if (!device->guard)
+    return runLoop(context, &loop);
+  struct IngotLoop guarded = ingot_rt_guard_loop(device->guard, &loop);
+  runLoop(context, &guarded);
+  ingot_rt_end_guarded_loop(device->guard);
 }
 
 void ingot_rt_profile_begin(IngotContext *context, int64_t kernel) {

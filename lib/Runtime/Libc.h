@@ -22,6 +22,7 @@ char *strerror(int number);
 void *aligned_alloc(size_t alignment, size_t size);
 void *calloc(size_t count, size_t size);
 void free(void *memory);
+char *getenv(const char *name);
 
 void *memcpy(void *to, const void *from, size_t size);
 void *memset(void *to, int byte, size_t size);
@@ -55,11 +56,13 @@ int mkdir(const char *path, unsigned mode);
 int rename(const char *from, const char *to);
 int unlink(const char *path);
 
-enum { PROT_READ = 1, PROT_WRITE = 2, MAP_PRIVATE = 2, MAP_ANONYMOUS = 0x20 };
+enum { PROT_NONE = 0, PROT_READ = 1, PROT_WRITE = 2 };
+enum { MAP_PRIVATE = 2, MAP_ANONYMOUS = 0x20 };
 enum { MADV_HUGEPAGE = 14, MADV_POPULATE_READ = 22 };
 void *mmap(void *at, size_t size, int protection, int flags, int file,
            long offset);
 int munmap(void *at, size_t size);
+int mprotect(void *at, size_t size, int protection);
 int madvise(void *at, size_t size, int advice);
 
 struct timespec {
@@ -67,12 +70,14 @@ struct timespec {
 };
 enum { CLOCK_MONOTONIC = 1 };
 int clock_gettime(int clock, struct timespec *time);
+int usleep(unsigned microseconds);
 
 typedef unsigned long pthread_t;
 typedef struct {
   uint64_t bits[16];
 } sigset_t;
-enum { SIG_SETMASK = 2 };
+enum { SIG_UNBLOCK = 1, SIG_SETMASK = 2 };
+pthread_t pthread_self(void);
 int pthread_create(pthread_t *thread, const void *attributes,
                    void *(*start)(void *), void *argument);
 int pthread_join(pthread_t thread, void **result);
@@ -90,6 +95,27 @@ typedef struct {
 int sched_getaffinity(int process, size_t size, CpuMask *mask);
 int sched_yield(void);
 int getpid(void);
+
+enum { SIGSEGV = 11, SIG_IGN = 1 };
+enum { SA_NOCLDSTOP = 1, SA_NOCLDWAIT = 2, SA_SIGINFO = 4 };
+enum { SA_ONSTACK = 0x08000000 };
+/// The first of its fields.
+typedef struct {
+  int signal, error, code;
+  char *address;
+} siginfo_t;
+struct sigaction {
+  void (*handler)(int, siginfo_t *, void *);
+  sigset_t mask;
+  int flags;
+  void (*restorer)(void);
+};
+int sigaction(int signal, const struct sigaction *action,
+              struct sigaction *previous);
+/// This is the larger of the two sizes.
+typedef uint64_t sigjmp_buf[39];
+__attribute__((returns_twice)) int __sigsetjmp(sigjmp_buf point, int savesMask);
+_Noreturn void siglongjmp(sigjmp_buf point, int value);
 
 enum { RTLD_NOW = 2 };
 void *dlopen(const char *path, int flags);
@@ -111,7 +137,7 @@ struct dl_phdr_info {
 int dl_iterate_phdr(int (*visit)(struct dl_phdr_info *, size_t, void *),
                     void *state);
 
-enum { AT_HWCAP = 16, AT_HWCAP2 = 26 };
+enum { AT_PAGESZ = 6, AT_HWCAP = 16, AT_HWCAP2 = 26 };
 unsigned long getauxval(unsigned long type);
 
 #ifdef __x86_64__

@@ -53,6 +53,12 @@ def private_compile_cache(tmp_path_factory):
         yield
 
 
+@pytest.fixture
+def guard_pages(monkeypatch):
+    """Has a kernel that strays from a buffer fail its run, in models that the test loads."""
+    monkeypatch.setenv("INGOT_GUARD_PAGES", "1")
+
+
 @pytest.fixture(scope="session")
 def full(request):
     """Whether the long suites run whole."""

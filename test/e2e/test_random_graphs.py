@@ -1,4 +1,4 @@
-"""-O2, -O0 and ONNX Runtime agree on random graphs.
+"""-O2, -O0 and ONNX Runtime agree on random graphs, whose kernels run between guard pages.
 
 `--graphs N` sets how many are checked, and `--first-graph SEED` where they start. Every seventh
 seed also gives a graph with dynamic axes, which `-k dynamic` selects.
@@ -40,7 +40,7 @@ def graph(seed, shapes, tmp_path):
     return g, path
 
 
-def test_random_graph(seed, graph):
+def test_random_graph(seed, graph, guard_pages):
     g, path = graph
     runs = [g.feeds_in(run) for run in range(g.runs)]
     labels = [f"{name} in run {i}" for i in range(len(runs)) for name in g.outputs]

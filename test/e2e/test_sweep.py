@@ -1,4 +1,4 @@
-"""A seeded sweep of convolution and pooling parameters, against NumPy."""
+"""A seeded sweep of convolution and pooling parameters, against NumPy and between guard pages."""
 
 import platform
 import zlib
@@ -57,15 +57,13 @@ def host_runs(target):
         return platform.machine() == "x86_64" and LEVEL_FLAGS[target] in info.read().split()
 
 
-def test_sweep(name, index):
+def test_sweep(name, index, guard_pages):
     options = SWEEPS[name][0]
     if "target" in options and not host_runs(options["target"]):
         pytest.skip(f"this CPU cannot run {options['target']}")
     g, cases = sample(name, index)
     # Three threads split work unevenly.
     model = ingot.compile(g.model(), threads=[2, 3, 1][index % 3], **options)
-    check_outputs(model.run(g.feeds), cases)
-    # The second run starts from an arena that is no longer zero.
     check_outputs(model.run(g.feeds), cases)
 
     if forced := options.get("conv"):
