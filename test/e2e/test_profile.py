@@ -74,11 +74,12 @@ def test_the_table_and_the_report_agree():
     assert f"median {1e3 * profile['seconds']:.3f} ms" in text
     assert "* Winograd" in text
     rows = kernel_rows(text)
+    last_digit = 1e-5 if sum(each["seconds"] for each in profile["kernels"]) < 1e-3 else 1e-3
     for row, kernel, taken in zip(rows, report["kernels"], profile["kernels"], strict=True):
         _, milliseconds, _, gflops, share, bandwidth, name, *_ = row.split()
         assert (name, taken["calls"]) == (kernel["name"], 1)
         assert kernel["problem"] in row and row.endswith(", ".join(kernel["nodes"]))
-        assert float(milliseconds) == pytest.approx(1e3 * taken["seconds"], abs=1e-3)
+        assert float(milliseconds) == pytest.approx(1e3 * taken["seconds"], abs=last_digit)
         assert float(bandwidth) == pytest.approx(kernel["bytes"] / taken["seconds"] / 1e9, abs=0.1)
         if kernel["flops"]:
             assert taken["gflops"] == pytest.approx(kernel["flops"] / taken["seconds"] / 1e9)

@@ -55,7 +55,9 @@ static std::string rate(std::optional<double> value) {
 }
 
 Row Printer::times(std::string first, const Work &work) const {
-  return {std::move(first), formatv("{0:F3}", work.seconds * 1e3),
+  // The kernels of a small model take less than a microsecond.
+  const char *style = total.seconds < 1e-3 ? "{0:F5}" : "{0:F3}";
+  return {std::move(first), formatv(style, work.seconds * 1e3),
           formatv("{0:F1}",
                   total.seconds > 0 ? 100 * work.seconds / total.seconds : 0)};
 }
