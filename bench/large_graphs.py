@@ -1,6 +1,6 @@
 """Families of graphs that grow to any number of nodes, each in its own way."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -24,13 +24,13 @@ class Graph:
         self._outputs: list[onnx.ValueInfoProto] = []
         self._constants: list[onnx.TensorProto] = []
 
-    def _random(self, shape: Sequence[int]) -> NDArray[np.float32]:
+    def random(self, *shape: int) -> NDArray[np.float32]:
         return self._rng.standard_normal(shape, np.float32)
 
     def input(self, *shape: int | str) -> str:
         name = f"x{len(self._inputs)}"
         self._inputs.append(helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, shape))
-        self.feeds[name] = self._random([EXTENTS[n] if isinstance(n, str) else n for n in shape])
+        self.feeds[name] = self.random(*(EXTENTS[n] if isinstance(n, str) else n for n in shape))
         return name
 
     def output(self, name: str) -> None:
@@ -42,7 +42,7 @@ class Graph:
         return name
 
     def weight(self, *shape: int, scale: float = 0.1) -> str:
-        return self.constant(self._random(shape) * np.float32(scale))
+        return self.constant(self.random(*shape) * np.float32(scale))
 
     def add(self, op: str, *inputs: str, **attributes: Any) -> str:
         name = f"{op.lower()}{len(self.nodes)}"
@@ -62,6 +62,14 @@ def _chain(g: Graph, x: str, nodes: int) -> str:
 
 def elementwise(g: Graph, nodes: int) -> None:
     g.output(_chain(g, g.input(4, WIDTH), nodes))
+
+
+def affine(g: Graph, nodes: int) -> None:
+    """All of it folds into one product."""
+    x = g.add("MatMul", g.input(4, WIDTH), g.weight(WIDTH, WIDTH))
+    while len(g.nodes) < nodes:
+        x = g.add("Mul", g.add("Add", x, g.weight(WIDTH)), g.constant(np.sign(g.random(WIDTH))))
+    g.output(x)
 
 
 def reversed_order(g: Graph, nodes: int) -> None:
@@ -150,6 +158,20 @@ def long_skips(g: Graph, nodes: int) -> None:
     g.output(x)
 
 
+def branches(g: Graph, nodes: int) -> None:
+    """Each If counts with the two nodes in it."""
+
+    def body(op: str, x: str) -> onnx.GraphProto:
+        y = helper.make_tensor_value_info(f"{op}_{x}", onnx.TensorProto.FLOAT, None)
+        return helper.make_graph([helper.make_node(op, [x], [y.name])], y.name, [], [y])
+
+    x, half = g.input("batch", WIDTH), g.constant(np.float32(0.5))
+    for _ in range(nodes // 5):
+        is_large = g.add("Greater", g.add("ReduceMax", x, keepdims=0), half)
+        x = g.add("If", is_large, then_branch=body("Tanh", x), else_branch=body("Exp", x))
+    g.output(x)
+
+
 def many_tensors(g: Graph, nodes: int) -> None:
     """Every node has an input and an output of its own."""
     for _ in range(nodes):
@@ -160,6 +182,7 @@ FAMILIES: dict[str, Callable[[Graph, int], None]] = {
     family.__name__: family
     for family in (
         elementwise,
+        affine,
         reversed_order,
         constants,
         views,
@@ -168,6 +191,7 @@ FAMILIES: dict[str, Callable[[Graph, int], None]] = {
         wide_concat,
         wide_sum,
         long_skips,
+        branches,
         many_tensors,
     )
 }

@@ -8,7 +8,7 @@ ingot_sources(
   KernelDemands.cpp KernelWork.cpp Manifest.cpp RecordManifest.cpp
   # Machine code, and folding constants with it.
   CodeGen.cpp DeviceCode.cpp Evaluator.cpp Jit.cpp Machine.cpp Optimize.cpp
-  Partition.cpp
+  Partition.cpp SplitFunction.cpp
   # Searching for schedules.
   Tune/Build.cpp Tune/Measure.cpp Tune/Progress.cpp Tune/Trial.cpp
   Tune/TuneCommand.cpp

@@ -3,6 +3,8 @@
 #include "Machine.h"
 #include "Optimize.h"
 #include "Partition.h"
+#include "SplitFunction.h"
+#include "ingot/LLVM/Passes.h"
 #include "mlir/IR/Threading.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Module.h"
@@ -26,6 +28,9 @@ static std::unique_ptr<llvm::Module> translate(ModuleOp module,
   if (!code)
     return nullptr;
   code->setPICLevel(llvm::PICLevel::BigPIC);
+  for (StringRef name : {kEntrySymbol, kPlanSymbol})
+    if (llvm::Function *function = code->getFunction(name))
+      splitLongBlocks(*function);
   for (llvm::Function &function : *code)
     if (!function.isDeclaration())
       setTargetAttributes(function, target);

@@ -70,7 +70,7 @@ void optimize(Module &module, TargetMachine &machine) {
 
   whole.run(module, moduleAnalyses);
   for (Function &function : module) {
-    if (function.isDeclaration())
+    if (function.isDeclaration() || function.hasOptNone())
       continue;
     (function.hasFnAttribute(kFallbackFunctionAttr) ? fallback : scheduled)
         .run(function, functionAnalyses);

@@ -169,10 +169,13 @@ FailureOr<Manifest> describeEntry(ModuleOp module) {
                          entry.getResultAttrDict(index), entry.getLoc())))
       return failure();
 
+  llvm::StringMap<KernelCall> kernels;
   entry.walk([&](func::CallOp call) {
-    auto kernel = symbols.lookup<func::FuncOp>(call.getCallee());
-    KernelCall &described =
-        manifest.kernels.emplace_back(describeKernel(kernel));
+    auto [kernel, isNew] = kernels.try_emplace(call.getCallee());
+    if (isNew)
+      kernel->second =
+          describeKernel(symbols.lookup<func::FuncOp>(call.getCallee()));
+    KernelCall &described = manifest.kernels.emplace_back(kernel->second);
     described.nodes = nodeNames(call.getLoc());
     if (auto flops = call->getAttrOfType<FloatAttr>(kFlopsAttr))
       described.flops = roundCount(flops.getValueAsDouble());

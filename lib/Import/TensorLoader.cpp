@@ -3,6 +3,7 @@
 #include "PackedTypes.h"
 #include "ingot/Import/Refusal.h"
 #include "ingot/Support/Constant.h"
+#include "ingot/Support/Pages.h"
 #include "llvm/Support/Path.h"
 
 using namespace mlir;
@@ -67,7 +68,13 @@ TensorLoader::Bytes TensorLoader::mapExternal(const StoredTensor &stored,
     refuse("{0} needs {1} bytes at offset {2} of '{3}', but that file has {4} "
            "bytes; download it again",
            describe(stored), length, offset, fullPath, size);
-  return {file->getBuffer().substr(offset, length), file};
+  StringRef bytes = file->getBuffer().substr(offset, length);
+  // The file stays mapped for its other tensors.
+  auto unload = [file, bytes](const void *) {
+    if (file->getBufferKind() == llvm::MemoryBuffer::MemoryBuffer_MMap)
+      unloadPages({bytes.data(), bytes.size()});
+  };
+  return {bytes, {file.get(), unload}};
 }
 
 static ElementsAttr unpack(StringRef bytes, PackedType packed,

@@ -42,7 +42,10 @@ static void takePointers(func::FuncOp entry, RuntimeCalls &runtime) {
   for (int32_t position = 0; position < std::ssize(old) - 2; ++position) {
     Value slot = LLVM::GEPOp::create(b, pointer, pointer, buffers,
                                      ArrayRef<LLVM::GEPArg>{position});
-    pointers.push_back(LLVM::LoadOp::create(b, pointer, slot));
+    auto address = LLVM::LoadOp::create(b, pointer, slot);
+    // So that it can be loaded again, instead of being kept on the stack.
+    address.setInvariant(true);
+    pointers.push_back(address);
   }
   while (pointers.size() < old.size())
     pointers.push_back(body.addArgument(pointer, b.getLoc()));

@@ -10,10 +10,12 @@
 #include "ingot/Dialect/Ingot/IR/Ops.h"
 #include "ingot/Schedule/Passes.h"
 #include "ingot/Support/Constant.h"
+#include "ingot/Support/Pages.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "mlir/IR/DialectResourceBlobManager.h"
 
 using namespace mlir;
 
@@ -36,8 +38,40 @@ static SmallVector<int64_t> packedShape(ArrayRef<int64_t> shape,
   return packed;
 }
 
+namespace {
+
+/// Reads a constant from front to back. At its last use, it gives back what it
+/// has read, so that even one huge tensor is not held twice.
+class Reader {
+public:
+  Reader(ElementsAttr value, bool isLastUse) : data(value) {
+    auto resource = dyn_cast<DenseResourceElementsAttr>(value);
+    if (isLastUse && resource && resource.getRawHandle().getBlob()->isMutable())
+      owned = resource.getRawHandle().getBlob()->getMutableData();
+  }
+
+  /// The result lasts until the next call.
+  const char *next(size_t bytes) {
+    if (!owned.empty() && position - cleared >= kStepBytes) {
+      clearPages(owned.slice(cleared, position - cleared));
+      cleared = position;
+    }
+    return start + std::exchange(position, position + bytes);
+  }
+
+private:
+  static constexpr size_t kStepBytes = size_t{16} << 20;
+
+  ConstantData data;
+  const char *start = data.bytes().data();
+  MutableArrayRef<char> owned;
+  size_t position = 0, cleared = 0;
+};
+
+} // namespace
+
 /// Moves the bytes of a constant into interleaved panels.
-static void interleaveBytes(const char *from, ArrayRef<int64_t> shape,
+static void interleaveBytes(Reader &reader, ArrayRef<int64_t> shape,
                             Panels panels, MutableArrayRef<char> to) {
   SmallVector<int64_t> strides = computeStrides(packedShape(shape, panels));
   auto offset = [&](size_t axis, int64_t x) {
@@ -56,6 +90,7 @@ static void interleaveBytes(const char *from, ArrayRef<int64_t> shape,
     int64_t start = 0;
     for (auto [axis, x] : llvm::enumerate(delinearize(row, rowStrides)))
       start += offset(axis, x);
+    const char *from = reader.next(places.size());
     for (int64_t place : places)
       to[start + place] = *from++;
   }
@@ -63,27 +98,26 @@ static void interleaveBytes(const char *from, ArrayRef<int64_t> shape,
 
 /// `shape` is the kernel's view of `value`, which has as many elements.
 static ElementsAttr packBytes(ElementsAttr value, ArrayRef<int64_t> shape,
-                              Panels panels) {
+                              Panels panels, bool isLastUse) {
   int64_t outer = computeProduct(shape.take_front(panels.axis));
   int64_t extent = shape[panels.axis];
   int64_t inner = computeProduct(shape.drop_front(panels.axis + 1));
   int64_t bytes = elementBytes(value.getElementType());
-  ConstantData data(value);
-  const char *from = data.bytes().data();
+  Reader reader(value, isLastUse);
   auto type =
       RankedTensorType::get(packedShape(shape, panels), value.getElementType());
   return makeConstant(type, [&](MutableArrayRef<char> to) {
     if (panels.group > 1)
-      return interleaveBytes(from, shape, panels, to);
+      return interleaveBytes(reader, shape, panels, to);
     // Along the last axis, a panel's row is one run of the source.
     int64_t run = inner == 1 ? panels.size : 1;
     for (int64_t i = 0; i < outer; ++i)
       for (int64_t x = 0; x < extent; x += run)
         for (int64_t j = 0; j < inner; ++j) {
           int64_t row = (x / panels.size * outer + i) * inner + j;
+          int64_t length = std::min(run, extent - x) * bytes;
           std::memcpy(&to[(row * panels.size + x % panels.size) * bytes],
-                      from + ((i * extent + x) * inner + j) * bytes,
-                      std::min(run, extent - x) * bytes);
+                      reader.next(length), length);
         }
   });
 }
@@ -169,7 +203,8 @@ class PackConstants : public impl::PackConstantsPassBase<PackConstants> {
         packed[{value, type, pack.panels.axis, pack.panels.size,
                 pack.panels.groupAxis, pack.panels.group}];
     if (!result)
-      result = packBytes(value, type.getShape(), pack.panels);
+      result = packBytes(value, type.getShape(), pack.panels,
+                         weight->hasOneUse() && holders[storageOf(value)] == 1);
 
     OpBuilder builder(call);
     operand.set(

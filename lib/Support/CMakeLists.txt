@@ -1,2 +1,2 @@
 ingot_sources(Constant.cpp Dim.cpp DimSign.cpp DimText.cpp Location.cpp
-  Notes.cpp PendingFile.cpp Reshape.cpp)
+  Notes.cpp Pages.cpp PendingFile.cpp Reshape.cpp)

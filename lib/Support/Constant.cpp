@@ -1,10 +1,9 @@
 #include "ingot/Support/Constant.h"
 
+#include "ingot/Support/Pages.h"
 #include "mlir/IR/BuiltinDialect.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/IR/Operation.h"
-
-#include <cstring>
 
 using namespace mlir;
 
@@ -88,7 +87,7 @@ ElementsAttr makeConstant(RankedTensorType type,
   AsmResourceBlob blob =
       HeapAsmResourceBlob::allocate(sizeInBytes(type), kBlobAlignment);
   MutableArrayRef<char> bytes = blob.getMutableData();
-  std::memset(bytes.data(), 0, bytes.size());
+  clearPages(bytes);
   fill(bytes);
   return makeConstant(type, std::move(blob));
 }

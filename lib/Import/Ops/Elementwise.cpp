@@ -22,12 +22,30 @@ static Tensor buildMath(const Node &node, TensorBuilder &b) {
   return mapInFloat(b, node.input(0), [](Scalar x) { return x.apply<Op>(); });
 }
 
-/// Combines any number of inputs from left to right.
+/// Combines any number of inputs from left to right, a few to each map, since
+/// a kernel with thousands of arguments takes minutes to compile.
+static Tensor foldInputs(const Node &node, TensorBuilder &b,
+                         function_ref<Scalar(Scalar, Scalar)> combine,
+                         function_ref<Scalar(Scalar)> finish = {}) {
+  constexpr size_t kMostOperands = 8;
+  SmallVector<Tensor> operands;
+  auto build = [&](bool isLast) {
+    return b.mapAll(operands, [&](ArrayRef<Scalar> in) {
+      Scalar all = std::accumulate(in.begin() + 1, in.end(), in[0], combine);
+      return isLast && finish ? finish(all) : all;
+    });
+  };
+  for (const Tensor &input : node.inputs()) {
+    if (operands.size() == kMostOperands)
+      operands = {build(/*isLast=*/false)};
+    operands.push_back(input);
+  }
+  return build(/*isLast=*/true);
+}
+
 static BuildFunction folding(std::function<Scalar(Scalar, Scalar)> combine) {
   return [combine = std::move(combine)](const Node &node, TensorBuilder &b) {
-    return b.mapAll(node.inputs(), [&](ArrayRef<Scalar> in) {
-      return std::accumulate(in.begin() + 1, in.end(), in.front(), combine);
-    });
+    return foldInputs(node, b, combine);
   };
 }
 
@@ -39,13 +57,11 @@ static Scalar byType(Scalar x, Scalar y) {
 }
 
 static Tensor buildMean(const Node &node, TensorBuilder &b) {
-  return b.mapAll(node.inputs(), [](ArrayRef<Scalar> in) {
-    ElementType type = in.front().type();
-    Scalar sum = in.front().to(type.widened());
-    for (Scalar x : in.drop_front())
-      sum = sum + x.to(type.widened());
-    return (sum / static_cast<double>(in.size())).to(type);
-  });
+  ElementType type = node.input(0).element(), wide = type.widened();
+  auto count = static_cast<double>(node.inputs().size());
+  return foldInputs(
+      node, b, [&](Scalar x, Scalar y) { return x.to(wide) + y.to(wide); },
+      [&](Scalar sum) { return (sum.to(wide) / count).to(type); });
 }
 
 /// Dims divide only by constants, but for the quotients that are exact.

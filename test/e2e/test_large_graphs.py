@@ -1,0 +1,51 @@
+"""Long and wide graphs compile on a small stack, and run right. `scripts/bench scale` times them."""
+
+import re
+
+import numpy as np
+import pytest
+
+import ingot
+from artifacts import call, compile_to
+from bench.large_graphs import FAMILIES, build
+from harness import ROOT, Graph, check, compare, run_onnxruntime
+
+# Of every thread. It leaves a recursion over the longest chains under 90 bytes for each node.
+STACK_BYTES = 256 << 10
+LONGEST = dict.fromkeys(["elementwise", "affine", "reversed_order", "constants", "views"], 3000)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_family(tmp_path, family, full):
+    graph = build(family, 20000 if full else LONGEST.get(family, 1200))
+    model = graph.model()
+    (tmp_path / "model.onnx").write_bytes(model.SerializeToString())
+    command = [ROOT / "build/bin/ingot", "compile", "model.onnx", "--report", "report.html"]
+    call("prlimit", f"--stack={STACK_BYTES}", *command, "-o", "model.so", cwd=tmp_path)
+    got = ingot.load(tmp_path / "model.so").run(graph.feeds)
+    compare(got, run_onnxruntime(model, graph.feeds))
+
+
+@pytest.mark.parametrize("family", ["many_tensors", "long_skips"])
+def test_no_block_grows_with_the_model(tmp_path, family):
+    """LLVM would take quadratic time over it."""
+    code = compile_to(tmp_path / "model.ll", build(family, 1500).model(), "--emit", "llvm")
+    functions = re.findall(
+        r"^define .*?@\"?ingot_(?:entry|plan).*?^}", code.read_text(), re.M | re.S
+    )
+    assert len(functions) > 2
+    assert max(function.count("\n") for function in functions) < 3000
+
+
+@pytest.mark.parametrize("op", ["Sum", "Mean", "Max", "Min"])
+@pytest.mark.parametrize("count", [8, 9, 16])
+def test_many_operands_are_combined_in_groups(op, count):
+    g = Graph()
+    g.output(g.node(op, *(g.input([3, 1]) for _ in range(count - 1)), g.input([5])))
+    check(g.model(), g.feeds, opt_level=0)
+
+
+def test_the_mean_of_many_halves_does_not_overflow():
+    g = Graph()
+    g.output(g.Mean(*(g.input(np.full(4, 60000, np.float16)) for _ in range(20))))
+    compare(ingot.compile(g.model()).run(g.feeds), [np.full(4, 60000, np.float16)])
