@@ -12,8 +12,10 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 
 option(INGOT_BUILD_TESTS "Build the unit tests and configure lit" ON)
+option(INGOT_SANITIZE "Build the compiler with ASan and UBSan, and the fuzzers" OFF)
 
 include(Prerequisites)
+include(Sanitize)
 include(Toolchain)
 include(IngotLibrary)
 include(Onnx)

@@ -33,7 +33,7 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
 string(TOUPPER "${CMAKE_BUILD_TYPE}" config)
 separate_arguments(flags UNIX_COMMAND
                    "${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${config}}")
-list(APPEND flags -std=c++20 -fPIC -isystem ${LLVM_INCLUDE_DIR})
+list(APPEND flags -std=c++20 -fPIC -isystem ${LLVM_INCLUDE_DIR} ${INGOT_SANITIZE_FLAGS})
 file(READ ${header} text)
 file(TIMESTAMP ${LLVM_INCLUDE_DIR}/mlir/IR/Operation.h installed)
 string(MD5 key "${text} ${flags} ${CMAKE_CXX_COMPILER_VERSION} ${installed}")
@@ -53,7 +53,9 @@ endif()
 add_library(IngotBuildFlags INTERFACE)
 target_compile_options(IngotBuildFlags INTERFACE
   "SHELL:-include-pch \"${pch}\"" -Wall -Wextra -Wno-unused-parameter
-  -Wno-missing-field-initializers)
+  -Wno-missing-field-initializers ${INGOT_SANITIZE_FLAGS})
+target_link_options(IngotBuildFlags INTERFACE ${INGOT_SANITIZE_LINK_FLAGS})
+target_sources(IngotBuildFlags INTERFACE ${INGOT_SANITIZE_OBJECTS})
 # CMake compiles programs with -fPIE, which the precompiled header refuses.
 target_compile_options(IngotBuildFlags INTERFACE
   $<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:-fPIC>)

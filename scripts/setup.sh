@@ -33,6 +33,10 @@ need_packages() {
   "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null
 }
 
+need_test_packages() {
+  need_packages chromium gcc libc6-arm64-cross libc6-dev-arm64-cross qemu-user
+}
+
 # need_venv FOLDER REQUIREMENTS [PIP FLAG...]: makes a Python environment that has
 # those packages and imports ingot from the build tree. Both paths are from the root.
 need_venv() {

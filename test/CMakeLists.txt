@@ -22,4 +22,5 @@ target_link_libraries(acme PRIVATE IngotBuildFlags)
 ingot_add_plugin(faulty e2e/programs/FaultyPlugin.cpp)
 target_link_libraries(faulty PRIVATE IngotBuildFlags)
 
+add_subdirectory(fuzz)
 add_subdirectory(simulator)

@@ -49,7 +49,7 @@ endforeach()
 add_library(IngotRuntime OBJECT Embedded.c ${portable} ${files})
 set_target_properties(IngotRuntime PROPERTIES C_STANDARD 17)
 target_include_directories(IngotRuntime PRIVATE ${PROJECT_SOURCE_DIR}/include)
-target_compile_options(IngotRuntime PRIVATE ${common})
+target_compile_options(IngotRuntime PRIVATE ${common} ${INGOT_SANITIZE_FLAGS})
 set_property(SOURCE Embedded.c PROPERTY COMPILE_OPTIONS -Wno-c23-extensions
   --embed-dir=${CMAKE_CURRENT_BINARY_DIR} --embed-dir=${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(Ingot PRIVATE IngotRuntime)
