@@ -19,13 +19,19 @@ from bench import (
     ptx,
     session,
     speed,
+    threads,
     tutorial,
 )
 from bench.cache import exported
 from bench.data import TOLERANCES
 from bench.models import EXPORTERS, GPT2_CACHE, MODELS, Model
 
-COMPARISONS = {"speed": speed.run, "dynamic": dynamic.run, "generate": generate.run}
+COMPARISONS = {
+    "speed": speed.run,
+    "dynamic": dynamic.run,
+    "generate": generate.run,
+    "threads": threads.run,
+}
 
 # What follows a command's name in the example of its help, if anything.
 EXAMPLES = {
@@ -34,6 +40,7 @@ EXAMPLES = {
     "speed": "resnet50 --threads 1",
     "dynamic": "--threads 2",
     "generate": "--threads 2",
+    "threads": "resnet18 --threads 4 8 32",
     "gpu": "resnet50 --precisions f32 f16",
     "ablation": "resnet50",
     "ptx": "resnet18 --architectures sm_80",
@@ -92,12 +99,18 @@ def parse_arguments(words: list[str] | None = None) -> argparse.Namespace:
     ]
     for sub in threaded:
         sub.add_argument("--threads", nargs="+", type=positive, default=[1, 2], metavar="N")
+    crowded = command("threads", "time Ingot with more threads than CPUs", first)
+    crowded.set_defaults(known=[MODELS[name] for name in threads.MODELS])
+    crowded.add_argument(
+        "--threads", nargs="+", type=positive, metavar="N", help="default: 2, 4 and 16 for each CPU"
+    )
     on_gpu = command("gpu", "time Ingot, PyTorch and ONNX Runtime on an NVIDIA GPU", first)
     on_gpu.add_argument(
         "--precisions", nargs="+", choices=TOLERANCES, help="default: all that the GPU has"
     )
     for sub in (
         *threaded,
+        crowded,
         on_gpu,
         command("ablation", "time Ingot without each optimisation", first),
     ):

@@ -6,7 +6,7 @@ import re
 import statistics
 import tempfile
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
 from importlib import metadata
@@ -45,8 +45,12 @@ def take_turns(
     return time_in_turns({name: engine for name, (engine, _) in contestants.items()}, plan)
 
 
-def time_in_turns(engines: Mapping[str, Engine], plan: Plan) -> dict[str, float]:
-    """Returns each one's median seconds for a run of the model that it has loaded."""
+def time_in_turns(
+    engines: Mapping[str, Engine],
+    plan: Plan,
+    average: Callable[[list[float]], float] = statistics.median,
+) -> dict[str, float]:
+    """Returns each one's average seconds for a run of the model that it has loaded."""
     names = list(engines)
     # Short turns spread whatever else the machine does over all the engines.
     times: dict[str, list[float]] = {name: [] for name in names}
@@ -55,7 +59,7 @@ def time_in_turns(engines: Mapping[str, Engine], plan: Plan) -> dict[str, float]
             time.sleep(PAUSE)
             times[name] += engines[name].turn(plan.seconds)
         names = names[1:] + names[:1]
-    return {name: statistics.median(samples) for name, samples in times.items()}
+    return {name: average(samples) for name, samples in times.items()}
 
 
 def medians(files: dict[str, Path], feeds: Feeds, threads: int, plan: Plan) -> dict[str, float]:

@@ -76,10 +76,11 @@ static char *allocate(Guard *guard, size_t bytes, const char *kind,
                       const char *name) {
   char *data = ingot_rt_add_region(&guard->regions, bytes, kind, name);
   if (!data)
-    ingot_rt_fail_with(guard->instance, INGOT_OUT_OF_RESOURCES,
-                       "cannot map %zu bytes between guard pages for model "
-                       "'%s'",
-                       bytes, ingot_rt_model.name);
+    ingot_rt_fail_with(
+        guard->instance, INGOT_OUT_OF_RESOURCES,
+        "cannot allocate %zu bytes between guard pages for model "
+        "'%s'",
+        bytes, ingot_rt_model.name);
   return data;
 }
 
@@ -162,7 +163,7 @@ static void placeBuffers(Guard *guard, const IngotTensor *inputs,
       fillAndSeal(guard, guard->buffers[i], tensor->data, bytesOf(tensor));
   }
   size_t weights = ingot_rt_model.weight_bytes;
-  guard->weights = allocateAligned(guard, weights, "weights");
+  guard->weights = allocateAligned(guard, weights, "the weights");
   fillAndSeal(guard, guard->weights, ingot_rt_weights, weights);
 
   const IngotInstance *instance = guard->instance;

@@ -12,8 +12,9 @@ static void freeRegion(Region *region) {
 }
 
 static bool protect(const Region *region, int protection) {
-  return mprotect(region->mapping + kZone,
-                  region->mappingBytes - 2 * (size_t)kZone, protection) == 0;
+  size_t inner = region->mappingBytes - 2 * (size_t)kZone;
+  return inner == 0 ||
+         mprotect(region->mapping + kZone, inner, protection) == 0;
 }
 
 char *ingot_rt_add_region(Regions *regions, size_t bytes, const char *kind,
@@ -71,12 +72,15 @@ void ingot_rt_append_fault(IngotError *error, const Regions *regions,
         error, "reached address %p, which is near none of its buffers",
         (const void *)address);
   int64_t offset = address - region->data;
+  bool isInside = (size_t)offset < region->bytes;
   ingot_rt_append(error, "%s %s",
-                  offset < 0                       ? "went before the start of"
-                  : (size_t)offset < region->bytes ? "wrote to read-only"
-                                                   : "went past the end of",
+                  offset < 0 ? "went before the start of"
+                  : isInside ? "wrote to"
+                             : "went past the end of",
                   region->kind);
   if (region->name)
     ingot_rt_append(error, " '%s'", region->name);
-  ingot_rt_append(error, ", at byte %ld of %zu", offset, region->bytes);
+  ingot_rt_append(error, "%s, at byte %ld of %zu",
+                  isInside ? ", which is read-only" : "", offset,
+                  region->bytes);
 }

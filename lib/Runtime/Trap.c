@@ -40,9 +40,9 @@ static void installUnlessTaken(void *trap) {
   if ((present.flags & kMark) == kMark &&
       present.mask.bits[0] == ours.mask.bits[0])
     return;
-  if (present.handler != handle)
+  // Only in a forked child is there one already, with the program's saved.
+  if (!atomic_exchange(&current, trap) || present.handler != handle)
     programsAction = present;
-  current = trap;
   sigaction(SIGSEGV, &ours, NULL);
 }
 

@@ -255,6 +255,15 @@ TEST_F(CgroupTest, Version2TakesTheTightestAncestorAndRoundsUp) {
   EXPECT_EQ(cpus("0::/\n"), 8);
 }
 
+TEST_F(CgroupTest, Version1TakesTheTightestAncestor) {
+  for (auto [group, quota] :
+       {std::pair{"cpu", "-1"}, {"cpu/a", "150000"}, {"cpu/a/b", "400000"}}) {
+    save(std::string(group) + "/cpu.cfs_period_us", "50000\n");
+    save(std::string(group) + "/cpu.cfs_quota_us", quota);
+  }
+  EXPECT_EQ(cpus("2:cpuacct,cpu:/a/b\n"), 3);
+}
+
 TEST_F(CgroupTest, Version1InAContainerFindsItsGroupAtTheRoot) {
   save("cpu/cpu.cfs_period_us", "100000\n");
   save("cpu/cpu.cfs_quota_us", "-1\n");
