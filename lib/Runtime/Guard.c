@@ -190,8 +190,9 @@ static void reportFault(Guard *guard) {
       failure, INGOT_RUN_FAILED, "guard pages: a kernel of model '%s' ",
       ingot_rt_model.name);
   ingot_rt_append_fault(failure, &guard->regions, guard->trap.address);
-  ingot_rt_append(failure, ". This is a bug in Ingot or in a plugin; compile "
-                           "with --trace to see which kernel began last");
+  ingot_rt_append(failure,
+                  ". This is a bug in Ingot or in a plugin; compile "
+                  "with --include-key trace to see which kernel began last");
 }
 
 static void executeOnce(Guard *guard, bool atEnd, const IngotTensor *inputs,
