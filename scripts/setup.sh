@@ -34,7 +34,8 @@ need_packages() {
 }
 
 need_test_packages() {
-  need_packages chromium gcc libc6-arm64-cross libc6-dev-arm64-cross qemu-user
+  need_packages chromium gcc libc6-arm64-cross libc6-dev-arm64-cross libclang-rt-22-dev \
+    qemu-user
 }
 
 # need_venv FOLDER REQUIREMENTS [PIP FLAG...]: makes a Python environment that has

@@ -194,10 +194,11 @@ TEST_F(GuardTest, LibrariesThatFaultAtOnceLeaveTheProgramsHandler) {
   std::filesystem::copy_file(path("net.so"), path("other.so"));
   auto *ours = +[](int) { abort(); };
   auto *before = signal(SIGSEGV, ours);
-  std::vector<std::thread> threads;
   std::vector<Instance> instances;
   for (StringRef file : {"net.so", "net.so", "other.so", "other.so"})
     instances.push_back(cantFail(create("1", file)));
+  std::vector<std::thread> threads;
+  threads.reserve(instances.size());
   for (Instance &instance : instances)
     threads.emplace_back([&] {
       for (int i = 0; i < 100; ++i)
