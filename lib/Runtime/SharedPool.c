@@ -19,6 +19,9 @@
 
 enum { kApart = 128, kMaxThreads = 1024, kTriesPerLoop = 16 };
 
+/// Each thread adds to the cost of a loop, whether or not it gets a CPU.
+enum { kMostThreadsPerCpu = 4 };
+
 typedef struct Seat {
   /// Held during a loop.
   _Alignas(kApart) atomic_int inUse;
@@ -49,6 +52,8 @@ typedef struct Member {
 
   // Other copies of the runtime read nothing below.
   atomic_int references, process, inUse;
+  /// How many threads its workers and a caller come to.
+  int32_t team;
   bool isCrowded;
   /// Whether this run may still try to start workers.
   atomic_bool mayStart;
@@ -85,9 +90,8 @@ static IngotStatus fillSeat(Member *member, IngotError *error) {
       continue;
     if (!seat->workers) {
       member->seat = seat;
-      status =
-          ingot_rt_start_workers((int32_t)member->interface.threads,
-                                 member->isCrowded, &member->workers, error);
+      status = ingot_rt_start_workers(member->team, member->isCrowded,
+                                      &member->workers, error);
       seat->preparedIn = 0;
       seat->workers = member->workers;
     }
@@ -281,6 +285,8 @@ IngotStatus ingot_rt_create_pool(int32_t threads, IngotPool **result,
     member->references = 1;
     member->process = getpid();
     member->isCrowded = threads > cpus;
+    int32_t most = kMostThreadsPerCpu * cpus;
+    member->team = threads < most ? threads : most;
   }
   if (!member || (threads > 1 && !joinGroup(member, cpus))) {
     free(member);

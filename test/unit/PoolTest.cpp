@@ -219,6 +219,17 @@ TEST(PoolTest, AChildForkedDuringALoopGetsItsOwnWorkers) {
   forked = true;
 }
 
+TEST(PoolTest, UsesAtMostFourThreadsForEachCpu) {
+  Pool pool(1024);
+  std::vector<int64_t> threads(4096);
+  pool.run(4096, [&](int64_t index, int64_t thread) {
+    threads[index] = thread;
+    std::this_thread::sleep_for(10us);
+  });
+  EXPECT_GT(*llvm::max_element(threads), 0);
+  EXPECT_LT(*llvm::max_element(threads), 4 * ingot_rt_available_cpus());
+}
+
 TEST(PoolTest, RefusesAnAbsurdCount) {
   IngotPool *pool;
   IngotError error;
