@@ -23,4 +23,9 @@ ingot_add_plugin(faulty e2e/programs/FaultyPlugin.cpp)
 target_link_libraries(faulty PRIVATE IngotBuildFlags)
 
 add_subdirectory(fuzz)
+
+# Crashes, for `ingot` to report.
+ingot_add_plugin(broken e2e/programs/BrokenPlugin.cpp)
+target_link_libraries(broken PRIVATE IngotBuildFlags)
+
 add_subdirectory(simulator)

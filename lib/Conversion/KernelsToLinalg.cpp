@@ -10,6 +10,7 @@
 #include "ingot/Conversion/Passes.h"
 #include "ingot/Dialect/Ingot/IR/ControlOps.h"
 #include "ingot/Dialect/Ingot/IR/Winograd.h"
+#include "ingot/Support/Blame.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -87,7 +88,9 @@ static FailureOr<double> lowerBody(Block &body, Location loc,
   for (Operation &op : llvm::make_early_inc_range(body.without_terminator())) {
     auto lowering = dyn_cast<LinalgLowering>(op);
     if (!lowering)
-      return op.emitOpError("has no lowering to linalg");
+      // Only a plugin's op can lack one.
+      return emitRefusal(op.getLoc())
+             << "'" << op.getName() << "' op has no lowering to linalg";
     stages.setLoc(op.getLoc());
     stages.setInsertionPoint(&op);
     Operation *previous = op.getPrevNode();

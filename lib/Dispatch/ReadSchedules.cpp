@@ -14,6 +14,7 @@
 #include "ingot/Schedule/Algorithm.h"
 #include "ingot/Schedule/Schedule.h"
 #include "ingot/ScheduleFile/KernelKey.h"
+#include "ingot/Support/Blame.h"
 
 using namespace mlir;
 
@@ -152,7 +153,7 @@ void Reader::visit(func::FuncOp kernel) {
 
 LogicalResult Reader::finish() {
   for (const auto &[line, reason] : errors)
-    emitError(file.locate(context, line), reason);
+    emitRefusal(file.locate(context, line), reason);
   if (!errors.empty())
     return failure();
 

@@ -9,6 +9,7 @@
 #include "ingot/Dispatch/Decision.h"
 #include "ingot/Dispatch/KernelRegistry.h"
 #include "ingot/Dispatch/Passes.h"
+#include "ingot/Support/Blame.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/BuiltinOps.h"
 
@@ -27,7 +28,7 @@ struct SelectEntries : impl::SelectEntriesPassBase<SelectEntries> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
     if (llvm::Error error = registry().keys().check(includeKeys, excludeKeys)) {
-      emitError(module.getLoc(), toString(std::move(error)));
+      emitRefusal(module.getLoc(), toString(std::move(error)));
       return signalPassFailure();
     }
 
@@ -35,7 +36,7 @@ struct SelectEntries : impl::SelectEntriesPassBase<SelectEntries> {
     for (const std::string &key : includeKeys)
       if (registry().keys().kindOf(key) == KeyKind::Backend &&
           key != target.backend) {
-        emitError(module.getLoc())
+        emitRefusal(module.getLoc())
             << "dispatch key '" << key << "' cannot be included: the target '"
             << target.name << "' runs only the schedules of '" << target.backend
             << "'";

@@ -3,7 +3,9 @@ ingot_sources(
   Pipelines.cpp Plugin.cpp RecordStage.cpp Registration.cpp Stages.cpp
   # One model's way through them.
   Compilation.cpp Diagnostics.cpp ElementTypes.cpp Frontend.cpp Options.cpp
-  Retarget.cpp
+  Retarget.cpp StageCheck.cpp
+  # When it breaks.
+  ../Support/Blame.cpp Faults.cpp Guard.cpp Reproducer.cpp
   # What the artifact and the report say.
   KernelDemands.cpp KernelWork.cpp Manifest.cpp RecordManifest.cpp
   # Machine code, and folding constants with it.
@@ -21,3 +23,7 @@ ingot_sources(
 add_subdirectory(Bench)
 add_subdirectory(Report)
 add_subdirectory(Verify)
+
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/Exports.map)
+target_link_options(Ingot PRIVATE LINKER:--version-script=${exports})
+set_property(TARGET Ingot APPEND PROPERTY LINK_DEPENDS ${exports})

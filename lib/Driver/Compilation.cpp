@@ -8,10 +8,12 @@
 #include "Manifest.h"
 #include "Retarget.h"
 #include "ingot/Dialect/Ingot/Transforms/Precision/Passes.h"
+#include "ingot/Driver/Faults.h"
 #include "ingot/Driver/Pipelines.h"
 #include "ingot/Driver/Registration.h"
 #include "ingot/LLVM/Passes.h"
 #include "ingot/Memory/MemoryPlan.h"
+#include "ingot/Support/Blame.h"
 #include "ingot/Support/Constant.h"
 #include "ingot/Target/Levels.h"
 #include "llvm/Support/Path.h"
@@ -38,6 +40,7 @@ Compilation::Compilation(Options options)
   context.appendDialectRegistry(registry);
   context.loadAllAvailableDialects();
   printDiagnostics(context, this->options.model);
+  guard.emplace(context, isMlirFile(this->options.model));
 }
 
 double Compilation::elapsedSeconds() const {
@@ -49,15 +52,26 @@ StatusLine Compilation::showStep(StringRef step, size_t stagesDone) const {
   return {job, step, stagesDone, stages().size() + kObjectSteps + 1};
 }
 
+LogicalResult Compilation::runStep(StringRef step,
+                                   function_ref<LogicalResult()> work) {
+  Activity activity(step, module ? lastStageOf(*module) : "", options);
+  // Not before they are needed: a model is often refused.
+  if (module && context.isMultithreadingEnabled() &&
+      !std::exchange(hasThreads, true))
+    catchFaultsIn(context.getThreadPool());
+  return guard->run(work);
+}
+
 LogicalResult Compilation::load() {
+  return runStep(kImportStage, [&] { return read(); });
+}
+
+LogicalResult Compilation::read() {
   StatusLine status = showStep(kImportStage, 0);
   module = readModel(options, context, dataFiles, source);
   if (!module)
     return failure();
-  llvm::Expected<size_t> count = countStagesThrough(lastStageOf(*module));
-  if (!count)
-    return emitError(module->getLoc(), toString(count.takeError()));
-  finished = *count;
+  finished = llvm::cantFail(countStagesThrough(lastStageOf(*module)));
   if (!options.stages.schedules.empty() &&
       finished >= llvm::cantFail(countStagesThrough("schedule")))
     emitWarning(module->getLoc(), "--schedules has no effect, since it has "
@@ -73,7 +87,7 @@ LogicalResult Compilation::load() {
     lowerTargets.assign(levels.begin() + 1, levels.end());
   }
   if (!lowerTargets.empty() && finished > countSharedStages())
-    return emitError(module->getLoc())
+    return emitRefusal(module->getLoc())
            << "it went through the stage '" << lastStageOf(*module)
            << "' for one target; several need a module that stopped after '"
            << kLastSharedStage << "' or earlier";
@@ -113,9 +127,11 @@ LogicalResult Compilation::runNextStage() {
 LogicalResult Compilation::runThrough(StringRef stage) {
   size_t count = llvm::cantFail(countStagesThrough(stage));
   for (; finished < count; ++finished) {
-    if (finished == countSharedStages() && failed(deriveLowerLevels()))
+    if (finished == countSharedStages() &&
+        failed(runStep(kLastSharedStage, [&] { return deriveLowerLevels(); })))
       return failure();
-    if (failed(runNextStage()))
+    if (failed(
+            runStep(stages()[finished].name, [&] { return runNextStage(); })))
       return failure();
     for (const Observer &observer : observers)
       observer(stages()[finished].name, *module);
@@ -153,14 +169,7 @@ static FailureOr<CodeVariant> generateVariant(ModuleOp module,
   return variant;
 }
 
-LogicalResult Compilation::link(ArtifactKind kind, StringRef path) {
-  FailureOr<Manifest> manifest = Manifest::of(*module);
-  if (failed(manifest))
-    return failure();
-  FailureOr<MemoryPlan> plan = readMemoryPlan(*module);
-  if (failed(plan))
-    return failure();
-  ArtifactSpec spec;
+LogicalResult Compilation::generateVariants(ArtifactSpec &spec) {
   for (ModuleOp level : getLevels()) {
     if (failed(checkSharedWeights(*module, level)))
       return failure();
@@ -171,7 +180,17 @@ LogicalResult Compilation::link(ArtifactKind kind, StringRef path) {
     spec.variants.push_back(std::move(*variant));
   }
   timer.finished("objects");
+  return success();
+}
 
+LogicalResult Compilation::write(ArtifactSpec &spec, ArtifactKind kind,
+                                 StringRef path) {
+  FailureOr<Manifest> manifest = Manifest::of(*module);
+  if (failed(manifest))
+    return failure();
+  FailureOr<MemoryPlan> plan = readMemoryPlan(*module);
+  if (failed(plan))
+    return failure();
   StatusLine status = showStep("link", finished + kObjectSteps);
   spec.name = options.name.empty()
                   ? makeInterfaceName(llvm::sys::path::stem(path))
@@ -192,10 +211,20 @@ LogicalResult Compilation::link(ArtifactKind kind, StringRef path) {
   for (const PlacedWeight &weight : plan->weights)
     spec.weights.push_back(
         {weight.offset, data.emplace_back(weight.value).bytes()});
-  if (failed(refuseIf(writeArtifact(spec, kind, path))))
-    return failure();
+  if (llvm::Error error = writeArtifact(spec, kind, path)) {
+    if (error.isA<InternalError>())
+      return emitError(module->getLoc(), toString(std::move(error)));
+    return refuse(std::move(error));
+  }
   timer.finished("link");
   return success();
+}
+
+LogicalResult Compilation::link(ArtifactKind kind, StringRef path) {
+  ArtifactSpec spec;
+  if (failed(runStep("objects", [&] { return generateVariants(spec); })))
+    return failure();
+  return runStep("link", [&] { return write(spec, kind, path); });
 }
 
 std::vector<std::string> filesRead(const Options &options,

@@ -1,6 +1,7 @@
 #ifndef INGOT_LIB_DRIVER_COMPILATION_H
 #define INGOT_LIB_DRIVER_COMPILATION_H
 
+#include "Guard.h"
 #include "StageTimer.h"
 #include "StatusLine.h"
 #include "ingot/Driver/Options.h"
@@ -36,6 +37,11 @@ public:
   /// Generates code and links it, once all stages have run.
   mlir::LogicalResult link(ArtifactKind kind, llvm::StringRef path);
 
+  /// Runs `work` on the module as it is now. If that crashes, or fails and
+  /// refuses nothing, the process ends with a reproducer that names `step`.
+  mlir::LogicalResult runStep(llvm::StringRef step,
+                              llvm::function_ref<mlir::LogicalResult()> work);
+
   mlir::MLIRContext &getContext() { return context; }
   /// The module of the best level, or of the only one.
   mlir::ModuleOp getModule() const { return *module; }
@@ -46,8 +52,12 @@ public:
   double elapsedSeconds() const;
 
 private:
+  mlir::LogicalResult read();
   mlir::LogicalResult deriveLowerLevels();
   mlir::LogicalResult runNextStage();
+  mlir::LogicalResult generateVariants(ArtifactSpec &spec);
+  mlir::LogicalResult write(ArtifactSpec &spec, ArtifactKind kind,
+                            llvm::StringRef path);
   /// For the step that comes after `stagesDone` of `stages()`.
   StatusLine showStep(llvm::StringRef step, size_t stagesDone) const;
 
@@ -57,11 +67,13 @@ private:
   StageTimer timer;
   StatusLine::Job job;
   mlir::MLIRContext context;
+  std::optional<Guard> guard;
   mlir::OwningOpRef<mlir::ModuleOp> module;
   std::vector<const Target *> lowerTargets;
   std::vector<mlir::OwningOpRef<mlir::ModuleOp>> lowerLevels;
   std::vector<Observer> observers;
   size_t finished = 0;
+  bool hasThreads = false;
 };
 
 /// Every path that a command with these options may read, and `dataFiles`.

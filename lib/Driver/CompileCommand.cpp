@@ -9,6 +9,7 @@
 #include "ingot/Driver/Commands.h"
 #include "ingot/Driver/Pipelines.h"
 #include "ingot/ScheduleFile/KernelKey.h"
+#include "ingot/Support/Blame.h"
 #include "llvm/Support/Path.h"
 
 using namespace mlir;
@@ -74,8 +75,13 @@ static LogicalResult runStages(Compilation &compilation, StringRef stopAfter) {
   return compilation.runThrough(stopAfter);
 }
 
-static LogicalResult writeCode(StringRef path, FailureOr<std::string> code) {
-  if (failed(code))
+static LogicalResult writeCode(Compilation &compilation, StringRef path,
+                               FailureOr<std::string> (*generate)(ModuleOp)) {
+  FailureOr<std::string> code;
+  if (failed(compilation.runStep("objects", [&] {
+        code = generate(compilation.getModule());
+        return LogicalResult(code);
+      })))
     return failure();
   return refuseIf(writeText(path, [&](raw_ostream &os) { os << *code; }));
 }
@@ -83,7 +89,7 @@ static LogicalResult writeCode(StringRef path, FailureOr<std::string> code) {
 static FailureOr<std::string> generatePtx(ModuleOp module) {
   // Only now is it known what target a file of MLIR names.
   if (!Target::of(module).gpu)
-    return emitError(module.getLoc())
+    return emitRefusal(module.getLoc())
            << "--emit ptx needs a GPU, but its target is '"
            << Target::of(module).name << "'";
   FailureOr<DeviceCode> code = generateDeviceCode(module);
@@ -110,12 +116,13 @@ static LogicalResult writeOutput(Compilation &compilation, Emit emit,
       module.print(os, OpPrintingFlags().enableDebugInfo().assumeVerified());
     }));
   case Emit::Llvm:
-    return writeCode(path, Target::of(module).gpu ? generateDeviceLlvmIr(module)
-                                                  : generateLlvmIr(module));
+    return writeCode(compilation, path,
+                     Target::of(module).gpu ? generateDeviceLlvmIr
+                                            : generateLlvmIr);
   case Emit::Assembly:
-    return writeCode(path, generateAssembly(module));
+    return writeCode(compilation, path, generateAssembly);
   case Emit::Ptx:
-    return writeCode(path, generatePtx(module));
+    return writeCode(compilation, path, generatePtx);
   case Emit::Schedules:
     return refuseIf(writeText(
         path, [&](raw_ostream &os) { dumpSchedules(module).print(os); }));

@@ -3,6 +3,7 @@
 #include "Machine.h"
 #include "Optimize.h"
 #include "ingot/NVVM/Passes.h"
+#include "ingot/Support/Blame.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "llvm/IR/Module.h"
 
@@ -53,7 +54,7 @@ listFunctions(gpu::GPUModuleOp device) {
              << "expected '@" << function.getName()
              << "' to be a kernel with a number of threads";
     if (function.getNumArguments() > kMaxParameters)
-      return emitError(function.getLoc())
+      return emitRefusal(function.getLoc())
              << "kernel " << function.getName() << " needs "
              << function.getNumArguments()
              << " tensors and extents, but a GPU takes at most "
@@ -100,7 +101,7 @@ FailureOr<DeviceCode> generateDeviceCode(ModuleOp module) {
   // Instruction selection may itself resort to a library.
   if (size_t at = result.ptx.find(".extern .func"); at != std::string::npos)
     return emitError(module.getLoc())
-           << "internal error: the PTX needs a function that the driver lacks: "
+           << "the PTX needs a function that the driver lacks: "
            << StringRef(result.ptx).substr(at).split('\n').first;
   if (auto failures = module->getAttrOfType<ArrayAttr>(kFailuresAttr))
     for (Attribute message : failures) {

@@ -4,11 +4,18 @@
 #include "ingot/Support/Location.h"
 #include "mlir/IR/Diagnostics.h"
 
+#include <atomic>
+
 using namespace mlir;
 
 namespace ingot {
 
+static std::atomic<size_t> refusals;
+
+size_t countRefusals() { return refusals; }
+
 LogicalResult refuse(const Twine &message) {
+  ++refusals;
   std::unique_lock hidden = StatusLine::hide();
   llvm::errs() << "error: " << message << "\n";
   return failure();

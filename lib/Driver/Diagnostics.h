@@ -15,6 +15,9 @@ mlir::LogicalResult refuse(llvm::Error error);
 /// As `refuse`, but succeeds if there is no error.
 mlir::LogicalResult refuseIf(llvm::Error error);
 
+/// How often `refuse` has been called.
+size_t countRefusals();
+
 /// Makes `context` print its diagnostics as `error: PATH: node 'N': MESSAGE`.
 void printDiagnostics(mlir::MLIRContext &context, llvm::StringRef path);
 

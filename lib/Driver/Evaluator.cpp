@@ -17,6 +17,7 @@
 #include "ingot/Dialect/Ingot/IR/Services.h"
 #include "ingot/Driver/Pipelines.h"
 #include "ingot/Memory/MemoryPlan.h"
+#include "ingot/Support/Blame.h"
 #include "ingot/Support/Constant.h"
 #include "ingot/Support/Location.h"
 #include "mlir/Analysis/TopologicalSortUtils.h"
@@ -106,7 +107,8 @@ static void forwardErrors(MLIRContext &inner, MLIRContext *outer) {
     std::vector<std::string> nodes = nodeNames(diagnostic.getLocation());
     if (!nodes.empty())
       loc = NameLoc::get(StringAttr::get(outer, nodes.front()));
-    emitError(loc, diagnostic.str());
+    (isRefusal(diagnostic) ? emitRefusal(loc) : emitError(loc))
+        << diagnostic.str();
   });
 }
 

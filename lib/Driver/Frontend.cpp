@@ -2,15 +2,15 @@
 
 #include "Diagnostics.h"
 #include "ElementTypes.h"
-#include "Manifest.h"
+#include "StageCheck.h"
 #include "ingot/Dialect/Ingot/IR/Dialect.h"
 #include "ingot/Driver/Commands.h"
 #include "ingot/Driver/Pipelines.h"
 #include "ingot/Import/Import.h"
 #include "ingot/Link/Array.h"
+#include "ingot/Support/Blame.h"
 #include "ingot/Support/Constant.h"
 #include "ingot/Target/Levels.h"
-#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Parser/Parser.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/SourceMgr.h"
@@ -62,7 +62,7 @@ static OwningOpRef<ModuleOp> readOnnx(const Options &options,
 static OwningOpRef<ModuleOp> readMlir(const Options &options,
                                       MLIRContext &context) {
   auto fail = [&](const Twine &message) {
-    emitError(UnknownLoc::get(&context), message);
+    emitRefusal(UnknownLoc::get(&context), message);
     return nullptr;
   };
   if (!options.dims.empty() || !options.shapes.empty() || !options.bind.empty())
@@ -74,12 +74,8 @@ static OwningOpRef<ModuleOp> readMlir(const Options &options,
   llvm::SourceMgr sources;
   sources.AddNewSourceBuffer(std::move(*text), llvm::SMLoc());
   OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, &context);
-  if (!module || (*module)->hasAttr(kManifestAttr))
-    return module;
-  auto entry = module->lookupSymbol<func::FuncOp>(kEntryName);
-  if (!entry || entry.isExternal())
-    return fail("no function is called @" + kEntryName +
-                ", which is where a run starts");
+  if (module && failed(checkStage(*module)))
+    return nullptr;
   return module;
 }
 
@@ -89,7 +85,7 @@ static LogicalResult setTarget(ModuleOp module, StringRef names) {
   StringRef current = Target::of(module).name;
   StringRef stage = lastStageOf(module);
   if (stage != kImportStage && current != target)
-    return emitError(module.getLoc())
+    return emitRefusal(module.getLoc())
            << "it went through the stage '" << stage << "' for the target '"
            << current << "', so it cannot go on for '" << target
            << "'; give --target from the start";
@@ -101,9 +97,10 @@ OwningOpRef<ModuleOp> readModel(const Options &options, MLIRContext &context,
                                 std::vector<std::string> &dataFiles,
                                 SourceGraph &source) {
   if (isArtifact(options.model)) {
-    emitError(UnknownLoc::get(&context),
-              "it is native code already; expected an .onnx, .onnxtxt or .mlir "
-              "model");
+    emitRefusal(
+        UnknownLoc::get(&context),
+        "it is native code already; expected an .onnx, .onnxtxt or .mlir "
+        "model");
     return nullptr;
   }
   OwningOpRef<ModuleOp> module =

@@ -7,6 +7,7 @@
 #include "CodeGen.h"
 #include "ingot/LLVM/Passes.h"
 #include "ingot/Memory/MemoryPlan.h"
+#include "ingot/Support/Blame.h"
 #include "ingot/Support/Constant.h"
 #include "mlir/IR/Threading.h"
 #include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
@@ -93,9 +94,15 @@ LogicalResult runInProcess(ModuleOp module, ArrayRef<void *> buffers) {
   llvm::Expected<std::unique_ptr<orc::LLJIT>> jit =
       orc::LLJITBuilder().setPlatformSetUp(orc::setUpInactivePlatform).create();
   llvm::Expected<Entry *> entry = jit ? load(**jit, *objects) : jit.takeError();
-  if (!entry)
-    return emitError(module.getLoc(), "cannot run code to fold constants: " +
-                                          toString(entry.takeError()));
+  if (!entry) {
+    std::string reason = toString(entry.takeError());
+    // A sandbox may forbid memory that is executable.
+    bool isOurs = !tellsOfShortage(reason) &&
+                  !StringRef(reason).contains(strerror(EACCES)) &&
+                  !StringRef(reason).contains(strerror(EPERM));
+    return (isOurs ? emitError(module.getLoc()) : emitRefusal(module.getLoc()))
+           << "cannot run code to fold constants: " << reason;
+  }
 
   Run run{.context = module.getContext(), .scratchBytes = plan->scratchBytes};
   AsmResourceBlob arena = allocate(plan->arenaBytes);
@@ -103,7 +110,7 @@ LogicalResult runInProcess(ModuleOp module, ArrayRef<void *> buffers) {
   (*entry)(&run, buffers.data(), arena.getMutableData().data(),
            weights.getData().data());
   if (run.failure)
-    return emitError(module.getLoc(), *run.failure);
+    return emitRefusal(module.getLoc(), *run.failure);
   return success();
 }
 

@@ -5,6 +5,7 @@
 #include "ingot/Driver/Pipelines.h"
 #include "ingot/Memory/MemoryPlan.h"
 #include "ingot/Schedule/Schedule.h"
+#include "ingot/Support/Blame.h"
 
 using namespace mlir;
 
@@ -67,7 +68,7 @@ LogicalResult checkSharedWeights(ModuleOp best, ModuleOp lower) {
                     return a.offset == b.offset && a.value == b.value;
                   }))
     return success();
-  return emitError(best.getLoc())
+  return emitRefusal(best.getLoc())
          << "the targets '" << Target::of(best).name << "' and '"
          << Target::of(lower).name
          << "' lay the weights out differently: compile an artifact for each";

@@ -41,9 +41,13 @@ static bool isInBackground() {
   return foreground > 0 && foreground != getpgrp();
 }
 
-void StatusLine::onSignal(int number) {
+void StatusLine::abandon() {
   isDying = true;
   erase();
+}
+
+void StatusLine::onSignal(int number) {
+  abandon();
   sigaction(number, &previous[find(kSignals, number) - kSignals.begin()],
             nullptr);
   std::ignore = raise(number);

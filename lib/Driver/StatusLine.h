@@ -44,6 +44,9 @@ public:
   /// Whatever else writes to standard error holds it meanwhile.
   [[nodiscard]] static std::unique_lock<std::mutex> hide();
 
+  /// Clears the line for good, as the process ends. Safe in a signal's handler.
+  static void abandon();
+
 private:
   static constexpr std::array kSignals = {SIGINT, SIGTERM, SIGQUIT};
   static void onSignal(int number);

@@ -1,4 +1,5 @@
 #include "ingot/Import/Import.h"
+#include "ingot/Support/Blame.h"
 
 #include "Body.h"
 #include "Census.h"
@@ -26,7 +27,7 @@ static void report(const Refusal &refusal, MLIRContext &context) {
     Location loc = UnknownLoc::get(&context);
     if (!problem.node.empty())
       loc = NameLoc::get(StringAttr::get(&context, problem.node));
-    InFlightDiagnostic error = emitError(loc) << problem.message;
+    InFlightDiagnostic error = emitRefusal(loc) << problem.message;
     if (!problem.note.empty())
       error.attachNote() << problem.note;
     size_t hidden = refusal.problems.size() - shown.size();
@@ -244,7 +245,7 @@ OwningOpRef<ModuleOp> ingot::importOnnx(StringRef path,
   } catch (const importer::Refusal &refusal) {
     importer::report(refusal, context);
   } catch (const std::bad_alloc &) {
-    emitError(UnknownLoc::get(&context), "out of memory while importing");
+    emitRefusal(UnknownLoc::get(&context), "out of memory while importing");
   }
   return nullptr;
 }

@@ -4,6 +4,7 @@
 #include "../Runtime/Embedded.h"
 #include "Parts.h"
 #include "ingot/Runtime/Interface.h"
+#include "ingot/Support/Blame.h"
 #include "lld/Common/Driver.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/SmallVectorExtras.h"
@@ -101,8 +102,11 @@ public:
     lld::Result result =
         lld::lldMain(pointers, out, out, {{lld::Gnu, &lld::elf::link}});
     canRun = result.canRunAgain;
-    if (result.retCode != 0)
-      return createStringError("linking failed: " + StringRef(log).trim());
+    if (result.retCode != 0) {
+      std::string reason = ("linking failed: " + StringRef(log).trim()).str();
+      return tellsOfShortage(log) ? createStringError(reason)
+                                  : make_error<InternalError>(reason);
+    }
     return errorOrToExpected(MemoryBuffer::getFile(output));
   }
 

@@ -133,14 +133,13 @@ static LogicalResult convert(ArrayRef<Operation *> ops, unsigned indexBits) {
 static LogicalResult checkAllConverted(gpu::GPUModuleOp device) {
   WalkResult result = device.getBody()->walk([](Operation *op) -> WalkResult {
     if (isa<LLVM::CallOp>(op))
-      return emitError(op->getLoc(),
-                       "internal error: code on a GPU cannot call a function");
+      return emitError(op->getLoc(), "code on a GPU cannot call a function");
     if (isa_and_present<LLVM::LLVMDialect, NVVM::NVVMDialect>(
             op->getDialect()) ||
         isa<UnrealizedConversionCastOp>(op))
       return success();
     return emitError(op->getLoc())
-           << "internal error: a GPU has no instruction for '" << op->getName()
+           << "a GPU has no instruction for '" << op->getName()
            << "', and no library to call for it";
   });
   return failure(result.wasInterrupted());

@@ -1,6 +1,7 @@
 // Parses and prints schedule files.
 
 #include "ingot/ScheduleFile/ScheduleFile.h"
+#include "ingot/Support/Blame.h"
 
 #include "ingot/Schedule/Schedule.h"
 #include "ingot/Target/Target.h"
@@ -257,8 +258,8 @@ std::optional<ScheduleFile> ScheduleFile::read(StringRef path,
   parser.read();
   if (!parser.problem)
     return std::move(parser.file);
-  mlir::emitError(parser.file.locate(context, parser.problem->line),
-                  parser.problem->reason);
+  emitRefusal(parser.file.locate(context, parser.problem->line),
+              parser.problem->reason);
   return std::nullopt;
 }
 

@@ -6,23 +6,20 @@ import hashlib
 import json
 import os
 import platform
-import signal
 import subprocess
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import fingerprint, programs
+from . import fingerprint, messages, programs
 from .cache import Cache, Entry, open_cache
 from .errors import CompileError, CompileWarning, OptionError, warn
 from .model import Model, StrPath, ordinal, thread_count
 from .source import ModelLike, Source
 from .tensors import Array
-
-_WRONG_USAGE = 2
 
 
 def compile(
@@ -112,9 +109,11 @@ def compile(
     def make(folder: Path) -> Entry:
         path = source.file(folder, locations)
         library, report = folder / f"{Path(path).stem}.so", folder / "report.json"
-        arguments = [*flags, *_file_flags(files), *_array_flags(arrays, folder)]
+        saved = _save_arrays(arrays, folder)
+        arguments = [*flags, *_file_flags(files)]
+        arguments += [f"--bind={key}={file}" for key, file in saved.items()]
         arguments += ["-o", str(library), "--report", str(report)]
-        _, message = _run(["compile", *arguments, "--", path], folder)
+        _, message = _run(["compile", *arguments, "--", path], source, folder, saved)
         data = {"report": json.loads(report.read_bytes()), "warning": message, "path": source.path}
         return Entry(data, library)
 
@@ -125,7 +124,7 @@ def compile(
         compiled.report = entry.data["report"]
         if message := entry.data["warning"]:
             # The entry may have been made from a copy of the model.
-            then, now = (path or source.name for path in (entry.data["path"], source.path))
+            then, now = (path or messages.IN_MEMORY for path in (entry.data["path"], source.path))
             warn(message.replace(then, now), CompileWarning)
         return compiled
 
@@ -156,7 +155,7 @@ def _describe(source: Source, plugins: StrPath | Sequence[StrPath], store: Cache
 
     def make(folder: Path) -> Entry:
         arguments = ["inspect", "--json", *_file_flags(files), "--", source.file(folder, [])]
-        return Entry(json.loads(_run(arguments, folder)[0]))
+        return Entry(json.loads(_run(arguments, source, folder, {})[0]))
 
     return store.fetch(facts, make, lambda entry: dict(entry.data))
 
@@ -187,15 +186,18 @@ def _array_facts(array: Array) -> list[object]:
     return [str(array.dtype), array.shape, hashlib.sha256(array.tobytes()).hexdigest()]
 
 
-def _array_flags(arrays: Mapping[str, Array], folder: Path) -> Iterator[str]:
-    for index, (name, array) in enumerate(arrays.items()):
-        path = folder / f"bound-{index}.npy"
-        np.save(path, array)
-        yield f"--bind={name}={path}"
+def _save_arrays(arrays: Mapping[str, Array], folder: Path) -> dict[str, str]:
+    """Returns the path of each."""
+    paths = {name: str(folder / f"bound-{index}.npy") for index, name in enumerate(arrays)}
+    for name, path in paths.items():
+        np.save(path, arrays[name])
+    return paths
 
 
-def _run(arguments: list[str], folder: Path) -> tuple[str, str]:
-    """Returns what the program printed, and its warnings."""
+def _run(
+    arguments: list[str], source: Source, folder: Path, saved: Mapping[str, str]
+) -> tuple[str, str]:
+    """Returns what the program printed, and its warnings. `saved` is from `_save_arrays`."""
     result = subprocess.run(
         [programs.find(), *arguments],
         stdin=subprocess.DEVNULL,
@@ -203,14 +205,8 @@ def _run(arguments: list[str], folder: Path) -> tuple[str, str]:
         encoding="utf-8",
         errors="replace",
     )
-    # Neither the temporary folder nor the program's usage means anything to the caller.
-    lines = result.stderr.replace(f"{folder}/", "").splitlines()
-    message = "\n".join(line for line in lines if " --help' " not in line).removeprefix("error: ")
-    if result.returncode == _WRONG_USAGE:
-        raise OptionError(message)
-    if result.returncode < 0:
-        reason = signal.strsignal(-result.returncode)
-        raise CompileError(f"the compiler was stopped by a signal: {reason}\n{message}".strip())
+    names = {path: f"bind[{name!r}]" for name, path in saved.items()}
+    message = messages.reword(result.stderr, source, folder, names)
     if result.returncode != 0:
-        raise CompileError(message)
+        raise messages.failure(result.returncode, result.stderr, message)
     return result.stdout, message.removeprefix("warning: ")

@@ -2,10 +2,11 @@
 
 import inspect
 import warnings
+from pathlib import Path
 
 
 class Error(Exception):
-    """The base of what a refused model, option or input raises."""
+    """The base of what a refused model, option or input raises, and a bug."""
 
 
 class OptionError(Error, ValueError):
@@ -14,6 +15,17 @@ class OptionError(Error, ValueError):
 
 class CompileError(Error):
     """The compiler refused the model."""
+
+    # The compiler's own words, which name its flags.
+    printed = ""
+
+
+class InternalError(Error):
+    """The compiler has a bug. `reproducer` is the folder that shows it, if one was written."""
+
+    def __init__(self, message: str, reproducer: Path | None = None) -> None:
+        super().__init__(message)
+        self.reproducer = reproducer
 
 
 class LoadError(Error):

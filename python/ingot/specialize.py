@@ -76,7 +76,7 @@ class Specializer:
         self, refusal: CompileError, bind: Collection[str], shapes: Collection[str]
     ) -> None:
         """Takes up the flags that a refusal asks for, or raises it if they cannot help."""
-        text = str(refusal)
+        text = refusal.printed
         asked = [name for name in self._names if f"--bind {name}=" in text and name not in bind]
         if asked and self._bindable:
             allowed = self._bindable()

@@ -19,7 +19,15 @@ from torch._functorch.partitioners import min_cut_rematerialization_partition
 from torch._guards import TracingContext
 
 from . import compiler
-from .errors import CompileError, CompileWarning, Error, InputError, OptionError, RunError
+from .errors import (
+    CompileError,
+    CompileWarning,
+    Error,
+    InputError,
+    InternalError,
+    OptionError,
+    RunError,
+)
 from .model import Model
 from .torch_decompositions import DECOMPOSITIONS
 from .torch_export import ExportedGraph, to_array, to_tensor
@@ -156,7 +164,7 @@ class _Forward:
         values = {name: arguments[i.position] for name, i in inputs.items()}
         try:
             model = self._models.get(values)
-        except CompileError as error:
+        except (CompileError, InternalError) as error:
             self._options.fall_back(error)
             self._failed = True
             return self._graph(*arguments)

@@ -160,7 +160,10 @@ def run_case(case, device="CPU", **options):
     except ingot.CompileError as error:
         if re.search(INTERNAL_ERROR, str(error)):
             raise
-        return {"refusal": str(error).splitlines()[0].removeprefix("model.onnx: "), "bound": []}
+        return {
+            "refusal": str(error).splitlines()[0].removeprefix("the given model: "),
+            "bound": [],
+        }
     return {"refusal": None, "bound": prepared.bound}
 
 

@@ -4,6 +4,7 @@ import gzip
 import io
 import os
 import pickle
+import re
 import subprocess
 import tarfile
 import zipfile
@@ -18,6 +19,7 @@ from onnx import TensorProto, helper, numpy_helper
 import ingot
 from harness import ROOT
 
+INGOT = ROOT / "build/bin/ingot"
 X = np.arange(6, dtype=np.float32).reshape(2, 3)
 WEIGHTS = np.arange(3 * 2000, dtype=np.float32).reshape(3, 2000) % 17
 
@@ -32,19 +34,35 @@ def parse(body, signature="(float[2,3] x) => (float[] y)", opset=20, ir=9, funct
     return onnx.parser.parse_model(f"{header} g {signature} {{ {body} }} {functions}")
 
 
-def refusal(source, *flags):
-    """What `ingot compile` says as it refuses a model, the bytes of a file, or a path."""
+def refusal(source, *flags, command="compile"):
+    """What a command says as it refuses a model, the bytes of a file, or a path."""
     path = source if isinstance(source, str) else "m.onnx"
     if not isinstance(source, str):
         Path(path).write_bytes(source if isinstance(source, bytes) else source.SerializeToString())
-    command = [ROOT / "build" / "bin" / "ingot", "compile", path, "-o", "out.so", *flags]
-    done = subprocess.run(command, capture_output=True, text=True)
+    earlier = [Path("out.so"), Path("out.h")]
+    for output in earlier:
+        output.write_text("earlier")
+    before = sorted(os.listdir())
+    outputs = {"compile": ["-o", "out.so"], "run": ["--output-dir", "results"]}.get(command, [])
+    done = subprocess.run([INGOT, command, path, *outputs, *flags], capture_output=True, text=True)
     assert done.returncode == 1, done.stderr
-    assert done.stderr.startswith(f"error: {path}: ")
-    assert all(line.startswith(("error: ", "note: ")) for line in done.stderr.splitlines())
-    assert "tensor<" not in done.stderr
-    assert not list(Path().glob("out*"))
+    assert done.stderr.startswith(f"error: {path}: ") and not done.stdout
+    lines = done.stderr.splitlines()
+    assert all(line.startswith(("error: ", "note: ")) and len(line) < 400 for line in lines)
+    assert len(lines) <= 3 and not re.search("tensor<|internal|bug|ssertion", done.stderr)
+    assert sorted(os.listdir()) == before
+    assert all(output.read_text() == "earlier" for output in earlier)
     return done.stderr
+
+
+def python_refusal(source, start=ingot.compile, **keywords):
+    with pytest.raises(ingot.CompileError) as caught:
+        start(source, cache=False, **keywords)
+    message = str(caught.value)
+    name = re.escape(source) if isinstance(source, str) else "the given model"
+    assert re.match(f"(.*/)?{name}: ", message), message
+    assert not re.search(r" --[a-z]|/ingot-|\.npy|\bmodel\.onnx", message), message
+    return message
 
 
 def run(source, feeds=None, **options):
@@ -96,6 +114,7 @@ OTHER_FILES = {
     "safetensors": (b'\x08\x01\0\0\0\0\0\0{"w":', "safetensors", "to ONNX"),
     "safetensors-brace": (b'{\x01\0\0\0\0\0\0{"w":', "safetensors", "to ONNX"),
     "zip": (zipped("m.onnx"), "zip archive", "unpack"),
+    "tar.gz": (gzip.compress(tarred()), "gzip archive", "unpack"),
     "gzip": (gzip.compress(b"model"), "gzip archive", "unpack"),
     "tar": (tarred(), "tar archive", "unpack"),
     "text": (b'<ir_version: 8, opset_import: ["" : 17]>', "end in .onnxtxt"),
@@ -119,6 +138,13 @@ def test_a_truncated_file():
         assert f"truncated or corrupt: it has no {field} (" in refusal(model)
 
 
+def test_a_file_that_is_cut_anywhere():
+    whole = parse("y = Neg(x)").SerializeToString()
+    # The last field imports a domain that no node uses, so the model is whole without it.
+    for size in range(1, whole.rindex(b"com.acme") - 4, 3):
+        assert re.search(rf"truncated or corrupt.*\({size} byte", refusal(whole[:size]))
+
+
 def test_text_that_does_not_parse():
     header = '<ir_version: 8, opset_import: ["" : 17]>\n'
     Path("m.onnxtxt").write_text(header + "g (float[2] x) => (float[2] y) {\n y = Relu(x }")
@@ -133,6 +159,27 @@ def test_a_path_that_cannot_be_read():
     assert "No such file or directory" in refusal("absent.onnx")
     assert "No such file or directory" in refusal("link.onnx")
     assert "Is a directory" in refusal("folder.onnx")
+    for path in ["absent.onnx", "link.onnx", "folder.onnx"]:
+        said = refusal(path).removeprefix("error: ").strip()
+        assert python_refusal(path) == said
+        assert python_refusal(path, ingot.InferenceSession).endswith(said)
+        for command in ["run", "inspect", "verify"]:
+            assert said in refusal(path, command=command)
+
+
+@pytest.mark.skipif(os.geteuid() == 0, reason="root may read any file")
+def test_a_file_that_may_not_be_read():
+    Path("secret.onnx").touch(mode=0)
+    assert "Permission denied" in refusal("secret.onnx")
+    assert "Permission denied" in python_refusal("secret.onnx", ingot.InferenceSession)
+
+
+@pytest.mark.parametrize("name", ["-größe 'a' \"b\" $(c).onnx", "%s 模型;.onnx"])
+def test_an_awkward_name_in_python(name):
+    onnx.save(parse("y = Neg(x)"), name)
+    np.testing.assert_array_equal(run(name)[0], -X)
+    session = ingot.InferenceSession(name, cache=False)
+    np.testing.assert_array_equal(session.run(None, {"x": X})[0], -X)
 
 
 def test_a_protobuf_above_2_gib():
@@ -140,6 +187,7 @@ def test_a_protobuf_above_2_gib():
         file.write(b"\x08\x08")
         file.truncate(2**31 + 5)
     assert "external data" in refusal("big.onnx")
+    assert "external data" in python_refusal("big.onnx", ingot.InferenceSession)
 
 
 @pytest.mark.parametrize("offset", [0, 3, 2**32 + 64])
@@ -337,3 +385,103 @@ BAD_WINDOWS = {
 def test_a_bad_layer(body):
     signature = "(float[1,3,5,5] x, float[4,3,3,3] w, float[3] b) => (float[] y)"
     assert BAD_WINDOWS[body] in refusal(parse(body, signature))
+
+
+def wrong_size():
+    model = product()
+    model.graph.initializer[0].dims[1] = 5
+    return model
+
+
+def edited_input():
+    body = "s = Constant<value_ints = [1, 3]>() [flat] y = Reshape(x, s)"
+    return parse(body, "(float[2,3] x) => (float[1,3] y)")
+
+
+# Those that `ingot inspect` cannot list either.
+NOT_MODELS = {kind: OTHER_FILES[kind][:2] for kind in ["lfs", "html", "empty", "torch", "gzip"]}
+NOT_MODELS["truncated"] = (product().SerializeToString()[:1000], "truncated or corrupt")
+BAD_MODELS = {
+    "missing data": (external_product(location="w.bin"), "24000 bytes of tensor 'w'"),
+    "outside data": (external_product(location="../w.bin"), "inside the model's folder"),
+    "cycle": (parse("a = Add(x, y) y = Neg(a)"), "node #1 (Neg): the graph has a cycle"),
+    "undefined": (parse("y = Add(x, z)"), "node #0 (Add): tensor 'z' is not defined"),
+    "edited input": (edited_input(), "node 'flat' (Reshape): cannot reshape"),
+    "vendor": (parse("y = com.acme.Warp(x)"), "com.acme::Warp (version 3; 1 node"),
+    "opset": (parse("y = Neg(x)", opset=99), "opset 99, but Ingot supports opsets 1 to"),
+    "mode": (parse('y = Gelu<approximate = "fast">(x)'), "attribute 'approximate' is 'fast'"),
+    "initializer": (wrong_size(), "holds 24000 bytes, but its type float32[3, 5] needs 60"),
+}
+
+
+@pytest.mark.parametrize("kind", NOT_MODELS | BAD_MODELS)
+def test_every_way_in_gives_the_same_cause(kind):
+    source, cause = (NOT_MODELS | BAD_MODELS)[kind]
+    for command in ["compile", "run", "verify"] + ["inspect"] * (kind in NOT_MODELS):
+        assert cause in refusal(source, command=command), command
+    assert cause in python_refusal("m.onnx")
+    assert cause in python_refusal(source)
+    assert cause in python_refusal("m.onnx", ingot.InferenceSession)
+    assert cause in python_refusal(Path("m.onnx").read_bytes(), ingot.InferenceSession)
+
+
+def test_a_model_in_memory_has_no_folder_for_its_data():
+    Path("w.bin").write_bytes(WEIGHTS.tobytes())
+    assert "so pass its path" in python_refusal(external_product(location="w.bin"))
+
+
+def test_python_is_told_of_keywords():
+    shapeless = parse("y = Neg(x)", "(float[] x) => (float[] y)")
+    assert "give it one with shapes={'x': (D, D, ...)}" in python_refusal(shapeless)
+    fed = parse(
+        'axes = Add(a, "b c") y = ReduceSum(x, axes)',
+        '(float[n,3] x, int64[1] a, int64[1] "b c") => (float[] y)',
+    )
+    assert re.search(r"with bind={('a': array|'b c': array|, ){3}}$", python_refusal(fed))
+    assert "dims={'n': N}" in python_refusal(
+        parse("y = Squeeze(x)", "(float[n,3] x) => (float[] y)")
+    )
+    assert "`shapes` names 'w'" in python_refusal(fed, shapes={"w": [2]})
+    assert "`dims` names '--dim'" in python_refusal(fed, dims={"--dim": 2})
+    assert "`bind` gives input 'a' elements of float64" in python_refusal(fed, bind={"a": [1.0]})
+    with pytest.raises(ingot.CompileError, match=r"^bind\['a'\]: "):
+        ingot.compile(fed, bind={"a": ["text"]})
+
+
+@pytest.mark.parametrize("extent", ["n", -1, None])
+def test_an_open_dimension_is_not_taken_for_one(extent):
+    model = parse("y = Neg(x)")
+    model.graph.input[0].CopyFrom(
+        helper.make_tensor_value_info("x", TensorProto.FLOAT, [extent, 3])
+    )
+    compiled = ingot.compile(model, opt_level=0)
+    for x in [X, X[:1], np.tile(X, (3, 1))]:
+        np.testing.assert_array_equal(compiled.run({"x": x})[0], -x, strict=True)
+
+
+def test_equal_names_take_equal_extents_and_zero_is_empty():
+    model = parse("y = Neg(x) v = Neg(e)", "(float[n,3] x, float[n,0] e) => (float[] y, float[] v)")
+    compiled = ingot.compile(model, opt_level=0)
+    assert compiled.run({"x": X, "e": X[:, :0]})[1].shape == (2, 0)
+    for other in [X[:1, :0], X[:, :1]]:
+        with pytest.raises(ingot.InputError, match="'e'"):
+            compiled.run({"x": X, "e": other})
+
+
+def test_a_reshape_that_no_longer_fits_an_edited_input():
+    assert "from [2, 3] to [1, 3]" in refusal(edited_input())
+
+
+def test_vendor_operators_are_named_with_their_domains():
+    model = parse("a = com.microsoft.Inverse(x) b = ai.onnx.ml.Scaler(a) y = ai.onnx.ml.Scaler(b)")
+    for domain, version in [("com.microsoft", 1), ("ai.onnx.ml", 3)]:
+        model.opset_import.add(domain=domain, version=version)
+    message = refusal(model)
+    assert "ai.onnx.ml::Scaler (version 3; 2 nodes" in message
+    assert "com.microsoft::Inverse (version 1; 1 node" in message
+
+
+def test_a_typed_field_with_too_few_values():
+    model = parse("y = Add(x, w)")
+    model.graph.initializer.add(name="w", data_type=TensorProto.FLOAT, dims=[3], float_data=[1, 2])
+    assert "'w' holds 8 bytes, but its type float32[3] needs 12" in refusal(model)

@@ -164,7 +164,7 @@ def test_a_refused_model(tmp_path):
         ingot.compile(tmp_path / "none.onnx")
     model = lookup().model()
     model.graph.node[0].op_type = "Warp"
-    with pytest.raises(ingot.CompileError, match=r"^model\.onnx: .*Warp"):
+    with pytest.raises(ingot.CompileError, match=r"^the given model: .*Warp"):
         ingot.compile(model)
 
 

@@ -131,7 +131,7 @@ def test_refuses_wrong_arguments(session, tmp_path):
         ingot.InferenceSession(example(), onnxruntime.SessionOptions())
     with pytest.raises(TypeError, match="precison"):
         ingot.InferenceSession(example(), precison="f16")
-    with pytest.raises(ingot.CompileError, match="--dim names 'B'"):
+    with pytest.raises(ingot.CompileError, match="`dims` names 'B'"):
         ingot.InferenceSession(example(), dims={"B": 1})
     with pytest.raises(ingot.RunError, match="terminate"):
         session.run(None, FEEDS, ingot.RunOptions(terminate=True))

@@ -2,6 +2,7 @@
 #include "ingot/Driver/Registration.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "llvm/Support/CommandLine.h"
+#include "llvm/Support/PrettyStackTrace.h"
 
 using namespace llvm;
 
@@ -37,6 +38,9 @@ int main(int argc, char **argv) {
       "  ingot compile m.onnx --stop-after simplify -o a.mlir\n"
       "  ingot-opt a.mlir --ingot-precision --ingot-layout "
       "--mlir-print-debuginfo -o b.mlir\n");
+  setBugReportMsg("This is a bug in Ingot, unless the passes ran on IR of "
+                  "another stage. Please report it, with the input and the "
+                  "lines below.\n");
   ingot::registerPasses();
   ingot::registerKernels();
   if (Error error = loadPlugins(ArrayRef(argv, argc).drop_front())) {

@@ -107,7 +107,8 @@ void printHelp(raw_ostream &os) {
      << commands()[1].example
      << "\n\n'ingot help COMMAND' lists a command's options, and "
         "'ingot --version' the version.\n"
-        "Exit status: 0 done, 1 the input was refused, 2 wrong usage.\n";
+        "Exit status: 0 done, 1 the input was refused, 2 wrong usage, 3 a bug "
+        "in Ingot.\n";
 }
 
 static void printFlags(raw_ostream &os, StringRef title, ArrayRef<Flag> flags) {

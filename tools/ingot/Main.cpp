@@ -1,14 +1,20 @@
 #include "CommandLine.h"
+#include "ingot/Driver/Faults.h"
 #include "ingot/Driver/Plugin.h"
 #include "ingot/Driver/Registration.h"
 #include "llvm/Config/llvm-config.h"
-#include "llvm/Support/InitLLVM.h"
-#include "llvm/Support/PrettyStackTrace.h"
+#include "llvm/Support/Process.h"
 
 using namespace llvm;
 using namespace ingot;
 
-enum ExitStatus : uint8_t { Done = 0, Refused = 1, WrongUsage = 2 };
+/// Takes the place of the C library's, so that an assertion is reported once,
+/// and reaches the reproducer.
+// NOLINTNEXTLINE: the C library's names
+extern "C" void __assert_fail(const char *condition, const char *, unsigned,
+                              const char *function) noexcept {
+  stopForBug({"the assertion '", condition, "' failed in ", function});
+}
 
 static ExitStatus wrongUsage(const Twine &message, const Twine &help) {
   errs() << "error: " << message << "\nnote: '" << help
@@ -17,6 +23,22 @@ static ExitStatus wrongUsage(const Twine &message, const Twine &help) {
 }
 
 static bool isHelp(StringRef word) { return word == "--help" || word == "-h"; }
+
+/// What a process that has crashed turns into.
+static ExitStatus reportCrash(ArrayRef<StringRef> words) {
+  constexpr size_t kFields = 4;
+  if (words.size() < kFields)
+    return wrongUsage(kReportBugFlag + " is for Ingot's own use", "ingot");
+  BugReport report{words[0].str(), words[1].str(), words[2].str(),
+                   words[3].str()};
+  report.options = expectedToOptional(
+                       parseArguments(commands()[0], words.drop_front(kFields)))
+                       .value_or(Options());
+  registerPasses();
+  registerKernels();
+  reportBug(report);
+  return Bug;
+}
 
 static ExitStatus runCommandLine(ArrayRef<StringRef> words) {
   if (words.empty()) {
@@ -52,11 +74,13 @@ static ExitStatus runCommandLine(ArrayRef<StringRef> words) {
   Expected<Options> options = parseArguments(*command, words);
   if (!options)
     return wrongUsage(toString(options.takeError()), "ingot " + name);
-  for (StringRef path : options->plugins)
+  for (const std::string &path : options->plugins) {
+    Activity loading("cannot load the plugin '" + path + "': ");
     if (Error error = loadPlugin(path)) {
       errs() << "error: " << toString(std::move(error)) << "\n";
       return Refused;
     }
+  }
   // After the plugins, whose keys the options may name.
   if (Error error = checkOptions(*options))
     return wrongUsage(toString(std::move(error)), "ingot " + name);
@@ -64,11 +88,13 @@ static ExitStatus runCommandLine(ArrayRef<StringRef> words) {
 }
 
 int main(int argc, char **argv) {
-  InitLLVM init(argc, argv);
-  setBugReportMsg("This is a bug in Ingot. Please report it, with the model "
-                  "and the lines below.\n");
-  ExitStatus status =
-      runCommandLine(SmallVector<StringRef>(argv + 1, argv + argc));
+  // A file that is opened must not take the place of a closed stream.
+  std::ignore = sys::Process::FixupStandardFileDescriptors();
+  SmallVector<StringRef> words(argv + 1, argv + argc);
+  if (!words.empty() && words.front() == kReportBugFlag)
+    return reportCrash(ArrayRef(words).drop_front());
+  catchFaults(ArrayRef<const char *>(argv, argc));
+  ExitStatus status = runCommandLine(words);
   outs().flush();
   if (std::error_code code = outs().error()) {
     outs().clear_error();

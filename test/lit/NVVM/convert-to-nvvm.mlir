@@ -48,7 +48,7 @@ gpu.module @ingot_device {
 
 gpu.module @ingot_device {
   gpu.func @library(%x: f32, %y: memref<f32>) kernel {
-    // expected-error @below {{internal error: a GPU has no instruction for 'math.sin', and no library to call for it}}
+    // expected-error @below {{a GPU has no instruction for 'math.sin', and no library to call for it}}
     %0 = math.sin %x : f32
     memref.store %0, %y[] : memref<f32>
     gpu.return
@@ -60,7 +60,7 @@ gpu.module @ingot_device {
 gpu.module @ingot_device {
   llvm.func @elsewhere()
   gpu.func @calls() kernel {
-    // expected-error @below {{internal error: code on a GPU cannot call a function}}
+    // expected-error @below {{code on a GPU cannot call a function}}
     llvm.call @elsewhere() : () -> ()
     gpu.return
   }

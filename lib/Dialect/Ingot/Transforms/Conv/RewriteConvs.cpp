@@ -14,6 +14,7 @@
 #include "ingot/Dialect/Ingot/Transforms/Quantization/Passes.h"
 #include "ingot/Dialect/Ingot/Transforms/Simplify/Passes.h"
 #include "ingot/ScheduleFile/ScheduleFile.h"
+#include "ingot/Support/Blame.h"
 #include "ingot/Support/Notes.h"
 #include "mlir/IR/Matchers.h"
 
@@ -37,9 +38,9 @@ struct Candidates {
 } // namespace
 
 static LogicalResult refuseName(Location loc, Attribute name) {
-  return emitError(loc) << "unknown convolution algorithm " << name
-                        << ": expected direct, depthwise, pointwise, im2col, "
-                           "implicit, winograd, winograd2 or winograd4";
+  return emitRefusal(loc) << "unknown convolution algorithm " << name
+                          << ": expected direct, depthwise, pointwise, im2col, "
+                             "implicit, winograd, winograd2 or winograd4";
 }
 
 static FailureOr<Algorithms> demandedBy(Attribute attribute, Location loc,
@@ -50,7 +51,7 @@ static FailureOr<Algorithms> demandedBy(Attribute attribute, Location loc,
     return refuseName(loc, attribute);
   for (ConvAlgorithm algorithm : algorithms)
     if (std::optional<StringRef> missing = missingRequirement(conv, algorithm))
-      return emitError(loc)
+      return emitRefusal(loc)
              << "algorithm " << name << " needs " << *missing
              << ", and cannot run '" << describeProblem(conv) << "'";
   return algorithms;

@@ -10,6 +10,7 @@
 #include "Weights.h"
 #include "ingot/Dialect/Ingot/Transforms/Precision/Passes.h"
 #include "ingot/Dispatch/KernelRegistry.h"
+#include "ingot/Support/Blame.h"
 #include "ingot/Support/Constant.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/StringSwitch.h"
@@ -92,11 +93,11 @@ static LogicalResult checkTarget(ModuleOp module, StringRef precision) {
                    .Case("bf16", &Gpu::bf16Depth)
                    .Default(nullptr);
   if (!depth)
-    return emitError(module.getLoc()) << "unknown precision '" << precision
-                                      << "': expected tf32, f16 or bf16";
+    return emitRefusal(module.getLoc()) << "unknown precision '" << precision
+                                        << "': expected tf32, f16 or bf16";
   const Target &target = Target::of(module);
   if (target.gpu && (*target.gpu).*depth == 0)
-    return emitError(module.getLoc())
+    return emitRefusal(module.getLoc())
            << "the tensor cores of " << target.name << " have no " << precision
            << ": use --precision f16, or a newer target";
   return success();
