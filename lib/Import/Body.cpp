@@ -116,6 +116,8 @@ std::optional<Refusal> attempt(TensorBuilder &b, function_ref<void()> build) {
     build();
     return std::nullopt;
   } catch (const Refusal &refusal) {
+    if (refusal.isFinal)
+      throw;
     // The ops live on, since the importer's tables are keyed by their values.
     Block &abandoned = Body(b, "abandoned").block();
     abandoned.getOperations().splice(

@@ -2,7 +2,8 @@
 # ONNX's definitions and include path from the rest, and their symbols can be
 # hidden, so that a process may load another ONNX beside libIngot.
 add_library(IngotOnnxBridge STATIC
-            Onnx/Convert.cpp Onnx/Describe.cpp Onnx/Standard.cpp)
+            Onnx/CheckLimits.cpp Onnx/Convert.cpp Onnx/Describe.cpp
+            Onnx/Standard.cpp)
 target_include_directories(IngotOnnxBridge PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(IngotOnnxBridge SYSTEM PRIVATE ${LLVM_INCLUDE_DIR})
 target_link_libraries(IngotOnnxBridge PRIVATE IngotOnnx IngotBuildFlags)
@@ -13,6 +14,7 @@ target_link_options(Ingot PRIVATE
 
 ingot_sources(
   Body.cpp
+  Budget.cpp
   Census.cpp
   Constraints.cpp
   DimAnalysis.cpp

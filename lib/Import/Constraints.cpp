@@ -230,7 +230,7 @@ bool Constraints::decideExtremes(Dim a, Dim b, StringRef node) {
   return false;
 }
 
-bool Constraints::equate(Dim a, Dim b, StringRef node) {
+bool Constraints::equate(Dim a, Dim b, StringRef node, std::string demand) {
   if (a == b)
     return true;
   if ((a.isStatic() && b.isStatic()) || shows(a - b - 1) || shows(b - a - 1))
@@ -238,7 +238,7 @@ bool Constraints::equate(Dim a, Dim b, StringRef node) {
   if (!isLocal && !isLate({a, b}) &&
       (decideExtremes(a, b, node) ? hasLearnt : solveForSymbol(a - b, node)))
     throw ImportAgain();
-  add({Fact::Equal, a, b, node.str()});
+  add({Fact::Equal, a, b, node.str(), std::move(demand)});
   return true;
 }
 

@@ -53,7 +53,8 @@ public:
   /// Each of these three is false if no run could meet the demand.
   bool require(Dim margin, llvm::StringRef node);
   bool requireMultiple(Dim value, int64_t factor, llvm::StringRef node);
-  bool equate(Dim a, Dim b, llvm::StringRef node);
+  /// A `demand` describes it in place of any late symbols.
+  bool equate(Dim a, Dim b, llvm::StringRef node, std::string demand = {});
   /// For a late `margin` that would tell the user less than `demand` does.
   void requireLate(Dim margin, std::string demand, llvm::StringRef node);
 

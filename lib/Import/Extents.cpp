@@ -11,24 +11,18 @@ using namespace mlir;
 
 namespace ingot::importer {
 
-constexpr int64_t kMostElements = int64_t(1) << 44;
-
 bool isHuge(Dim value) {
-  return value.isStatic() && (value.getStatic() > kMostElements ||
-                              value.getStatic() < -kMostElements);
+  return value.isStatic() &&
+         limits::largestCoefficient(value) > limits::kElements;
 }
 
 Dim checkedSize(ArrayRef<Dim> shape) {
-  // Zeros are left out, so that no product of some of the extents overflows.
-  int64_t size = 1;
-  for (Dim dim : shape) {
-    int64_t extent = dim.isStatic() ? dim.getStatic() : 1;
-    if (extent < 0)
-      refuse("the shape {0} has a negative dimension", listed(shape));
-    if (extent > kMostElements / size)
-      refuse("a tensor of shape {0} is too large", listed(shape));
-    size *= std::max<int64_t>(extent, 1);
-  }
+  if (std::ssize(shape) <= limits::kRank && llvm::any_of(shape, [](Dim dim) {
+        return dim.isStatic() && dim.getStatic() < 0;
+      }))
+    refuse("the shape {0} has a negative dimension", listed(shape));
+  if (std::optional<std::string> problem = limits::checkShape(shape))
+    refuse("a tensor {0}", *problem);
   return product(shape);
 }
 
@@ -117,10 +111,11 @@ bool TensorBuilder::equateSizes(ArrayRef<Dim> a, ArrayRef<Dim> b) {
 }
 
 Dim TensorBuilder::checkedExtents(ArrayRef<Dim> shape) {
+  Dim size = checkedSize(shape);
   for (Dim extent : shape)
     if (!require(extent))
       refuse("the shape {0} has a negative dimension", listed(shape));
-  return checkedSize(shape);
+  return size;
 }
 
 /// Whether `extent` always broadcasts against `other`. An input's does only if

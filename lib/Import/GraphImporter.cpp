@@ -6,10 +6,12 @@
 #include "PackedTypes.h"
 #include "Problem.h"
 #include "ingot/Dialect/Ingot/IR/Services.h"
+#include "ingot/Support/Constant.h"
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringSet.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 using llvm::formatv;
@@ -27,6 +29,19 @@ const GraphValue &Scope::lookup(StringRef name) const {
   refuse("tensor '{0}' is not defined", name);
 }
 
+Tensor GraphImporter::load(const std::shared_ptr<StoredTensor> &stored,
+                           TensorBuilder &b) {
+  if (auto known = loaded.find(stored); known != loaded.end()) {
+    Operation *copy = builder.clone(*known->second.value.getDefiningOp());
+    copy->setLoc(b.location());
+    return {copy->getResult(0), known->second.isUnsigned};
+  }
+  Tensor tensor = loader.load(stored, b);
+  if (!stored->isSparse)
+    symbolic.budget.allowWeights(sizeInBytes(tensor.type()));
+  return loaded[stored] = tensor;
+}
+
 void GraphImporter::loadInitializers(const Graph &graph, Scope &scope) {
   TensorBuilder b(builder, builder.getUnknownLoc(), symbolic);
   for (const auto &stored : graph.initializers) {
@@ -35,11 +50,12 @@ void GraphImporter::loadInitializers(const Graph &graph, Scope &scope) {
       scope.unavailable[stored->name] =
           "has the type " + DataType::nameOf(stored->dataType);
     else if (!scope.values.contains(stored->name))
-      scope.values[stored->name] = loader.load(stored, b);
+      scope.values[stored->name] = load(stored, b);
   }
 }
 
 void GraphImporter::importMain(Scope &scope) {
+  symbolic.budget.allowNodes(countNodes(model));
   loadInitializers(*model.graph, scope);
   std::vector<Problem> problems;
   llvm::StringSet<> lost;
@@ -56,6 +72,8 @@ void GraphImporter::importMain(Scope &scope) {
       importNode(def, scope);
     } catch (const Refusal &refusal) {
       llvm::append_range(problems, refusal.problems);
+      if (refusal.isFinal)
+        break;
       lost.insert_range(def.outputs);
     }
   }
@@ -69,6 +87,10 @@ static bool holdsPacked(const GraphValue &value) {
 
 Outputs GraphImporter::importNested(const Graph &graph, Scope scope,
                                     ArrayRef<GraphValue> arguments) {
+  llvm::SaveAndRestore deeper(depth, depth + 1);
+  checkNesting(depth);
+  // A body may have no nodes.
+  symbolic.budget.spendNode();
   for (auto [input, argument] : llvm::zip(graph.inputs, arguments))
     scope.values[input.name] = argument;
   loadInitializers(graph, scope);
@@ -124,6 +146,8 @@ void GraphImporter::importNode(const NodeDef &def, Scope &scope) {
                                           : scope.caller + "/" + def.id();
   TensorBuilder b(builder, NameLoc::get(builder.getStringAttr(id)), symbolic);
   try {
+    if (!scope.isStandardBody)
+      symbolic.budget.spendNode();
     NodeState node{*this, scope, def, b, def.attributes};
     for (const auto &[name, source] : def.references) {
       if (!scope.arguments)
@@ -147,6 +171,9 @@ void GraphImporter::importNode(const NodeDef &def, Scope &scope) {
     if (source)
       record(def, scope, firstNested);
   } catch (Refusal &refusal) {
+    // No node inside is more to blame than another.
+    if (refusal.isFinal && depth > 0)
+      throw;
     for (Problem &problem : refusal.problems) {
       problem.message.insert(0, scope.isStandardBody
                                     ? "in the " + def.op + " that it uses: "
@@ -324,6 +351,7 @@ ElementsAttr GraphImporter::evaluate(Tensor tensor, StringRef what) {
   if (!isStatic(dims))
     refuseDynamic(dims, what);
 
+  symbolic.budget.spendEvaluation(tensor.value, what);
   const auto *evaluator = builder.getContext()
                               ->getLoadedDialect<IngotDialect>()
                               ->getRegisteredInterface<ConstantEvaluator>();

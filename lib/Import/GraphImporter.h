@@ -72,6 +72,8 @@ public:
   static bool isConstant(Tensor tensor);
   /// The value of `tensor` at compile time. `what` names it in a refusal.
   mlir::ElementsAttr evaluate(Tensor tensor, llvm::StringRef what);
+  /// A body may be imported many times, and its tensors are then shared.
+  Tensor load(const std::shared_ptr<StoredTensor> &stored, TensorBuilder &b);
   TensorLoader &tensors() { return loader; }
 
 private:
@@ -89,7 +91,10 @@ private:
   TensorLoader loader;
   std::map<std::pair<std::string, int64_t>, std::optional<OpSchema>> schemas;
   llvm::DenseMap<mlir::Value, mlir::ElementsAttr> evaluated;
+  std::map<std::shared_ptr<StoredTensor>, Tensor> loaded;
   std::vector<const Function *> callStack;
+  /// How many subgraphs and functions are being imported.
+  int64_t depth = 0;
   SourceGraph *source = nullptr;
   llvm::DenseSet<const NodeDef *> recorded;
 };

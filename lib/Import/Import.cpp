@@ -68,6 +68,7 @@ static void defineInputs(ArrayRef<Input> inputs, func::FuncOp entry,
         llvm::copy(ConstantData(input.bound).bytes(), to.begin());
       };
       value = b.constant(makeConstant(type, copy)).value;
+      Budget::of(b).allowWeights(sizeInBytes(type));
     } else {
       value = block.addArgument(type, entry.getLoc());
       attrs.push_back(interfaceAttrs(builder, input.name, input.element));
@@ -167,6 +168,7 @@ static void buildEntry(ModuleOp module, const Model &model, StringRef path,
   returnOutputs(*model.graph, options.exposed, entry, builder, scope);
   constraints.settleTypicalValues();
   constraints.writeTo(module);
+  symbolic.budget.writeTo(module);
   warnIfStale(*model.graph, scope, loc);
 }
 

@@ -58,6 +58,7 @@ Shape TensorBuilder::bindExtents(Tensor values, StringRef name,
 }
 
 SmallVector<std::optional<Dim>> TensorBuilder::someDims(Tensor x) {
+  checkUnrolled(x.size().getStatic(), "a list of extents");
   return llvm::map_to_vector(symbolic.partlyEvaluate(x.value, *this),
                              [](const Symbolic &y) { return y.whole(); });
 }

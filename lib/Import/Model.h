@@ -38,6 +38,8 @@ struct StoredTensor {
   std::string bytes;
   /// If the data is in another file: `location`, `offset` and `length`.
   std::optional<std::map<std::string, std::string>> external;
+  /// Whether the file holds only the elements that are not zero.
+  bool isSparse = false;
 };
 
 /// What a graph says about one of its values.

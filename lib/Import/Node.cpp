@@ -66,12 +66,23 @@ ElementsAttr Node::evaluate(Tensor tensor, StringRef what) const {
   return state.importer.evaluate(tensor, what);
 }
 
+/// An input whose every element a builder reads.
+static ConstantData readOperand(const Node &node, size_t index) {
+  Tensor tensor = node.input(index);
+  if (Dim size = tensor.size();
+      size.isStatic() && size.getStatic() > limits::kOperandElements)
+    refuse("{0} has {1} elements, but the limit for one that is read at "
+           "compile time is {2}",
+           node.describeInput(index), size, limits::kOperandElements);
+  return ConstantData(node.evaluate(tensor, node.describeInput(index)));
+}
+
 Ints Node::constantInts(size_t index) const {
   Tensor tensor = input(index);
   if (tensor.element().isFloat())
     refuse("{0} is {1}, but must hold integers", describeInput(index),
            tensor.typeName());
-  ConstantData data(evaluate(tensor, describeInput(index)));
+  ConstantData data = readOperand(*this, index);
   Ints values;
   for (int64_t i = 0; i < tensor.size().getStatic(); ++i) {
     APInt bits = cast<IntegerAttr>(data.at(i)).getValue();
@@ -87,7 +98,7 @@ std::vector<double> Node::constantFloats(size_t index) const {
     Ints values = constantInts(index);
     return {values.begin(), values.end()};
   }
-  ConstantData data(evaluate(tensor, describeInput(index)));
+  ConstantData data = readOperand(*this, index);
   std::vector<double> values(tensor.size().getStatic());
   for (auto [i, value] : llvm::enumerate(values))
     value = cast<FloatAttr>(data.at(i)).getValueAsDouble();
@@ -189,7 +200,7 @@ ArrayRef<std::string> Node::getStrings(StringRef attribute) const {
 }
 
 Tensor Node::getTensor(StringRef attribute) const {
-  return state.importer.tensors().load(
+  return state.importer.load(
       attributeOf<std::shared_ptr<StoredTensor>>(state, attribute),
       state.builder);
 }
@@ -224,6 +235,9 @@ int64_t normalizeAxis(int64_t axis, int64_t rank) {
 }
 
 Ints normalizeAxes(ArrayRef<int64_t> axes, int64_t rank) {
+  if (std::ssize(axes) > limits::kRank)
+    refuse("it names {0} axes, but the limit on dimensions is {1}", axes.size(),
+           limits::kRank);
   Ints result;
   for (int64_t given : axes) {
     int64_t axis = normalizeAxis(given, rank);

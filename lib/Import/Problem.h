@@ -19,11 +19,18 @@ struct Refusal {
   std::vector<Problem> problems;
   /// Whether the model may be valid, but a value is not known at compile time.
   bool lacksConstant = false;
+  /// Whether the model as a whole is past a limit, so nothing else is tried.
+  bool isFinal = false;
 };
 
 /// Throws a refusal that `lacksConstant`.
 [[noreturn]] inline void refuseUnknown(std::string message) {
   throw Refusal{{{std::move(message)}}, true};
+}
+
+/// Throws a refusal that `isFinal`.
+[[noreturn]] inline void refuseModel(std::string message) {
+  throw Refusal{.problems = {{std::move(message)}}, .isFinal = true};
 }
 
 /// Throws, unless there are no problems.

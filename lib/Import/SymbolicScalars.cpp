@@ -16,7 +16,18 @@ namespace ingot::importer {
 /// Fractions stay this small, so that float32 would have computed them too.
 constexpr int64_t kLargestDenominator = 1024;
 
+bool isTractable(Dim value) {
+  // A product of two such stays within the limit.
+  constexpr int64_t kMostTerms = 64;
+  static_assert(kMostTerms * kMostTerms <= limits::kExpression);
+  return std::ssize(value.terms()) <= kMostTerms &&
+         limits::countFactors(value) <= limits::kExpression / 4 &&
+         limits::largestCoefficient(value) <= limits::kSteps;
+}
+
 static Symbolic fraction(Dim numerator, int64_t denominator) {
+  if (!isTractable(numerator))
+    return {};
   int64_t common = std::gcd(denominator, numerator.constant());
   for (const Dim::Term &term : numerator.terms())
     common = std::gcd(common, term.coefficient);
@@ -201,12 +212,19 @@ Symbolic evaluateScalar(Operation *op, ArrayRef<Symbolic> operands,
     return operands[operands[0].numerator == 1 ? 1 : 2];
   if (!llvm::all_of(operands, [](const Symbolic &x) { return x.numerator; }))
     return {};
+  if (llvm::any_of(operands, [](const Symbolic &x) {
+        return !x.numerator->isStatic() && !isTractable(*x.numerator);
+      }))
+    return {};
   if (isa<FloatType>(type) || isa<FloatType>(op->getOperand(0).getType()))
     return evaluateFloat(op, operands, b);
   auto in = llvm::map_to_vector(operands,
                                 [](const Symbolic &x) { return *x.numerator; });
   std::optional<Dim> result = evaluateInteger(op, in, b);
-  return result ? Symbolic::of(*result, type) : Symbolic();
+  // A huge constant is an operand that was chosen, and so is exact.
+  bool isExact =
+      result && (isTractable(*result) || llvm::is_contained(in, *result));
+  return isExact ? Symbolic::of(*result, type) : Symbolic();
 }
 
 } // namespace ingot::importer

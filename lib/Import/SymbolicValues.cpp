@@ -90,7 +90,7 @@ struct ElementFinder {
     std::optional<Dim> result;
     for (const Symbolic &element : in[0].elements) {
       std::optional<Dim> x = element.whole();
-      if (!x || isHuge(*x))
+      if (!x || isHuge(*x) || !isTractable(*x))
         return {};
       if (!result)
         result = x;
@@ -103,6 +103,8 @@ struct ElementFinder {
       else if (op.getCombiner() == Combiner::Max)
         result = b.max(*result, *x);
       else
+        return {};
+      if (!isTractable(*result))
         return {};
     }
     return result ? Symbolic::of(*result, type) : Symbolic();

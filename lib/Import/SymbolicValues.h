@@ -6,6 +6,7 @@
 #ifndef INGOT_LIB_IMPORT_SYMBOLICVALUES_H
 #define INGOT_LIB_IMPORT_SYMBOLICVALUES_H
 
+#include "Budget.h"
 #include "Constraints.h"
 
 namespace ingot::importer {
@@ -28,6 +29,10 @@ struct Symbolic {
   }
 };
 
+/// Whether `value` is exact, and small enough to compute with. Arithmetic that
+/// outgrows this is left to the run, where it wraps as ONNX's does.
+bool isTractable(Dim value);
+
 /// The result of an op in the body of a map.
 Symbolic evaluateScalar(mlir::Operation *op, llvm::ArrayRef<Symbolic> operands,
                         TensorBuilder &b);
@@ -38,6 +43,7 @@ struct SymbolicValues {
       : constraints(constraints) {}
 
   Constraints &constraints;
+  Budget budget;
   /// In row-major order. Constants are not listed.
   llvm::DenseMap<mlir::Value, std::vector<Symbolic>> elements;
   /// The extents that a tensor has given in a block.

@@ -52,11 +52,14 @@ Tensor TensorBuilder::checkAndFold(Operation *op, bool isUnsigned) {
     refuseWith(text.str());
   }
   Tensor result{op->getResult(0), isUnsigned};
-  checkedSize(result.shape());
+  symbolic.budget.spendOp(op);
   SmallVector<Value, 1> folded;
   if (succeeded(builder.tryFold(op, folded)) && !folded.empty()) {
     op->erase();
     result.value = folded.front();
+    if (SplatElementsAttr fill; result.value.use_empty() &&
+                                matchPattern(result.value, m_Constant(&fill)))
+      symbolic.budget.spendTable(sizeInBytes(result.type()));
   }
   return result;
 }
@@ -90,17 +93,20 @@ Tensor TensorBuilder::constant(ElementsAttr value, bool isUnsigned) {
 
 Tensor TensorBuilder::splat(ArrayRef<Dim> shape, ElementType type,
                             double value) {
-  if (!isStatic(shape))
+  Dim size = checkedSize(shape);
+  if (!isStatic(shape) || !symbolic.budget.prefersTable(size))
     return broadcast(splat({}, type, value), shape);
+  symbolic.budget.spendTable(size.getStatic() * elementBytes(type.type));
   return constant(DenseElementsAttr::get(tensorType(shape, type.type),
                                          Attribute(type.attr(value))),
                   type.isUnsigned);
 }
 
 template <typename T>
-static ElementsAttr table(ArrayRef<int64_t> shape, Type type,
+static ElementsAttr table(Budget &budget, ArrayRef<int64_t> shape, Type type,
                           ArrayRef<T> values) {
   assert(product(toShape(shape)) == std::ssize(values));
+  budget.spendTable(std::ssize(values) * elementBytes(type));
   return makeConstant(
       RankedTensorType::get(shape, type), [&](MutableArrayRef<char> bytes) {
         if (!bytes.empty())
@@ -110,7 +116,7 @@ static ElementsAttr table(ArrayRef<int64_t> shape, Type type,
 
 Tensor TensorBuilder::integers(ArrayRef<int64_t> shape,
                                ArrayRef<int64_t> values) {
-  return constant(table(shape, int64().type, values));
+  return constant(table(symbolic.budget, shape, int64().type, values));
 }
 
 Tensor TensorBuilder::dims(ArrayRef<Dim> shape, ArrayRef<Dim> values,
@@ -141,15 +147,15 @@ Tensor TensorBuilder::dims(ArrayRef<Dim> shape, ArrayRef<Dim> values,
 Tensor TensorBuilder::floats(ArrayRef<int64_t> shape, ArrayRef<double> values,
                              ElementType type) {
   if (type.type.isF64())
-    return constant(table(shape, type.type, values));
+    return constant(table(symbolic.budget, shape, type.type, values));
   std::vector<float> narrow(values.begin(), values.end());
-  return constant(table<float>(shape, float32().type, narrow));
+  return constant(table<float>(symbolic.budget, shape, float32().type, narrow));
 }
 
 Tensor TensorBuilder::iota(ArrayRef<Dim> shape, int64_t axis) {
   Shape line(shape.size(), 1);
   line[axis] = shape[axis];
-  if (isStatic(line))
+  if (symbolic.budget.prefersTable(checkedSize(line)))
     return integers(getStatic(line),
                     llvm::to_vector(llvm::seq(line[axis].getStatic())));
   return finish(

@@ -8,21 +8,20 @@
 //
 // What depends on data is left out, and such an output's extents are all 0.
 //
-// If any of that overflows, the arena comes out larger than any memory. So the
-// run never starts, and its own arithmetic needs no checks.
+// If any of that overflows, or any extent that a kernel computes, the arena
+// comes out larger than any memory. So the run never starts, and its own
+// arithmetic needs no checks.
 
 #include "DimEvaluator.h"
 #include "ingot/Dialect/Ingot/IR/Ops.h"
 #include "ingot/Dialect/Ingot/IR/Shapes.h"
 #include "ingot/LLVM/Passes.h"
 #include "ingot/Memory/MemoryPlan.h"
-#include "ingot/Support/Constant.h"
 #include "ingot/Support/LateSymbols.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
-#include "mlir/IR/TypeUtilities.h"
 
 namespace ingot {
 #define GEN_PASS_DEF_BUILDPLANPASS
@@ -103,9 +102,23 @@ static void appendOutputExtents(func::FuncOp entry, DimEvaluator &dims,
       llvm::fill(shape, 0);
     for (Dim extent : shape)
       sizes.push_back(dims.evaluate(extent));
-    // Its bytes must not overflow either.
-    dims.evaluate(product(shape) * elementBytes(getElementTypeOrSelf(buffer)));
   }
+}
+
+static void checkSizes(ModuleOp module, func::FuncOp entry,
+                       DimEvaluator &dims) {
+  for (BlockArgument buffer : entry.getArguments())
+    if (auto shape =
+            entry.getArgAttrOfType<DimsAttr>(buffer.getArgNumber(), kShapeAttr);
+        shape && !isLate(shape.getDims()))
+      dims.checkSize(shape.getDims());
+  // A tensor that is fused away has no buffer to tell of it.
+  module.walk([&](DimOp op) {
+    constexpr double kSafe = 0x1p62;
+    Dim::Bounds bounds = op.getValue().bounds();
+    if (std::max(-bounds.low, bounds.high) > kSafe && !isLate(op.getValue()))
+      dims.evaluate(op.getValue());
+  });
 }
 
 static LogicalResult buildPlan(ModuleOp module) {
@@ -135,6 +148,7 @@ static LogicalResult buildPlan(ModuleOp module) {
     return failure();
   SmallVector<Value> sizes = {*arena, scratchSize(b, module, *memory, dims)};
   appendOutputExtents(entry, dims, sizes);
+  checkSizes(module, entry, dims);
   sizes[0] = arith::SelectOp::create(b, dims.hasOverflowed(),
                                      dims.evaluate(kHugeArena), sizes[0]);
 

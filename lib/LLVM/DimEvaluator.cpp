@@ -2,6 +2,7 @@
 
 #include "ingot/Dialect/Ingot/IR/Dialect.h"
 #include "ingot/Dialect/Ingot/IR/Shapes.h"
+#include "ingot/Support/Limits.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 
@@ -39,6 +40,18 @@ Value DimEvaluator::multiply(Value lhs, Value rhs) {
   if (overflowed)
     return track<LLVM::SMulWithOverflowOp>(lhs, rhs);
   return arith::MulIOp::create(b, lhs, rhs);
+}
+
+void DimEvaluator::checkSize(ArrayRef<Dim> shape) {
+  if (isStatic(shape))
+    return;
+  Value one = evaluate(1), size = one;
+  for (Dim extent : shape)
+    size = multiply(size, arith::MaxSIOp::create(b, evaluate(extent), one));
+  overflowed = arith::OrIOp::create(
+      b, overflowed,
+      arith::CmpIOp::create(b, arith::CmpIPredicate::sgt, size,
+                            evaluate(limits::kElements)));
 }
 
 Value DimEvaluator::evaluate(Dim dim) {

@@ -23,6 +23,10 @@ public:
   mlir::Value evaluate(Dim dim);
   mlir::Value add(mlir::Value lhs, mlir::Value rhs);
 
+  /// Counts it as an overflow if no tensor may have `shape`. An empty one has
+  /// no bytes, but its strides and its loops may still be too large.
+  void checkSize(llvm::ArrayRef<Dim> shape);
+
   /// If that is tracked: whether anything so far has overflowed.
   mlir::Value hasOverflowed() const { return overflowed; }
   /// Emits an error if a Dim had a symbol that the module does not list.

@@ -153,7 +153,7 @@ private:
         product(op.getShape()) * elementBytes(op.getType().getElementType());
     Value address = call("ingot_rt_pooled", runtime.pointerType(),
                          {context, number(static_cast<int64_t>(op.getSlot())),
-                          evaluate(bytes), number(op.getKeeps()),
+                          evaluate(bytes, op.getShape()), number(op.getKeeps()),
                           text(blame(op.getLoc()))});
     stopIfFailed();
     op.replaceAllUsesWith(runtime.fromPlain(b, address, op.getType()));
@@ -186,8 +186,14 @@ private:
     return copy;
   }
 
-  /// The message goes on to give the values of `named`.
+  /// The message goes on to give the values of `named`, unless it is in words
+  /// that leave the late ones out.
   void rejectIf(Value isBroken, StringRef message, ArrayRef<Dim> named) {
+    Shape late = lateSymbolsOf(named);
+    if (!late.empty() && llvm::none_of(late, [&](Dim symbol) {
+          return message.contains(symbol.str());
+        }))
+      named = {};
     OpBuilder::InsertionGuard guard(b);
     b.setInsertionPointToStart(scf::IfOp::create(b, isBroken).thenBlock());
     std::string format = escape(message);
@@ -206,10 +212,12 @@ private:
     LLVM::CallOp::create(b, reject, operands);
   }
 
-  /// From the symbols' newest values. One that overflows comes out as -1.
-  Value evaluate(Dim dim) {
+  /// From the symbols' newest values. One that overflows comes out as -1, as
+  /// it does if no tensor may have `shape`.
+  Value evaluate(Dim dim, ArrayRef<Dim> shape = {}) {
     DimEvaluator dims(b, module, symbols(), DimEvaluator::Overflow::Track);
     Value value = dims.evaluate(dim);
+    dims.checkSize(shape);
     isValid &= succeeded(dims.finish());
     return arith::SelectOp::create(b, dims.hasOverflowed(), number(-1), value);
   }

@@ -2,6 +2,7 @@
 
 #include "ingot/Support/Dim.h"
 
+#include "ingot/Support/Limits.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/raw_ostream.h"
 
@@ -98,6 +99,7 @@ public:
 private:
   Dim term();
   Dim factor();
+  Dim multiply(Dim a, Dim b);
   std::string name();
 
   bool accept(StringRef token) {
@@ -113,7 +115,6 @@ private:
     return failed ? least : value;
   }
 
-  static constexpr int kMaxDepth = 256;
   StringRef &text;
   int depth = 0;
 };
@@ -121,7 +122,7 @@ private:
 } // namespace
 
 Dim Parser::sum() {
-  failed |= ++depth > kMaxDepth;
+  failed |= ++depth > limits::kBrackets;
   Dim total = 0;
   for (bool negative = accept("-"); !failed;) {
     // The one magnitude that does not fit.
@@ -137,11 +138,20 @@ Dim Parser::sum() {
   return total;
 }
 
+/// Products of sums multiply out, so a short text could fill the memory.
+Dim Parser::multiply(Dim a, Dim b) {
+  if (!a.isStatic() && !b.isStatic())
+    failed |= limits::countFactors(a) * std::ssize(b.terms()) +
+                  limits::countFactors(b) * std::ssize(a.terms()) >
+              limits::kExpression;
+  return failed ? 0 : a * b;
+}
+
 Dim Parser::term() {
   Dim result = factor();
   while (true) {
     if (accept("*"))
-      result = result * factor();
+      result = multiply(result, factor());
     else if (accept("/"))
       result = result.floorDiv(number(1, INT64_MAX));
     else

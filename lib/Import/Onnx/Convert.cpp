@@ -2,12 +2,14 @@
 
 #include "../PackedTypes.h"
 #include "Bridge.h"
+#include "CheckLimits.h"
 #include "Describe.h"
+#include "google/protobuf/io/coded_stream.h"
 #include "ingot/Import/Refusal.h"
+#include "ingot/Support/Limits.h"
 #include "onnx/defs/parser.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Endian.h"
-#include "llvm/Support/MathExtras.h"
 
 #include <bit>
 
@@ -76,7 +78,6 @@ static std::shared_ptr<StoredTensor> convertTensor(TensorProto &proto) {
 
 /// Fills in the zeros. An index is a position, or a row of coordinates.
 static std::shared_ptr<StoredTensor> convertSparse(SparseTensorProto &proto) {
-  constexpr uint64_t kMostBytes = uint64_t(1) << 32;
   auto tensor = convertTensor(*proto.mutable_values());
   auto indices = convertTensor(*proto.mutable_indices());
   const DataType *type = DataType::find(tensor->dataType);
@@ -89,10 +90,9 @@ static std::shared_ptr<StoredTensor> convertSparse(SparseTensorProto &proto) {
     fail("is in an external file, which is not supported");
   uint64_t width = (type->bits + 7) / 8, size = width;
   tensor->shape = toVector(proto.dims());
+  tensor->isSparse = true;
   for (int64_t extent : tensor->shape)
-    size = llvm::SaturatingMultiply<uint64_t>(size, extent);
-  if (size > kMostBytes)
-    fail("has a negative extent, or would take more than 4 GiB when dense");
+    size *= extent;
 
   std::vector<int64_t> extents = tensor->shape;
   if (indices->shape.size() != 2)
@@ -218,6 +218,7 @@ Function convertFunction(FunctionProto &proto) {
 }
 
 static Model convertModel(ModelProto &proto, llvm::json::Object *description) {
+  checkLimits(proto);
   if (description)
     *description = describeModel(proto);
   Model model{proto.ir_version(), convertOpsets(proto.opset_import())};
@@ -231,8 +232,12 @@ static Model convertModel(ModelProto &proto, llvm::json::Object *description) {
 
 std::optional<Model> parseBinaryModel(llvm::StringRef bytes,
                                       llvm::json::Object *description) {
+  google::protobuf::io::CodedInputStream stream(bytes.bytes_begin(),
+                                                static_cast<int>(bytes.size()));
+  // A graph takes three levels. Far past the limit, a file counts as corrupt.
+  stream.SetRecursionLimit(16 * limits::kNesting);
   ModelProto proto;
-  if (!proto.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())))
+  if (!proto.ParseFromCodedStream(&stream) || !stream.ConsumedEntireMessage())
     return std::nullopt;
   return convertModel(proto, description);
 }
@@ -245,6 +250,8 @@ std::shared_ptr<StoredTensor> parseBinaryTensor(llvm::StringRef bytes) {
 }
 
 Model parseTextModel(llvm::StringRef text, llvm::json::Object *description) {
+  if (std::optional<std::string> problem = limits::checkBrackets(text, "#"))
+    refuseWith(*problem);
   std::string terminated = text.str();
   OnnxParser parser(terminated.c_str());
   ModelProto proto;

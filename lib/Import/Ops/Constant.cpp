@@ -1,5 +1,7 @@
 // Ops whose result follows from attributes, shapes and other constants.
 
+#include "ingot/Support/Constant.h"
+#include "../Budget.h"
 #include "../PackedTensors.h"
 #include "Families.h"
 #include "RunTimeOperands.h"
@@ -40,8 +42,11 @@ static Tensor buildConstantOfShape(const Node &node, TensorBuilder &b) {
     refuse("attribute 'value' is {0}, but must have one element",
            value.typeName());
   Shape shape = node.dims(0);
-  b.checkedExtents(shape);
-  Tensor filled = isStatic(shape)
+  Dim size = b.checkedExtents(shape);
+  bool isStored = isStatic(shape) && Budget::of(b).prefersTable(size);
+  if (isStored)
+    Budget::of(b).spendTable(size.getStatic() * sizeInBytes(value.type()));
+  Tensor filled = isStored
                       ? b.constant(DenseElementsAttr::get(
                                        tensorType(shape, value.element().type),
                                        Attribute(value.scalarConstant())),
@@ -50,11 +55,11 @@ static Tensor buildConstantOfShape(const Node &node, TensorBuilder &b) {
   return withBitsInModel(b, filled, bitsInModel(value));
 }
 
-/// Every element of the range is a constant of the compiled model.
 static int64_t checkedRangeLength(double length) {
-  constexpr double kLongest = 1 << 28;
-  if (!(length <= kLongest))
-    refuse("the range has {0:F0} elements, which is too many", length);
+  if (!(length <= limits::kElements))
+    refuse(
+        "the range is too large: it has {0:E2} elements, but the limit is {1}",
+        length, limits::kElements);
   return length < 0 ? 0 : static_cast<int64_t>(length);
 }
 
@@ -99,6 +104,10 @@ static Tensor buildRange(const Node &node, TensorBuilder &b) {
     double start = node.constantFloat(0), delta = node.constantFloat(2);
     int64_t length =
         checkedRangeLength(std::ceil((node.constantFloat(1) - start) / delta));
+    if (!Budget::of(b).prefersTable(length))
+      return b.map(b.iota(Dim(length), 0), [&](Scalar i) {
+        return (i.to({b.opBuilder().getF64Type()}) * delta + start).to(type);
+      });
     std::vector<double> values(length);
     for (auto [i, value] : llvm::enumerate(values))
       value = start + static_cast<double>(i) * delta;
@@ -108,6 +117,12 @@ static Tensor buildRange(const Node &node, TensorBuilder &b) {
   __int128 span = node.constantInt(1) - start;
   __int128 steps = (span + delta + (delta > 0 ? -1 : 1)) / delta;
   int64_t length = checkedRangeLength(static_cast<double>(steps));
+  if (!Budget::of(b).prefersTable(length))
+    return b.map(b.iota(Dim(length), 0), [&](Scalar i) {
+      return (i * i.likeDim(node.constantInt(2)) +
+              i.likeDim(node.constantInt(0)))
+          .to(type);
+    });
   Ints values(length);
   for (auto [i, value] : llvm::enumerate(values))
     value = static_cast<int64_t>(start + i * delta);

@@ -13,7 +13,7 @@ using namespace mlir;
 
 namespace ingot::importer {
 
-static constexpr int64_t kShortLoop = 4, kLongestUnrolled = 4096;
+static constexpr int64_t kShortLoop = 4;
 
 static Tensor tensorFromBody(const GraphValue &value) {
   const auto *tensor = std::get_if<Tensor>(&value);
@@ -134,7 +134,7 @@ static Outputs buildLoop(const Node &node, TensorBuilder &b) {
     return outputs;
   std::optional<Refusal> refusal =
       attempt(b, [&] { outputs = loopAtRunTime(node, b); });
-  if (refusal && !unrolls(kLongestUnrolled))
+  if (refusal && !unrolls(limits::kUnrolled))
     throw Refusal(*refusal);
   return outputs;
 }

@@ -3,6 +3,7 @@
 
 #include "Counting.h"
 
+#include "../Budget.h"
 #include "Families.h"
 #include "ingot/Support/Constant.h"
 
@@ -131,7 +132,7 @@ Tensor nonzeroPositions(const Node &node, TensorBuilder &b, Tensor vector,
       .set(count.index(0), countsToOffsets(count, offsets, chunks));
   SmallVector<Tensor> counted = count.finish();
   int64_t typical = std::max<int64_t>(length.typical() / 2, 1);
-  Dim total = isConstant
+  Dim total = isConstant && Budget::of(b).prefersEvaluating(counted[1].value)
                   ? cast<IntegerAttr>(
                         ConstantData(node.evaluate(counted[1], name)).at(0))
                         .getInt()

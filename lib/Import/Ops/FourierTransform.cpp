@@ -10,6 +10,7 @@
 
 #include "FourierTransform.h"
 
+#include "../Budget.h"
 #include "Families.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
@@ -102,7 +103,9 @@ private:
 
 /// Folding would leave a large table to each run, as it does a broadcast.
 Tensor Transformer::stored(Tensor x) {
-  return isStatic(x.shape()) ? b.constant(node.evaluate(x, "a table")) : x;
+  return isStatic(x.shape()) && Budget::of(b).prefersEvaluating(x.value)
+             ? b.constant(node.evaluate(x, "a table"))
+             : x;
 }
 
 Tensor Transformer::table(ArrayRef<Dim> shape,

@@ -1,6 +1,7 @@
 // Ops that pick elements by index. Those that index several axes compute a
 // position in the flattened data, and gather that.
 
+#include "../Budget.h"
 #include "Families.h"
 #include "Scatter.h"
 
@@ -110,7 +111,9 @@ static Tensor buildScatterND(const Node &node, TensorBuilder &b) {
     refuse("{0} has the shape {1}, but must have {2}", node.describeInput(2),
            listed(updates.shape()), listed(expected));
   if ((node.has("reduction") && node.getString("reduction") != "none") ||
-      !node.isConstant(1) || !isStatic(data.shape().take_front(length)))
+      !node.isConstant(1) || !isStatic(data.shape().take_front(length)) ||
+      !Budget::of(b).prefersTable(product(data.shape().take_front(length))) ||
+      !b.shows(limits::kOperandElements - node.input(1).size()))
     return scatterRows(node, b, data, node.input(1), updates);
 
   Ints indices = node.constantInts(1);

@@ -141,7 +141,11 @@ Outputs LoopBuilder::run(Trial &trial) {
       Tensor slice = trial.slices[*state.gathers];
       value = addRows(b, std::get<Tensor>(value),
                       b.expandRank(slice, slice.rank() + 1),
-                      flagAt(header.writesBackwards, *state.gathers));
+                      flagAt(header.writesBackwards, *state.gathers),
+                      llvm::formatv("scan output {0} must have the same shape "
+                                    "in every turn",
+                                    *state.gathers)
+                          .str());
     }
   });
   return values;

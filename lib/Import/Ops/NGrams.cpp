@@ -80,16 +80,20 @@ static Tensor placeCounts(const Node &node, TensorBuilder &b, Dim batch,
 
   // A column that several n-grams share takes one from each table.
   int64_t width = *llvm::max_element(columns) + 1;
-  std::vector<Ints> tables;
-  std::vector<size_t> taken(width);
+  std::vector<std::vector<int64_t>> layers;
+  llvm::DenseMap<int64_t, size_t> taken;
   for (auto [gram, column] : llvm::enumerate(columns)) {
-    if (taken[column] == tables.size())
-      tables.emplace_back(width, zeros);
-    tables[taken[column]++][column] = static_cast<int64_t>(gram);
+    if (taken[column] == layers.size())
+      layers.emplace_back();
+    layers[taken[column]++].push_back(static_cast<int64_t>(gram));
   }
   Tensor sum = b.splat({batch, 1, width}, b.float32(), 0);
-  for (const Ints &table : tables)
+  for (ArrayRef<int64_t> grams : layers) {
+    Ints table(width, zeros);
+    for (int64_t gram : grams)
+      table[columns[gram]] = gram;
     sum = b.add(sum, b.gather(all, b.integers(width, table), 2));
+  }
   return sum;
 }
 

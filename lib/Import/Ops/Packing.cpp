@@ -3,6 +3,7 @@
 #include "../GraphImporter.h"
 #include "Families.h"
 #include "ingot/Support/Constant.h"
+#include "ingot/Support/Location.h"
 
 using namespace mlir;
 
@@ -26,19 +27,24 @@ Tensor moveAxis(TensorBuilder &b, Tensor x, int64_t from, int64_t to) {
 }
 
 /// `rows`, with the extents that `row` has behind axis 0.
-static Tensor fitRows(TensorBuilder &b, Tensor rows, Tensor row) {
-  Dim count = rows.dim(0);
-  if (rows.element() != row.element() ||
-      !std::ranges::equal(
-          rows.shape().drop_front(), row.shape().drop_front(),
-          [&](Dim x, Dim y) { return b.equate(count * x, count * y); }))
+static Tensor fitRows(TensorBuilder &b, Tensor rows, Tensor row,
+                      StringRef demand) {
+  if (rows.element() != row.element() || rows.rank() != row.rank())
     refuse("cannot join {0} and {1} along axis 0", rows.typeName(),
            row.typeName());
+  Dim count = rows.dim(0);
+  std::string node = llvm::join(nodeNames(b.location()), ", ");
+  for (int64_t axis = 1; axis < rows.rank(); ++axis)
+    if (!b.symbolicValues().constraints.equate(
+            count * rows.dim(axis), count * row.dim(axis), node, demand.str()))
+      refuse("{0}: cannot join {1} and {2}", demand, rows.typeName(),
+             row.typeName());
   return b.restate(rows, joined({count, row.shape().drop_front()}));
 }
 
-Tensor addRows(TensorBuilder &b, Tensor rows, Tensor row, bool inFront) {
-  rows = fitRows(b, rows, row);
+Tensor addRows(TensorBuilder &b, Tensor rows, Tensor row, bool inFront,
+               StringRef demand) {
+  rows = fitRows(b, rows, row, demand);
   return inFront ? b.concat({row, rows}, 0) : b.concat({rows, row}, 0);
 }
 
@@ -145,6 +151,9 @@ static Tensor shifted(TensorBuilder &b, Tensor ends, Dim by) {
 
 PackedSequence inserted(TensorBuilder &b, PackedSequence sequence, Dim position,
                         Tensor x) {
+  constexpr StringLiteral kDemand =
+      "the elements of a sequence that only the run knows may differ along "
+      "one axis at most";
   Ints axes;
   noteDifferences(elementShape(sequence), sequence.data.element(), x, axes);
   if (!sequence.ends && axes.size() == 1)
@@ -152,7 +161,7 @@ PackedSequence inserted(TensorBuilder &b, PackedSequence sequence, Dim position,
   auto &[data, ends, axis] = sequence;
   Tensor row = ends ? moveAxis(b, x, axis, 0) : b.expandRank(x, x.rank() + 1);
   if (position == sequence.length()) {
-    data = addRows(b, data, row, /*inFront=*/false);
+    data = addRows(b, data, row, /*inFront=*/false, kDemand);
     if (ends)
       ends = b.concat({ends, b.dims(Dim(1), data.dim(0), b.int64())}, 0);
     return sequence;
@@ -167,7 +176,7 @@ PackedSequence inserted(TensorBuilder &b, PackedSequence sequence, Dim position,
                      shifted(b, rowsFrom(b, bounds, position), row.dim(0))},
                     0);
   }
-  data = fitRows(b, data, row);
+  data = fitRows(b, data, row, kDemand);
   data =
       b.concat({b.slice(data, 0, 0, start), row, rowsFrom(b, data, start)}, 0);
   return sequence;

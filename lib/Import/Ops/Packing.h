@@ -20,7 +20,8 @@ Tensor moveAxis(TensorBuilder &b, Tensor x, int64_t from, int64_t to);
 
 /// `rows` and then `row`, or the other way round, along axis 0. They must agree
 /// in the other extents unless `rows` has none.
-Tensor addRows(TensorBuilder &b, Tensor rows, Tensor row, bool inFront);
+Tensor addRows(TensorBuilder &b, Tensor rows, Tensor row, bool inFront,
+               llvm::StringRef demand);
 
 /// `list` is not empty.
 PackedSequence pack(TensorBuilder &b, const Sequence &list);

@@ -1,5 +1,6 @@
 // Pools over windows and over whole images, and LRN, which pools channels.
 
+#include "../Budget.h"
 #include "Families.h"
 #include "Quantization.h"
 #include "Window.h"
@@ -96,18 +97,17 @@ Tensor Pooling::countsAtRunTime(TensorBuilder &b, size_t axis,
 /// A single count, if it is the same at every position.
 Ints Pooling::countsAlong(size_t axis, bool countsPadding) const {
   int64_t first = countsPadding ? -window.low[axis] : 0;
-  // `countsAtRunTime` counts along a dynamic axis, if that takes any counting.
-  if (!extents[axis].isStatic())
-    return {isAlwaysFull(axis, countsPadding) ? window.kernel[axis] : 1};
   int64_t end =
       extents[axis].getStatic() + (countsPadding ? window.high[axis] : 0);
   Ints counts(positions[axis].getStatic(), 0);
   for (int64_t position = 0; position < std::ssize(counts); ++position) {
-    for (int64_t tap = 0; tap < window.kernel[axis]; ++tap) {
-      int64_t at = position * window.strides[axis] +
-                   tap * window.dilations[axis] - window.low[axis];
-      counts[position] += at >= first && at < end;
-    }
+    int64_t start = position * window.strides[axis] - window.low[axis];
+    auto tapsBefore = [&](int64_t bound) {
+      return std::clamp<int64_t>(
+          llvm::divideCeilSigned(bound - start, window.dilations[axis]), 0,
+          window.kernel[axis]);
+    };
+    counts[position] = tapsBefore(end) - tapsBefore(first);
   }
   if (llvm::all_equal(counts))
     counts.resize(1);
@@ -118,8 +118,16 @@ Tensor Pooling::reciprocalCounts(TensorBuilder &b, ElementType type,
                                  bool countsPadding) const {
   Ints shape(2, 1);
   std::vector<double> table = {1};
+  SmallVector<size_t> counted;
   for (size_t axis = 0; axis < extents.size(); ++axis) {
-    Ints counts = countsAlong(axis, countsPadding);
+    Ints counts = {1};
+    if (isAlwaysFull(axis, countsPadding))
+      counts = {window.kernel[axis]};
+    else if (extents[axis].isStatic() &&
+             Budget::of(b).prefersTable(positions[axis] * std::ssize(table)))
+      counts = countsAlong(axis, countsPadding);
+    else
+      counted.push_back(axis);
     shape.push_back(std::ssize(counts));
     std::vector<double> outer = std::exchange(table, {});
     for (double reciprocal : outer)
@@ -127,12 +135,11 @@ Tensor Pooling::reciprocalCounts(TensorBuilder &b, ElementType type,
         table.push_back(count ? reciprocal / static_cast<double>(count) : 0);
   }
   Tensor reciprocals = b.floats(shape, table, type);
-  for (auto [axis, extent] : llvm::enumerate(extents))
-    if (!extent.isStatic() && !isAlwaysFull(axis, countsPadding))
-      reciprocals = b.map(reciprocals, countsAtRunTime(b, axis, countsPadding),
-                          [](Scalar r, Scalar count) {
-                            return r / atLeast(count, 1.0).to(r.type());
-                          });
+  for (size_t axis : counted)
+    reciprocals = b.map(reciprocals, countsAtRunTime(b, axis, countsPadding),
+                        [](Scalar r, Scalar count) {
+                          return r / atLeast(count, 1.0).to(r.type());
+                        });
   return reciprocals;
 }
 

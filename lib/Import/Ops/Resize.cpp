@@ -4,6 +4,7 @@
 //
 // Axes on which every element is only repeated share one broadcast.
 
+#include "../Budget.h"
 #include "Families.h"
 #include "RunTimeOperands.h"
 #include "Sampling.h"
@@ -113,15 +114,22 @@ static Tensor extentsOf(TensorBuilder &b, ArrayRef<int64_t> named,
 /// extent that `round` makes of the product, unless `known` has that.
 static void bindScales(TensorBuilder &b, Tensor scales, const SomeDims &known,
                        ArrayRef<int64_t> named, ResizedAxes &axes,
-                       function_ref<Scalar(Scalar)> round,
-                       ArrayRef<ValueRule> rules = {}) {
-  Tensor extents =
+                       function_ref<Scalar(Scalar)> round, StringRef operand,
+                       SmallVector<ValueRule> rules = {}) {
+  constexpr double kLongest = Dim::kMaxSymbol;
+  Tensor lengths =
       b.map(extentsOf(b, named, axes, &ResizedAxis::from), scales,
             [&](Scalar from, Scalar scale) {
-              return toExtent(
-                  select(scale >= 0.0, round(from * scale), from.like(0.0)),
-                  b.int64());
+              return select(scale >= 0.0, round(from * scale), from.like(0.0));
             });
+  rules.push_back(
+      {b.map(lengths, [&](Scalar length) { return ~(length <= kLongest); }),
+       "long_axes",
+       llvm::formatv("{0} makes an axis longer than the limit of {1}", operand,
+                     Dim::kMaxSymbol)});
+  Tensor extents = b.map(lengths, [&](Scalar length) {
+    return select(length <= kLongest, length, length.like(0.0)).to(b.int64());
+  });
   SmallVector<std::string> names;
   Ints usual;
   for (int64_t axis : named) {
@@ -153,7 +161,8 @@ static void readScales(const Node &node, TensorBuilder &b, size_t index,
   auto round = [&](Scalar x) {
     return x.to(b.float32()).to(x.type()).apply<math::FloorOp>();
   };
-  bindScales(b, scales, known, named, axes, round, positive);
+  bindScales(b, scales, known, named, axes, round, node.describeInput(index),
+             {positive});
 }
 
 /// Scales all the axes `named` alike, by the least or the most that any asks.
@@ -164,8 +173,10 @@ static void keepRatioAtRunTime(TensorBuilder &b, Combiner choice,
                        [](Scalar to, Scalar from) {
                          return select(to == from, to.like(1.0), to / from);
                        });
-  bindScales(b, b.reduce(asked, choice, 0), SomeDims(named.size()), named, axes,
-             [](Scalar x) { return (x + 0.5).apply<math::FloorOp>(); });
+  bindScales(
+      b, b.reduce(asked, choice, 0), SomeDims(named.size()), named, axes,
+      [](Scalar x) { return (x + 0.5).apply<math::FloorOp>(); },
+      "keeping the aspect ratio");
 }
 
 static void readCrop(const Node &node, TensorBuilder &b,
@@ -370,12 +381,23 @@ static bool isKept(const ResizedAxis &axis) {
          !axis.givenStart;
 }
 
+/// Whether the taps are computed here, and not by each run.
+static bool isTabulated(TensorBuilder &b, const SamplingMode &mode,
+                        const ResizedAxis &axis) {
+  constexpr double kMostTaps = 1024;
+  double taps = mode.interpolation == "nearest" ? 1 : 4;
+  if (taps > 1 && mode.antialiases && axis.scale < 1)
+    taps /= axis.scale;
+  return axis.isStatic() && taps <= kMostTaps &&
+         Budget::of(b).prefersTable(axis.to * std::llround(taps));
+}
+
 /// Replaces what `tf_crop_and_resize` samples from outside the input.
 static Tensor extrapolate(const Node &node, TensorBuilder &b, Tensor y,
                           const SamplingMode &mode, const ResizedAxes &axes) {
   double fill = node.getFloat("extrapolation_value");
   for (auto [index, axis] : llvm::enumerate(axes)) {
-    if (!axis.isStatic()) {
+    if (!isTabulated(b, mode, axis)) {
       if (isKept(axis))
         continue;
       Shape line(y.rank(), 1);
@@ -419,7 +441,7 @@ static Tensor buildResize(const Node &node, TensorBuilder &b) {
       mode.rounding = axis.givenScale  ? StringRef(kRoundsByScale)
                       : axis.scale < 1 ? "ceil"
                                        : "floor";
-    if (!axis.isStatic()) {
+    if (!isTabulated(b, mode, axis)) {
       if (mode.antialiases && mode.interpolation != "nearest" && axis.scale < 1)
         x = antialias(b, x, index, computeWideTaps(b, mode, axis));
       else if (!onlyRepeats(mode, axis))

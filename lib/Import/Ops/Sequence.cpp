@@ -2,6 +2,7 @@
 // in the importer for as long as its length and every position are known, and
 // is packed into tensors after that.
 
+#include "../Budget.h"
 #include "Carried.h"
 #include "ControlFlow.h"
 #include "Families.h"
@@ -79,7 +80,7 @@ static Outputs buildSequenceInsert(const Node &node, TensorBuilder &b) {
   if (length == 0)
     return {Sequence{node.input(1)}};
   std::optional<Sequence> list = listFor(node, at);
-  if (!list)
+  if (!list || std::ssize(*list) >= limits::kUnrolled)
     return {inserted(b, packedInput(node, b, 0), at, node.input(1))};
   list->insert(list->begin() + at.getStatic(), node.input(1));
   return {*list};
@@ -140,7 +141,8 @@ static Outputs buildSplitToSequence(const Node &node, TensorBuilder &b) {
     refuse("{0} is {1}, but must be a number or a list", node.describeInput(1),
            node.input(1).typeName());
   if (node.hasInput(1) && node.input(1).rank() == 1) {
-    if (isStatic(node.input(1).shape()))
+    Dim pieces = node.input(1).dim(0);
+    if (pieces.isStatic() && pieces.getStatic() <= limits::kUnrolled)
       return {split(b, x, axis, node.dims(1))};
     return {splitBySizes(node, b, x, axis)};
   }
@@ -152,10 +154,15 @@ static Outputs buildSplitToSequence(const Node &node, TensorBuilder &b) {
   piece[axis] = 1;
   if (!node.hasInput(1) && !node.getInt("keepdims"))
     piece.erase(piece.begin() + axis);
-  if (!extent.isStatic() && chunk == 1)
+  if (isHuge(chunk))
+    chunk = limits::kElements;
+  bool isListed =
+      isStatic({extent, chunk}) &&
+      extent.ceilDiv(chunk.getStatic()).getStatic() <= limits::kUnrolled;
+  if (!isListed && chunk == 1)
     return {PackedSequence{
         b.restate(moveAxis(b, x, axis, 0), joined({extent, piece}))}};
-  if (!extent.isStatic() || !chunk.isStatic())
+  if (!isListed)
     return {splitInChunks(node, b, x, axis, chunk)};
 
   Shape sizes(extent.getStatic() / chunk.getStatic(), chunk);
@@ -190,6 +197,8 @@ static Tensor buildConcatFromSequence(const Node &node, TensorBuilder &b) {
 
 static Outputs buildSequenceMap(const Node &node, TensorBuilder &b) {
   Dim length = lengthOf(node, 0);
+  bool isUnrolled =
+      length.isStatic() && length.getStatic() <= limits::kUnrolled;
   std::vector<GraphValue> inputs;
   for (size_t index = 0; index < node.numInputs(); ++index) {
     inputs.push_back(node.value(index));
@@ -199,7 +208,7 @@ static Outputs buildSequenceMap(const Node &node, TensorBuilder &b) {
       refuse("{0} has {1}, but the first sequence has {2}",
              node.describeInput(index),
              counted(lengthOf(node, index), "tensor"), length);
-    if (!length.isStatic())
+    if (!isUnrolled)
       inputs.back() = packedInput(node, b, index);
   }
 
@@ -227,7 +236,7 @@ static Outputs buildSequenceMap(const Node &node, TensorBuilder &b) {
     return Turn{results};
   };
   Outputs outputs(node.numOutputs(), Sequence());
-  if (!length.isStatic())
+  if (!isUnrolled)
     return loop(b, {.count = length, .states = outputs}, mapOne);
   for (int64_t at = 0; at < length.getStatic(); ++at)
     outputs = mapOne(at, outputs, {}).results;

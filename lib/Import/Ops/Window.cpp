@@ -42,6 +42,9 @@ Window::Window(const Node &node, ArrayRef<int64_t> kernel)
                              {"NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"})) {
   if (is_contained(kernel, 0))
     refuse("the window {0} is empty", listed(kernel));
+  if (any_of(kernel, [](int64_t extent) { return extent > INT32_MAX; }))
+    refuse("the window is {0}, but the limit on its extents is {1}",
+           listed(kernel), INT32_MAX);
   Ints pads = spatialAttribute(node, "pads", 2 * kernel.size(), 0);
   if (autoPad != "NOTSET" && any_of(pads, [](int64_t pad) { return pad; }))
     refuse("attribute 'pads' is {0} and 'auto_pad' is '{1}', but only one of "

@@ -18,7 +18,7 @@
 // CHECK-NEXT:    llvm.call @ingot_rt_must_stop
 // CHECK:         llvm.call @ingot_rt_publish
 // CHECK:       @text_0("node 'count': $m must be from 0 to 2147483647, but $m is %ld\00")
-// CHECK:       @text_2("100%% too many, but $m is %ld and $n is %ld\00")
+// CHECK:       @text_2("$m * $n is 100%% too many, but $m is %ld and $n is %ld\00")
 // CHECK-NOT:   no batch
 
 // RETURN:      %[[STOP:.*]] = llvm.call @ingot_rt_must_stop
@@ -30,7 +30,7 @@ module attributes {
   ingot.symbols = #ingot.dims<batch~1, $m~4, $n~4>,
   ingot.constraints = [
     {nonnegative = #ingot.dims<batch~1 - 1>, message = "no batch"},
-    {nonnegative = #ingot.dims<100 - $m~4 * $n~4>, message = "100% too many"}]
+    {nonnegative = #ingot.dims<100 - $m~4 * $n~4>, message = "$m * $n is 100% too many"}]
 } {
   func.func @f(%context: !llvm.ptr {ingot.context}, %list: memref<1xi64>) {
     ingot.bind #ingot.dims<$m~4> from %list : memref<1xi64> loc("count")

@@ -18,4 +18,5 @@ ingot_sources(
   RoutineOp.cpp
   Shapes.cpp
   ViewOps.cpp
-  Winograd.cpp)
+  Winograd.cpp
+  Work.cpp)

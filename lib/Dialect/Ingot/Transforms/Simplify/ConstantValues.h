@@ -16,6 +16,12 @@ public:
   /// are constant.
   bool visit(mlir::Operation *op);
 
+  /// Takes back what `visit` said of `op`, which is left to run time.
+  void forget(mlir::Operation *op) {
+    for (mlir::Value result : op->getResults())
+      sources.erase(result);
+  }
+
   bool contains(mlir::Value value) const { return sources.contains(value); }
 
   /// Whether a constant holds many more elements than it is computed from, as a

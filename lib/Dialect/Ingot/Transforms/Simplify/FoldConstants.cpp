@@ -4,11 +4,13 @@
 //   add(x, broadcast(b * s))    ->   add(x, broadcast(c))   if that is large
 //
 // The ops' own folders go first. All that they leave goes to the
-// `ConstantEvaluator` at once, which compiles and runs it.
+// `ConstantEvaluator` at once, which compiles and runs it. What would take
+// more than the limits allow is left to run time.
 
 #include "ConstantValues.h"
 #include "ingot/Dialect/Ingot/IR/Ops.h"
 #include "ingot/Dialect/Ingot/IR/Services.h"
+#include "ingot/Dialect/Ingot/IR/Work.h"
 #include "ingot/Dialect/Ingot/Transforms/Simplify/Passes.h"
 #include "ingot/Support/Constant.h"
 
@@ -19,14 +21,36 @@ namespace ingot {
 #define GEN_PASS_DEF_FOLDCONSTANTSPASS
 #include "ingot/Dialect/Ingot/Transforms/Simplify/Passes.h.inc"
 
+namespace {
+struct Allowance {
+  /// Whether there is enough left for `op`.
+  bool spend(Operation *op) {
+    Work total = spent + Work::of(op);
+    if (total.fits(allowed))
+      spent = total;
+    else
+      hasRunOut = true;
+    return total.fits(allowed);
+  }
+
+  Work allowed, spent;
+  bool hasRunOut = false;
+};
+} // namespace
+
 /// Runs the folders of the ops whose results are constant. Returns the ops that
 /// then give constants, in order.
 static SmallVector<Operation *> runFolders(func::FuncOp function,
-                                           ConstantValues &constants) {
+                                           ConstantValues &constants,
+                                           Allowance &allowance) {
   SmallVector<Operation *> ops;
   for (Operation *op : graphOps(function)) {
     if (!constants.visit(op))
       continue;
+    if (!isa<ConstantOp>(op) && !allowance.spend(op)) {
+      constants.forget(op);
+      continue;
+    }
     OpBuilder builder(op);
     SmallVector<Value> results;
     SmallVector<Operation *> created;
@@ -83,9 +107,10 @@ static LogicalResult store(func::FuncOp function, ArrayRef<Value> values) {
   return success();
 }
 
-static LogicalResult foldConstants(func::FuncOp function) {
+static LogicalResult foldConstants(func::FuncOp function,
+                                   Allowance &allowance) {
   ConstantValues constants;
-  SmallVector<Operation *> ops = runFolders(function, constants);
+  SmallVector<Operation *> ops = runFolders(function, constants, allowance);
   if (failed(store(function, valuesToStore(ops, constants))))
     return failure();
   for (Operation *op : llvm::reverse(ops))
@@ -98,14 +123,19 @@ namespace {
 
 struct FoldConstantsPass : impl::FoldConstantsPassBase<FoldConstantsPass> {
   void runOnOperation() override {
+    int64_t ownBytes = ownBytesOf(getOperation());
+    Allowance allowance{Work::allowedFor(ownBytes)};
     auto foldAll = [&] {
       for (auto function : getOperation().getOps<func::FuncOp>())
-        if (failed(foldConstants(function)))
+        if (failed(foldConstants(function, allowance)))
           return failure();
       return success();
     };
     if (failed(releaseDeadConstants(getOperation(), foldAll)))
       signalPassFailure();
+    if (allowance.hasRunOut)
+      getOperation()->setAttr(
+          kOwnBytesAttr, Builder(&getContext()).getI64IntegerAttr(ownBytes));
   }
 };
 
