@@ -20,6 +20,9 @@ def pytest_addoption(parser):
     parser.addoption(
         "--first-graph", type=int, default=0, metavar="SEED", help="the first random graph's seed"
     )
+    parser.addoption(
+        "--default-flags-only", action="store_true", help="compile each random graph only once"
+    )
     parser.addoption("--gpu-operators", action="store_true", help="test the operators on the GPU")
     parser.addoption("--gpu-full-size", action="store_true", help="run whole models at full size")
     parser.addoption(

@@ -40,7 +40,7 @@ def graph(seed, shapes, tmp_path):
     return g, path
 
 
-def test_random_graph(seed, graph, guard_pages):
+def test_random_graph(seed, graph, guard_pages, request):
     g, path = graph
     runs = [g.feeds_in(run) for run in range(g.runs)]
     labels = [f"{name} in run {i}" for i in range(len(runs)) for name in g.outputs]
@@ -52,6 +52,9 @@ def test_random_graph(seed, graph, guard_pages):
         compare(got, want, [f"{label} with {options}" for label in labels])
         return got
 
+    if request.config.getoption("--default-flags-only"):
+        run()
+        return
     reference = run(opt_level=0)
     compare(run(opt_level=2), reference, [f"{label} at -O2 against -O0" for label in labels])
     if seed % 2:
