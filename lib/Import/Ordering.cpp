@@ -99,7 +99,7 @@ void Sorter::sort() {
         open(producer->second);
       else if (states[producer->second] == Open)
         complain(node, formatv("the graph has a cycle: input '{0}' depends on "
-                               "this node's own output",
+                               "this node's own output; connect it to an earlier tensor",
                                name));
     }
   }
@@ -119,7 +119,7 @@ std::vector<std::string> Sorter::run(bool isSubgraph) {
       undefined.push_back(name);
       if (!isSubgraph)
         complain(node, formatv("tensor '{0}' is not defined by any input, "
-                               "initializer or node",
+                               "initializer or node; correct the name, or add what defines it",
                                name));
     }
   }
@@ -129,7 +129,7 @@ std::vector<std::string> Sorter::run(bool isSubgraph) {
     undefined.push_back(output.name);
     if (!isSubgraph || output.name.empty())
       problems.push_back(
-          {formatv("output '{0}' is not produced by any node", output.name)});
+          {formatv("output '{0}' is not produced by any node; correct the name, or remove the output", output.name)});
   }
   sort();
   return undefined;

@@ -42,6 +42,7 @@ def refusal(source, *flags, command="compile"):
     earlier = [Path("out.so"), Path("out.h")]
     for output in earlier:
         output.write_text("earlier")
+    os.makedirs("results", exist_ok=True)
     before = sorted(os.listdir())
     outputs = {"compile": ["-o", "out.so"], "run": ["--output-dir", "results"]}.get(command, [])
     done = subprocess.run([INGOT, command, path, *outputs, *flags], capture_output=True, text=True)
@@ -50,7 +51,7 @@ def refusal(source, *flags, command="compile"):
     lines = done.stderr.splitlines()
     assert all(line.startswith(("error: ", "note: ")) and len(line) < 400 for line in lines)
     assert len(lines) <= 3 and not re.search("tensor<|internal|bug|ssertion", done.stderr)
-    assert sorted(os.listdir()) == before
+    assert sorted(os.listdir()) == before and not os.listdir("results")
     assert all(output.read_text() == "earlier" for output in earlier)
     return done.stderr
 

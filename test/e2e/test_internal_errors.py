@@ -132,7 +132,7 @@ def test_a_bug_is_reported_even_with_nowhere_to_write(monkeypatch):
 @pytest.mark.parametrize("start", [ingot.compile, ingot.InferenceSession])
 def test_python_raises_an_error_of_its_own(start, monkeypatch):
     monkeypatch.setenv("BROKEN", "assertion")
-    with pytest.raises(ingot.InternalError, match="^the given model: internal error") as caught:
+    with pytest.raises(ingot.InternalError, match=r"^the given model: internal error") as caught:
         start(onnx.load("m.onnx"), plugins=PLUGIN, cache=False)
     error = pickle.loads(pickle.dumps(caught.value))
     assert isinstance(error, ingot.Error) and not isinstance(error, ingot.CompileError)

@@ -105,7 +105,7 @@ void printHelp(raw_ostream &os) {
     os << formatv("  {0,-9}{1}\n", command.name, command.summary);
   os << "\nexample:\n  " << commands()[0].example << "\n  "
      << commands()[1].example
-     << "\n\n'ingot help COMMAND' lists a command's options, and "
+     << "\n\n'ingot help COMMAND' or --help lists a command's options, and "
         "'ingot --version' the version.\n"
         "Exit status: 0 done, 1 the input was refused, 2 wrong usage, 3 a bug "
         "in Ingot.\n";
