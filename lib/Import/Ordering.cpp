@@ -98,9 +98,11 @@ void Sorter::sort() {
       if (states[producer->second] == Unseen)
         open(producer->second);
       else if (states[producer->second] == Open)
-        complain(node, formatv("the graph has a cycle: input '{0}' depends on "
-                               "this node's own output; connect it to an earlier tensor",
-                               name));
+        complain(
+            node,
+            formatv("the graph has a cycle: input '{0}' depends on "
+                    "this node's own output; connect it to an earlier tensor",
+                    name));
     }
   }
   graph.nodes = std::move(sorted);
@@ -118,9 +120,12 @@ std::vector<std::string> Sorter::run(bool isSubgraph) {
         continue;
       undefined.push_back(name);
       if (!isSubgraph)
-        complain(node, formatv("tensor '{0}' is not defined by any input, "
-                               "initializer or node; correct the name, or add what defines it",
-                               name));
+        complain(
+            node,
+            formatv(
+                "tensor '{0}' is not defined by any input, "
+                "initializer or node; correct the name, or add what defines it",
+                name));
     }
   }
   for (const Declaration &output : graph.outputs) {
@@ -128,8 +133,9 @@ std::vector<std::string> Sorter::run(bool isSubgraph) {
       continue;
     undefined.push_back(output.name);
     if (!isSubgraph || output.name.empty())
-      problems.push_back(
-          {formatv("output '{0}' is not produced by any node; correct the name, or remove the output", output.name)});
+      problems.push_back({formatv("output '{0}' is not produced by any node; "
+                                  "correct the name, or remove the output",
+                                  output.name)});
   }
   sort();
   return undefined;
