@@ -41,6 +41,18 @@ class Graph:
         self._constants.append(numpy_helper.from_array(np.asarray(data), name))
         return name
 
+    def external(self, shape: list[int], location: str, offset: int) -> str:
+        tensor = onnx.TensorProto(
+            name=f"c{len(self._constants)}",
+            data_type=onnx.TensorProto.FLOAT,
+            dims=shape,
+            data_location=onnx.TensorProto.EXTERNAL,
+        )
+        tensor.external_data.add(key="location", value=location)
+        tensor.external_data.add(key="offset", value=str(offset))
+        self._constants.append(tensor)
+        return tensor.name
+
     def weight(self, *shape: int, scale: float = 0.1) -> str:
         return self.constant(self.random(*shape) * np.float32(scale))
 
@@ -65,7 +77,7 @@ def elementwise(g: Graph, nodes: int) -> None:
 
 
 def affine(g: Graph, nodes: int) -> None:
-    """All of it folds into one product."""
+    """Each step folds into the one before it."""
     x = g.add("MatMul", g.input(4, WIDTH), g.weight(WIDTH, WIDTH))
     while len(g.nodes) < nodes:
         x = g.add("Mul", g.add("Add", x, g.weight(WIDTH)), g.constant(np.sign(g.random(WIDTH))))

@@ -13,6 +13,7 @@
 #include "Evaluator.h"
 
 #include "Jit.h"
+#include "ingot/Conversion/Passes.h"
 #include "ingot/Dialect/Ingot/IR/Dialect.h"
 #include "ingot/Dialect/Ingot/IR/Services.h"
 #include "ingot/Driver/Pipelines.h"
@@ -21,9 +22,11 @@
 #include "ingot/Support/Constant.h"
 #include "ingot/Support/Location.h"
 #include "mlir/Analysis/TopologicalSortUtils.h"
+#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/Parser/Parser.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "mlir/Transforms/RegionUtils.h"
 
 #include <deque>
@@ -112,6 +115,53 @@ static void forwardErrors(MLIRContext &inner, MLIRContext *outer) {
   });
 }
 
+/// Whether a tensor that is only a step on the way is too large to store.
+static bool needsFusion(ModuleOp module) {
+  constexpr int64_t kLargeBytes = int64_t{32} << 20;
+  auto isLargeStep = [&](Value value) {
+    return sizeInBytes(cast<ShapedType>(value.getType())) >= kLargeBytes &&
+           llvm::none_of(value.getUsers(), llvm::IsaPred<func::ReturnOp>);
+  };
+  return llvm::any_of(
+      module.lookupSymbol<func::FuncOp>(kEntryName).getOps(),
+      [&](Operation &op) { return llvm::any_of(op.getResults(), isLargeStep); });
+}
+
+/// The reference path would store each stage of a kernel.
+static LogicalResult fuseStages(ModuleOp module) {
+  RewritePatternSet patterns(module.getContext());
+  linalg::populateElementwiseOpsFusionPatterns(patterns, [](OpOperand *use) {
+    auto reader = dyn_cast<linalg::GenericOp>(use->getOwner());
+    return reader && reader.getNumReductionLoops() == 0 &&
+           use->get().hasOneUse();
+  });
+  FrozenRewritePatternSet frozen(std::move(patterns));
+  for (auto kernel : module.getOps<func::FuncOp>())
+    if (kernel->hasAttr(kKindAttr) &&
+        failed(applyPatternsGreedily(kernel, frozen)))
+      return kernel.emitError("cannot fuse the stages of this kernel");
+  return success();
+}
+
+/// Takes the reference path, with fusion only where memory demands it.
+static LogicalResult lower(ModuleOp module) {
+  bool fuses = needsFusion(module);
+  // Simplify would come back here.
+  size_t skipped = llvm::cantFail(countStagesThrough("simplify"));
+  for (Stage stage : stages().drop_front(skipped)) {
+    if (stage.name == "loops") {
+      if (fuses && failed(fuseStages(module)))
+        return failure();
+      // Without the manifest, which nothing reads.
+      stage.build = buildLoopsStage;
+    }
+    int level = fuses && stage.name == "fuse" ? 2 : 0;
+    if (failed(runStage(module, stage, {.optLevel = level})))
+      return failure();
+  }
+  return success();
+}
+
 static LogicalResult compileAndRun(StringRef text, ArrayRef<void *> buffers,
                                    MLIRContext *outer) {
   MLIRContext context(outer->getDialectRegistry(),
@@ -122,13 +172,8 @@ static LogicalResult compileAndRun(StringRef text, ArrayRef<void *> buffers,
   forwardErrors(context, outer);
 
   OwningOpRef<ModuleOp> module = parseSourceString<ModuleOp>(text, &context);
-  if (!module)
+  if (!module || failed(lower(*module)))
     return failure();
-  // Simplify would come back here.
-  size_t skipped = llvm::cantFail(countStagesThrough("simplify"));
-  for (const Stage &stage : stages().drop_front(skipped))
-    if (failed(runStage(*module, stage, {.optLevel = 0})))
-      return failure();
   return runInProcess(*module, buffers);
 }
 

@@ -21,6 +21,7 @@ namespace ingot {
 
 static constexpr size_t kPartInstructions = 512;
 static constexpr size_t kLongBlockInstructions = 2 * kPartInstructions;
+static constexpr size_t kManyBlocks = 1024;
 /// Enough for a view of a buffer whose address is in a list.
 static constexpr int kMaxRepeated = 4;
 
@@ -35,6 +36,11 @@ static bool isRepeatable(Value *value, int steps = kMaxRepeated) {
          all_of(instruction->operands(), [&](Value *operand) {
            return isRepeatable(operand, steps - 1);
          });
+}
+
+static void leaveUnoptimized(Function &function) {
+  function.addFnAttr(Attribute::NoInline);
+  function.addFnAttr(Attribute::OptimizeNone);
 }
 
 namespace {
@@ -97,8 +103,7 @@ void Splitter::moveToPart(ArrayRef<Instruction *> instructions) {
   Function *part = Function::Create(
       type, Function::InternalLinkage,
       whole.getName() + ".part" + Twine(parts.size()), whole.getParent());
-  part->addFnAttr(Attribute::NoInline);
-  part->addFnAttr(Attribute::OptimizeNone);
+  leaveUnoptimized(*part);
   parts.push_back(part);
   b.CreateCall(part, arguments);
 
@@ -167,6 +172,9 @@ void splitLongBlocks(Function &function) {
       blocks.push_back(&block);
   if (!blocks.empty())
     Splitter(function).run(blocks);
+  // Several of LLVM's passes are quadratic in their number.
+  if (function.size() > kManyBlocks)
+    leaveUnoptimized(function);
 }
 
 } // namespace ingot

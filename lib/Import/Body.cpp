@@ -9,13 +9,20 @@ using namespace mlir;
 
 namespace ingot::importer {
 
+/// One more than the last body's. Counting the functions would visit them all.
+static size_t nextNumber(ModuleOp module) {
+  StringRef last = cast<func::FuncOp>(module.getBody()->back()).getName();
+  size_t number = 0;
+  return last.rsplit('_').second.getAsInteger(10, number) ? 1 : number + 1;
+}
+
 Body::Body(TensorBuilder &b, StringRef name) : b(b) {
   auto module =
       b.opBuilder().getBlock()->getParentOp()->getParentOfType<ModuleOp>();
   auto builder = OpBuilder::atBlockEnd(module.getBody());
   function = func::FuncOp::create(
       builder, b.location(),
-      (name + "_" + Twine(module.getBody()->getOperations().size())).str(),
+      (name + "_" + Twine(nextNumber(module))).str(),
       builder.getFunctionType({}, {}));
   function.setPrivate();
   function.addEntryBlock();

@@ -24,4 +24,5 @@ ingot_sources(
   PassPointers.cpp
   Passes.cpp
   RuntimeCalls.cpp
+  ShortenBlocks.cpp
   StrideEmptyBuffers.cpp)

@@ -1,5 +1,6 @@
 #include "ingot/LLVM/Passes.h"
 
+#include "ShortenBlocks.h"
 #include "ingot/NVVM/Passes.h"
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Conversion/MathToFuncs/MathToFuncs.h"
@@ -57,6 +58,7 @@ void ingot::buildLLVMStage(OpPassManager &pm, const StageOptions &) {
   pm.addPass(createOutlineTasksPass());
   // After outlining, so that each thread has a stack buffer of its own.
   pm.addNestedPass<func::FuncOp>(createHoistAllocasPass());
+  pm.addNestedPass<func::FuncOp>(createShortenBlocksPass());
   pm.addNestedPass<func::FuncOp>(createSCFToControlFlowPass());
   pm.addNestedPass<func::FuncOp>(createReturnOnFailurePass());
   // Integer powers are in neither the instruction set nor the C library.

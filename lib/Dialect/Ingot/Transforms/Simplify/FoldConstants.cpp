@@ -4,8 +4,9 @@
 //   add(x, broadcast(b * s))    ->   add(x, broadcast(c))   if that is large
 //
 // The ops' own folders go first. All that they leave goes to the
-// `ConstantEvaluator` at once, which compiles and runs it. What would take
-// more than the limits allow is left to run time.
+// `ConstantEvaluator`, which compiles and runs it. That happens in a few large
+// batches, so that the old weights are freed as the new ones are made.
+// What would take more than the limits allow is left to run time.
 
 #include "ConstantValues.h"
 #include "ingot/Dialect/Ingot/IR/Ops.h"
@@ -20,6 +21,9 @@ namespace ingot {
 
 #define GEN_PASS_DEF_FOLDCONSTANTSPASS
 #include "ingot/Dialect/Ingot/Transforms/Simplify/Passes.h.inc"
+
+/// Compiling a batch takes about as long as running one of this size.
+static constexpr int64_t kBatchBytes = int64_t{256} << 20;
 
 namespace {
 struct Allowance {
@@ -107,16 +111,46 @@ static LogicalResult store(func::FuncOp function, ArrayRef<Value> values) {
   return success();
 }
 
+/// Removes the next batch from the front of `values`.
+static ArrayRef<Value> takeBatch(ArrayRef<Value> &values) {
+  int64_t bytes = 0;
+  ArrayRef<Value> batch = values.take_while([&](Value value) {
+    int64_t size = sizeInBytes(cast<ShapedType>(value.getType()));
+    bool fits = bytes == 0 || size <= kBatchBytes - bytes;
+    bytes += fits ? size : 0;
+    return fits;
+  });
+  values = values.drop_front(batch.size());
+  return batch;
+}
+
+static void eraseUnused(SmallVector<Operation *> &ops) {
+  for (Operation *&op : llvm::reverse(ops))
+    if (op->use_empty())
+      std::exchange(op, nullptr)->erase();
+  llvm::erase(ops, nullptr);
+}
+
 static LogicalResult foldConstants(func::FuncOp function,
-                                   Allowance &allowance) {
+ Allowance &allowance) {
   ConstantValues constants;
   SmallVector<Operation *> ops = runFolders(function, constants, allowance);
-  if (failed(store(function, valuesToStore(ops, constants))))
-    return failure();
-  for (Operation *op : llvm::reverse(ops))
-    if (op->use_empty())
-      op->erase();
-  return success();
+  SmallVector<Value> values = valuesToStore(ops, constants);
+  auto storeBatch = [&](ArrayRef<Value> batch) {
+    if (failed(store(function, batch)))
+      return failure();
+    eraseUnused(ops);
+    return success();
+  };
+  for (ArrayRef<Value> rest = values;;) {
+    ArrayRef<Value> batch = takeBatch(rest);
+    // The pass frees what the last one leaves.
+    if (rest.empty())
+      return storeBatch(batch);
+    if (failed(releaseDeadConstants(function->getParentOp(),
+                                    [&] { return storeBatch(batch); })))
+      return failure();
+  }
 }
 
 namespace {

@@ -30,6 +30,8 @@ namespace ingot {
 
 /// How far a scale moves. It bounds the work for each op.
 static constexpr int kMaximumSteps = 16;
+/// How many nodes one op answers for. Each merge copies the list of them.
+static constexpr size_t kMaximumNodes = 64;
 
 /// Whether `a` broadcasts to `b`, which has its rank.
 static bool fits(Value a, Value b) {
@@ -75,6 +77,11 @@ static void absorb(Operation *op, Value value) {
       FusedLoc::get(op->getContext(), {value.getLoc(), op->getLoc()}));
   op->getResult(0).replaceAllUsesWith(value);
   op->erase();
+}
+
+static bool canAbsorb(Value value) {
+  auto nodes = dyn_cast<FusedLoc>(value.getLoc());
+  return !nodes || nodes.getLocations().size() < kMaximumNodes;
 }
 
 static void foldScale(const Term &product, ConstantValues &constants) {
@@ -194,7 +201,8 @@ struct FoldScalesPass : impl::FoldScalesPassBase<FoldScalesPass> {
         continue;
       if (auto matmul = dyn_cast<MatmulOp>(op))
         deferScales(matmul, constants);
-      else if (std::optional<Term> term = Term::match(op, constants))
+      else if (std::optional<Term> term = Term::match(op, constants);
+ term && canAbsorb(term->input))
         (term->multiplies ? foldScale : mergeAdds)(*term, constants);
     }
   }
