@@ -17,6 +17,7 @@ from bench import (
     overhead,
     precision,
     ptx,
+    scale,
     session,
     speed,
     threads,
@@ -45,6 +46,7 @@ EXAMPLES = {
     "ablation": "resnet50",
     "ptx": "resnet18 --architectures sm_80",
     "matmul": "--target x86-64-v3",
+    "scale": "transformer one_matmul",
 }
 
 
@@ -57,6 +59,12 @@ def positive(text: str) -> int:
     if int(text) < 1:
         raise argparse.ArgumentTypeError(f"{text} is less than 1")
     return int(text)
+
+
+def known_case(text: str) -> str:
+    if text not in scale.CASES:
+        raise argparse.ArgumentTypeError(f"'{text}' is not one of {', '.join(scale.CASES)}")
+    return text
 
 
 def parse_arguments(words: list[str] | None = None) -> argparse.Namespace:
@@ -131,6 +139,8 @@ def parse_arguments(words: list[str] | None = None) -> argparse.Namespace:
         commands.add_parser("precision", help="time matrix products with narrow weights"),
     ):
         sub.add_argument("--target", default="host", help="host (default), or an x86-64 level")
+    sub = commands.add_parser("scale", help="compile graphs of many nodes, and 3 GiB of weights")
+    sub.add_argument("cases", nargs="*", type=known_case, metavar="CASE", help=", ".join(scale.CASES))
     commands.add_parser("overhead", help="time a Python call of a one-op model")
     commands.add_parser("tutorial", help="time the steps of the schedule tutorial")
     add_example(parser, "speed")
@@ -149,6 +159,8 @@ def main() -> int:
         return 0
     if args.command == "overhead":
         return 0 if overhead.run() else 1
+    if args.command == "scale":
+        return 0 if scale.run(args.cases or scale.CASES) else 1
     if args.command == "tutorial":
         tutorial.run()
         return 0

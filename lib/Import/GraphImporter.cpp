@@ -294,37 +294,67 @@ struct Dependencies {
 };
 } // namespace
 
+/// Adds those of `value` itself, and returns the operands that it comes from.
+static ValueRange addDependencies(Value value, Dependencies &found) {
+  if (auto argument = dyn_cast<BlockArgument>(value)) {
+    auto function = cast<func::FuncOp>(argument.getOwner()->getParentOp());
+    if (function.getName() == kEntryName)
+      found.inputs.push_back(function.getArgAttrOfType<StringAttr>(
+          argument.getArgNumber(), kNameAttr));
+    else
+      found.isInTurn = true;
+    return {};
+  }
+  Operation *op = value.getDefiningOp();
+  found.isRandom |= isa<DrawOp>(op);
+  llvm::append_range(found.dims, shapeOf(value));
+  op->walk([&](DimOp dim) { found.dims.push_back(dim.getValue()); });
+  op->getAttrDictionary().walk(
+      [&](DimsAttr dims) { llvm::append_range(found.dims, dims.getDims()); });
+  return op->getOperands();
+}
+
 static Dependencies dependenciesOf(Value root) {
   Dependencies found;
   llvm::SetVector<Value> seen;
   seen.insert(root);
-  for (size_t i = 0; i < seen.size(); ++i) {
-    if (auto argument = dyn_cast<BlockArgument>(seen[i])) {
-      auto function = cast<func::FuncOp>(argument.getOwner()->getParentOp());
-      if (function.getName() == kEntryName)
-        found.inputs.push_back(function.getArgAttrOfType<StringAttr>(
-            argument.getArgNumber(), kNameAttr));
-      else
-        found.isInTurn = true;
-      continue;
-    }
-    Operation *op = seen[i].getDefiningOp();
-    found.isRandom |= isa<DrawOp>(op);
-    llvm::append_range(found.dims, shapeOf(seen[i]));
-    op->walk([&](DimOp dim) { found.dims.push_back(dim.getValue()); });
-    op->getAttrDictionary().walk(
-        [&](DimsAttr dims) { llvm::append_range(found.dims, dims.getDims()); });
-    seen.insert_range(op->getOperands());
-  }
+  for (size_t i = 0; i < seen.size(); ++i)
+    seen.insert_range(addDependencies(seen[i], found));
   return found;
 }
 
-bool GraphImporter::isConstant(Tensor tensor) {
+/// Stops at the first value that varies, and adds what it learns to `known`.
+static bool findConstancy(Tensor tensor, DenseMap<Value, bool> &known) {
   if (isStatic(tensor.shape()) && tensor.size() == 0)
     return true;
-  Dependencies found = dependenciesOf(tensor.value);
-  return found.inputs.empty() && !found.isRandom && !found.isInTurn &&
-         isStatic(found.dims);
+  // Each value comes with its operands that are still to be looked at.
+  SmallVector<std::pair<Value, ValueRange>> path;
+  auto enter = [&](Value value) {
+    if (auto found = known.find(value); found != known.end())
+      return found->second;
+    Dependencies own;
+    path.emplace_back(value, addDependencies(value, own));
+    return own.inputs.empty() && !own.isRandom && !own.isInTurn &&
+           isStatic(own.dims);
+  };
+  bool isConstant = enter(tensor.value);
+  while (!path.empty()) {
+    ValueRange &rest = path.back().second;
+    if (isConstant && !rest.empty())
+      isConstant = enter(std::exchange(rest, rest.drop_front()).front());
+    else
+      known[path.pop_back_val().first] = isConstant;
+  }
+  return isConstant;
+}
+
+bool GraphImporter::isConstant(Tensor tensor) {
+  DenseMap<Value, bool> known;
+  return findConstancy(tensor, known);
+}
+
+bool GraphImporter::isConstantInput(Tensor tensor) {
+  return findConstancy(tensor, constancy);
 }
 
 ElementsAttr GraphImporter::evaluate(Tensor tensor, StringRef what) {

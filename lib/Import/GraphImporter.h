@@ -70,6 +70,8 @@ public:
 
   /// Whether `evaluate` has what it needs.
   static bool isConstant(Tensor tensor);
+  /// The same, but it remembers, since every node of a long chain may ask.
+  bool isConstantInput(Tensor tensor);
   /// The value of `tensor` at compile time. `what` names it in a refusal.
   mlir::ElementsAttr evaluate(Tensor tensor, llvm::StringRef what);
   /// A body may be imported many times, and its tensors are then shared.
@@ -91,6 +93,8 @@ private:
   TensorLoader loader;
   std::map<std::pair<std::string, int64_t>, std::optional<OpSchema>> schemas;
   llvm::DenseMap<mlir::Value, mlir::ElementsAttr> evaluated;
+  /// Whether each value that `isConstantInput` has met is constant.
+  llvm::DenseMap<mlir::Value, bool> constancy;
   std::map<std::shared_ptr<StoredTensor>, Tensor> loaded;
   std::vector<const Function *> callStack;
   /// How many subgraphs and functions are being imported.

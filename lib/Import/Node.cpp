@@ -122,7 +122,7 @@ double Node::constantFloat(size_t index) const {
 }
 
 bool Node::isConstant(size_t index) const {
-  return GraphImporter::isConstant(input(index));
+  return state.importer.isConstantInput(input(index));
 }
 
 std::optional<Shape> Node::knownDims(size_t index) const {

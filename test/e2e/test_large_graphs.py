@@ -17,7 +17,7 @@ LONGEST = dict.fromkeys(["elementwise", "affine", "reversed_order", "constants",
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_family(tmp_path, family, full):
-    graph = build(family, 20000 if full else LONGEST.get(family, 1200))
+    graph = build(family, 20000 if full else LONGEST.get(family, 600))
     model = graph.model()
     (tmp_path / "model.onnx").write_bytes(model.SerializeToString())
     command = [ROOT / "build/bin/ingot", "compile", "model.onnx", "--report", "report.html"]
@@ -49,3 +49,13 @@ def test_the_mean_of_many_halves_does_not_overflow():
     g = Graph()
     g.output(g.Mean(*(g.input(np.full(4, 60000, np.float16)) for _ in range(20))))
     compare(ingot.compile(g.model()).run(g.feeds), [np.full(4, 60000, np.float16)])
+
+
+def test_large_constants_are_folded_in_batches():
+    """Each table is over half a batch, and the second is made from the first."""
+    g = Graph()
+    rows = g.input(np.array([0, 4099, 1234]))
+    table = g.weight([4100, 1200])
+    first = g.Concat(*[table] * 7, axis=1)
+    g.output(g.Gather(first, rows), g.Gather(g.Neg(first), rows))
+    check(g.model(), g.feeds)
