@@ -140,7 +140,9 @@ def parse_arguments(words: list[str] | None = None) -> argparse.Namespace:
     ):
         sub.add_argument("--target", default="host", help="host (default), or an x86-64 level")
     sub = commands.add_parser("scale", help="compile graphs of many nodes, and 3 GiB of weights")
-    sub.add_argument("cases", nargs="*", type=known_case, metavar="CASE", help=", ".join(scale.CASES))
+    sub.add_argument(
+        "cases", nargs="*", type=known_case, metavar="CASE", help=", ".join(scale.CASES)
+    )
     commands.add_parser("overhead", help="time a Python call of a one-op model")
     commands.add_parser("tutorial", help="time the steps of the schedule tutorial")
     add_example(parser, "speed")

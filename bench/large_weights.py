@@ -92,7 +92,9 @@ def one_scaled_gemm(w: Writer, rows: int) -> None:
 def one_table(w: Writer, rows: int) -> None:
     """Looks up the last row of each block, and multiplies by a matrix that lies behind them."""
     last_rows: dict[int, Floats] = {}
-    table = w.matrix(rows, lambda first, block: last_rows.update({first + len(block) - 1: block[-1]}))
+    table = w.matrix(
+        rows, lambda first, block: last_rows.update({first + len(block) - 1: block[-1]})
+    )
     x = w.graph.input(len(last_rows))
     w.graph.feeds[x][:] = list(last_rows)
     found = w.graph.add("Gather", table, w.graph.add("Cast", x, to=onnx.TensorProto.INT64))

@@ -122,9 +122,10 @@ static bool needsFusion(ModuleOp module) {
     return sizeInBytes(cast<ShapedType>(value.getType())) >= kLargeBytes &&
            llvm::none_of(value.getUsers(), llvm::IsaPred<func::ReturnOp>);
   };
-  return llvm::any_of(
-      module.lookupSymbol<func::FuncOp>(kEntryName).getOps(),
-      [&](Operation &op) { return llvm::any_of(op.getResults(), isLargeStep); });
+  return llvm::any_of(module.lookupSymbol<func::FuncOp>(kEntryName).getOps(),
+                      [&](Operation &op) {
+                        return llvm::any_of(op.getResults(), isLargeStep);
+                      });
 }
 
 /// The reference path would store each stage of a kernel.

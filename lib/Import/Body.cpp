@@ -21,8 +21,7 @@ Body::Body(TensorBuilder &b, StringRef name) : b(b) {
       b.opBuilder().getBlock()->getParentOp()->getParentOfType<ModuleOp>();
   auto builder = OpBuilder::atBlockEnd(module.getBody());
   function = func::FuncOp::create(
-      builder, b.location(),
-      (name + "_" + Twine(nextNumber(module))).str(),
+      builder, b.location(), (name + "_" + Twine(nextNumber(module))).str(),
       builder.getFunctionType({}, {}));
   function.setPrivate();
   function.addEntryBlock();

@@ -132,7 +132,7 @@ static void eraseUnused(SmallVector<Operation *> &ops) {
 }
 
 static LogicalResult foldConstants(func::FuncOp function,
- Allowance &allowance) {
+                                   Allowance &allowance) {
   ConstantValues constants;
   SmallVector<Operation *> ops = runFolders(function, constants, allowance);
   SmallVector<Value> values = valuesToStore(ops, constants);

@@ -202,7 +202,7 @@ struct FoldScalesPass : impl::FoldScalesPassBase<FoldScalesPass> {
       if (auto matmul = dyn_cast<MatmulOp>(op))
         deferScales(matmul, constants);
       else if (std::optional<Term> term = Term::match(op, constants);
- term && canAbsorb(term->input))
+               term && canAbsorb(term->input))
         (term->multiplies ? foldScale : mergeAdds)(*term, constants);
     }
   }
