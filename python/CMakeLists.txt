@@ -17,7 +17,8 @@ set(package ${CMAKE_CURRENT_BINARY_DIR}/ingot)
 file(GLOB native CONFIGURE_DEPENDS *.cpp)
 # It links no LLVM, so it stays small and cannot clash with another copy.
 nanobind_add_module(_native NB_SUPPRESS_WARNINGS
-                    ${native} ${PROJECT_SOURCE_DIR}/lib/Link/Library.cpp)
+                    ${native} ${PROJECT_SOURCE_DIR}/lib/Link/Library.cpp
+                    ${PROJECT_SOURCE_DIR}/lib/Runtime/Program/Pending.c)
 target_include_directories(_native PRIVATE
                            ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/lib)
 target_compile_definitions(_native PRIVATE INGOT_VERSION="${PROJECT_VERSION}")

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <span>
-#include <unistd.h>
 
 namespace ingot {
 
@@ -10,20 +9,6 @@ static void checkRun(IngotStatus status, const IngotError &error) {
   if (status != INGOT_OK)
     raise(status == INGOT_INVALID_ARGUMENT ? "InputError" : "RunError",
           error.message);
-}
-
-/// During exit, Python ends a daemon thread that asks for the GIL by unwinding
-/// its stack, which would abort the process here. The thread waits instead.
-static void takeGil(PyThreadState *thread) {
-  struct Brake {
-    ~Brake() {
-      while (unwinding)
-        pause();
-    }
-    bool unwinding = true;
-  } brake;
-  PyEval_RestoreThread(thread);
-  brake.unwinding = false;
 }
 
 /// The value for each port, or null. Gives nothing unless `given` is a dict

@@ -1,6 +1,7 @@
 // The module ingot._native, whose types are in _native.pyi.
 
 #include "Dlpack.h"
+#include "Files.h"
 #include "Model.h"
 
 #include <span>
@@ -29,6 +30,7 @@ NB_MODULE(_native, module) {
   module.attr("version") = INGOT_VERSION;
   module.def("read_dlpack", &readDlpack, nb::arg().none());
   module.def("mark_bfloat16", &markBfloat16);
+  module.def("write_files", &writeFiles);
   nb::class_<Model>(module, "Model")
       .def(nb::init<const nb::bytes &, int32_t, int32_t>())
       .def("run", &Model::run, nb::arg(), nb::arg().none(), nb::arg().none())

@@ -6,6 +6,7 @@
 #include <nanobind/nanobind.h>
 
 #include <string_view>
+#include <unistd.h>
 
 namespace nb = nanobind;
 
@@ -22,6 +23,20 @@ inline nb::str decode(std::string_view text) {
   nb::object type = nb::module_::import_("ingot.errors").attr(kind);
   PyErr_SetObject(type.ptr(), decode(message).ptr());
   throw nb::python_error();
+}
+
+/// During exit, Python ends a daemon thread that asks for the GIL by unwinding
+/// its stack, which would abort the process here. The thread waits instead.
+inline void takeGil(PyThreadState *thread) {
+  struct Brake {
+    ~Brake() {
+      while (unwinding)
+        pause();
+    }
+    bool unwinding = true;
+  } brake;
+  PyEval_RestoreThread(thread);
+  brake.unwinding = false;
 }
 
 inline nb::tuple tupleOf(const int64_t *numbers, int32_t count) {

@@ -1,7 +1,11 @@
+#include "../Link/Status.h"
+#include "../Runtime/Program/Files.h"
 #include "Diagnostics.h"
 #include "Runnable.h"
 #include "ingot/Driver/Commands.h"
+#include "ingot/Support/Printable.h"
 #include "llvm/ADT/APFloat.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Format.h"
 
 using namespace llvm;
@@ -42,10 +46,24 @@ static void printFirstElements(raw_ostream &os, const Array &array) {
   os << (count > kShownElements ? ", ...]" : "]");
 }
 
+static Error checkOutputs(const LoadedModel &model, const Options &options) {
+  if (options.outputDir.empty())
+    return Error::success();
+  if (Error error = prepareOutputDirectory(options.outputDir))
+    return error;
+  auto inputs = map_to_vector(
+      options.inputs, [](const std::string &text) { return text.c_str(); });
+  return callRuntime(ingot_rt_check_outputs, &model.info(),
+                     options.model.c_str(), inputs.data(), inputs.size(),
+                     options.outputDir.c_str());
+}
+
 static Error run(const LoadedModel &model, const Options &options) {
   Expected<std::vector<Array>> inputs = model.readInputs(options.inputs);
   if (!inputs)
     return inputs.takeError();
+  if (Error error = checkOutputs(model, options))
+    return error;
   Expected<Instance> instance = model.create(options.threads, options.device);
   Expected<std::vector<Array>> outputs =
       instance ? instance->run(*inputs) : instance.takeError();
@@ -60,7 +78,7 @@ static Error run(const LoadedModel &model, const Options &options) {
       return error;
 
   for (auto [index, spec, array] : enumerate(model.outputs(), *outputs)) {
-    outs() << spec.name << ": "
+    outs() << printable(spec.name) << ": "
            << describeType({spec.name, spec.elementType, array.shape()});
     if (paths.empty())
       printFirstElements(outs() << " = ", array);
@@ -72,13 +90,24 @@ static Error run(const LoadedModel &model, const Options &options) {
 }
 
 LogicalResult runCommand(const Options &options) {
-  if (!options.outputDir.empty())
-    if (Error error = prepareOutputDirectory(options.outputDir))
+  const std::string &folder = options.outputDir;
+  bool isNew = !folder.empty() && !sys::fs::exists(folder);
+  // A run that fails, or is stopped while it compiles, leaves no empty folder.
+  auto removeIfEmpty = [&] {
+    if (isNew && sys::fs::is_directory(folder))
+      std::ignore = sys::fs::remove(folder);
+  };
+  if (!folder.empty())
+    if (Error error = prepareOutputDirectory(folder))
       return refuse(std::move(error));
+  removeIfEmpty();
   FailureOr<Runnable> runnable = Runnable::open(options);
   if (failed(runnable))
     return failure();
-  return refuseIf(run(runnable->model, options));
+  Error error = run(runnable->model, options);
+  if (error)
+    removeIfEmpty();
+  return refuseIf(std::move(error));
 }
 
 } // namespace ingot

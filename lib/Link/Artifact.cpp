@@ -137,9 +137,7 @@ Error writeArtifact(const ArtifactSpec &spec, ArtifactKind kind,
     return error;
   if (Error error = binary.close())
     return error;
-  if (Error error = binary.commit())
-    return error;
-  return isLibrary ? header.commit() : Error::success();
+  return isLibrary ? binary.commit({&header}) : binary.commit();
 }
 
 } // namespace ingot

@@ -28,6 +28,8 @@ static constexpr const char *kMustBeLinked =
     "with --emit shared";
 
 static std::string machineName(uint16_t machine) {
+  if (machine != EM_X86_64 && machine != EM_AARCH64)
+    return "ELF machine " + std::to_string(machine);
   return machine == EM_X86_64 ? "x86-64" : "AArch64";
 }
 
@@ -61,8 +63,10 @@ static std::string findProblem(int file, uint64_t size) {
     return std::strerror(errno);
   if (std::memcmp(header.e_ident, ARMAG, SARMAG) == 0)
     return std::string("this is a static library") + kMustBeLinked;
-  if (std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 ||
-      header.e_ident[EI_CLASS] != ELFCLASS64)
+  static constexpr char kStart[] = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3,
+                                    ELFCLASS64, ELFDATA2LSB};
+  if (std::memcmp(header.e_ident, kStart,
+                  std::min<uint64_t>(size, sizeof kStart)) != 0)
     return kNotAnArtifact;
   if (header.e_type == ET_REL)
     return std::string("this is an object file") + kMustBeLinked;
@@ -85,6 +89,12 @@ static std::string findProblem(int file, uint64_t size) {
     return "the file is truncated: it has " + std::to_string(size) +
            " bytes of at least " + std::to_string(needed) +
            "; copy or compile it again";
+  // Some downloaders set a file's length first. The sections' table is last.
+  if (Elf64_Shdr last; header.e_shnum > 1 &&
+      readAt(file, header.e_shoff + (header.e_shnum - 1) * sizeof last, last) &&
+      last.sh_type == SHT_NULL)
+    return "the file is truncated: its end is only zeros; copy or compile it "
+           "again";
   if (!version)
     return kNotAnArtifact;
   if (*version > INGOT_ABI_VERSION)

@@ -1,25 +1,28 @@
 // Runs LLD in this process, on files that libIngot carries. It reads nothing
-// from the system, so every architecture links alike on any machine.
+// from the system, so every architecture links alike on any machine. Its files
+// have no names, so a kill leaves none behind.
 
 #include "../Runtime/Embedded.h"
 #include "Parts.h"
 #include "ingot/Runtime/Interface.h"
 #include "ingot/Support/Blame.h"
 #include "lld/Common/Driver.h"
-#include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ObjCopy/ConfigManager.h"
 #include "llvm/ObjCopy/ObjCopy.h"
+#include "llvm/Object/ArchiveWriter.h"
 #include "llvm/Object/Binary.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/Path.h"
 #include "llvm/TargetParser/Triple.h"
 
-#include <cstdlib>
 #include <deque>
+#include <fcntl.h>
 #include <mutex>
+#include <sys/mman.h>
+#include <thread>
+#include <unistd.h>
 
 LLD_HAS_DRIVER(elf)
 
@@ -53,40 +56,75 @@ private:
   std::deque<std::pair<cl::SubCommand *, cl::SubCommand>> hidden;
 };
 
-/// A linker command, and the directory that holds its inputs.
+/// A linker command, and the files that it reads.
 class Command {
 public:
-  explicit Command(StringRef directory) : directory(directory) {}
+  Command() = default;
+  Command(const Command &) = delete;
+  ~Command() {
+    for (int file : files)
+      close(file);
+  }
 
   void add(std::initializer_list<std::string> more) {
     append_range(arguments, more);
   }
 
   /// Returns the path of a new file.
-  std::string file(const Twine &name, StringRef contents) {
-    std::string path = (directory + "/" + name).str();
-    std::error_code opening;
-    raw_fd_ostream out(path, opening);
-    if (!opening) {
-      out << contents;
-      out.close();
+  std::string file(StringRef contents) {
+    int file = memfd_create("ingot-link", MFD_CLOEXEC);
+    // A sandbox may forbid that call.
+    if (SmallString<128> path; file < 0) {
+      if (std::error_code code =
+              sys::fs::createTemporaryFile("ingot", "link", file, path)) {
+        failure = code;
+        return "";
+      }
+      std::ignore = sys::fs::remove(path);
     }
-    if (!failure)
-      failure = opening ? opening : out.error();
+    files.push_back(file);
+    raw_fd_ostream out(file, /*shouldClose=*/false, /*unbuffered=*/true);
+    out << contents;
+    if (out.has_error())
+      failure = out.error();
     out.clear_error();
-    return path;
+    return pathOf(file);
   }
 
-  std::string file(const Twine &name, IngotFile contents) {
-    return file(name, toStringRef({contents.bytes, contents.size}));
+  std::string file(IngotFile contents) {
+    return file(toStringRef({contents.bytes, contents.size}));
   }
 
+  /// LLD would replace a regular file by its name, but writes into a pipe.
   Expected<std::unique_ptr<MemoryBuffer>> run() {
+    int ends[2] = {};
+    if (!failure && pipe2(ends, O_CLOEXEC) != 0)
+      failure = errnoAsErrorCode();
     if (failure)
-      return createStringError("cannot write into " + directory + ": " +
-                               failure.message() + "; set TMPDIR");
-    std::string output = directory + "/linked";
-    add({"-o", output});
+      return createStringError("cannot make the linker's files: " +
+                               failure.message());
+    files.push_back(ends[0]);
+    SmallString<0> linked;
+    std::thread reader([&] {
+      failure = errorToErrorCode(sys::fs::readNativeFileToEOF(ends[0], linked));
+    });
+    add({"-o", pathOf(ends[1])});
+    Error error = link();
+    close(ends[1]);
+    reader.join();
+    if (error)
+      return error;
+    if (failure)
+      return createStringError("linking failed: " + failure.message());
+    return MemoryBuffer::getMemBufferCopy(linked);
+  }
+
+private:
+  static std::string pathOf(int file) {
+    return "/proc/self/fd/" + std::to_string(file);
+  }
+
+  Error link() {
     auto pointers = map_to_vector(
         arguments, [](const std::string &text) { return text.c_str(); });
 
@@ -107,16 +145,31 @@ public:
       return tellsOfShortage(log) ? createStringError(reason)
                                   : make_error<InternalError>(reason);
     }
-    return errorOrToExpected(MemoryBuffer::getFile(output));
+    return Error::success();
   }
 
-private:
-  std::string directory;
+  std::vector<int> files;
   std::vector<std::string> arguments = {"ld.lld"};
   std::error_code failure;
 };
 
 } // namespace
+
+/// As one archive, since each file takes a descriptor.
+static Error addCode(Command &command, const ArtifactSpec &spec) {
+  std::vector<NewArchiveMember> members;
+  for (const CodeVariant &variant : spec.variants)
+    for (const std::string &object : variant.objects)
+      members.emplace_back(MemoryBufferRef(object, "code.o"));
+  auto archive = writeArchiveToBuffer(members, SymtabWritingMode::NoSymtab,
+                                      object::Archive::K_GNU,
+                                      /*Deterministic=*/true, /*Thin=*/false);
+  if (!archive)
+    return archive.takeError();
+  command.add({"--whole-archive", command.file((*archive)->getBuffer()),
+               "--no-whole-archive"});
+  return Error::success();
+}
 
 /// Gives the runtime's functions the model's names.
 static void addAliases(Command &command, StringRef name) {
@@ -124,7 +177,7 @@ static void addAliases(Command &command, StringRef name) {
   for (auto [symbol, function] :
        zip_equal(exportedSymbols(name), interfaceFunctions()))
     aliases += (symbol + " = ingot_rt_" + function.suffix + ";\n").str();
-  command.add({command.file("aliases.ld", aliases)});
+  command.add({command.file(aliases)});
 }
 
 /// Exports the interface under the model's name, and nothing else.
@@ -133,7 +186,7 @@ static void addExports(Command &command, StringRef name) {
                        join(exportedSymbols(name), "; ") + "; local: *; };";
   // With -Bsymbolic, no other model in the program can stand in for this one.
   command.add({"-shared", "-Bsymbolic", "--version-script",
-               command.file("exports.map", script)});
+               command.file(script)});
 }
 
 /// The flags of a file that the system loads.
@@ -142,8 +195,7 @@ static void addLayout(Command &command, const ArtifactSpec &spec) {
                "-zmax-page-size=" + std::to_string(weightPageBytes(spec))});
   // Last in memory, the weights can grow with nothing else moving.
   command.add({"--script",
-               command.file("weights.ld",
-                            ("SECTIONS { " + kWeightsSection + " : { KEEP(*(" +
+               command.file(("SECTIONS { " + kWeightsSection + " : { KEEP(*(" +
                              kWeightsSection + ")) } } INSERT AFTER .bss;")
                                 .str())});
 }
@@ -170,19 +222,10 @@ hideInternals(const MemoryBuffer &linked, StringRef name) {
 
 Expected<std::unique_ptr<MemoryBuffer>>
 linkCode(const ArtifactSpec &spec, ArtifactKind kind, StringRef descriptor) {
-  SmallString<128> root;
-  sys::path::system_temp_directory(/*ErasedOnReboot=*/true, root);
-  std::string directory = (root + "/ingot-link-XXXXXX").str();
-  if (!mkdtemp(directory.data()))
-    return createStringError("cannot make a directory in " + root + ": " +
-                             errnoAsErrorCode().message() + "; set TMPDIR");
-  scope_exit cleanUp(
-      [&] { std::ignore = sys::fs::remove_directories(directory); });
-
   bool isX86 = Triple(spec.variants.front().target->triple).isX86();
   const IngotRuntimeFiles &files =
       isX86 ? ingot_rt_x86_64_files : ingot_rt_aarch64_files;
-  Command command(directory);
+  Command command;
   command.add(
       {"--threads=1", "--gc-sections", "--build-id=none", "-znoexecstack"});
   if (kind != ArtifactKind::Executable)
@@ -198,23 +241,20 @@ linkCode(const ArtifactSpec &spec, ArtifactKind kind, StringRef descriptor) {
     command.add(
         {"-pie", "--dynamic-linker",
          isX86 ? "/lib64/ld-linux-x86-64.so.2" : "/lib/ld-linux-aarch64.so.1",
-         command.file("program.o", files.program)});
+         command.file(files.program)});
 
-  size_t objects = 0;
-  for (const CodeVariant &variant : spec.variants)
-    for (const std::string &object : variant.objects)
-      command.add({command.file("code" + Twine(objects++) + ".o", object)});
+  if (Error error = addCode(command, spec))
+    return error;
   command.add(
-      {command.file("descriptor.o", descriptor),
-       command.file("runtime.o", files.runtime),
-       command.file("device.o",
-                    spec.variants.front().device ? files.cuda : files.cpu)});
+      {command.file(descriptor),
+       command.file(files.runtime),
+       command.file(spec.variants.front().device ? files.cuda : files.cpu)});
   if (isRelocatable(kind)) {
     auto linked = command.run();
     return linked ? hideInternals(**linked, spec.name) : linked.takeError();
   }
-  command.add({"--as-needed", command.file("libm.so", files.libm),
-               command.file("libc.so", files.libc)});
+  command.add({"--as-needed", command.file(files.libm),
+               command.file(files.libc)});
   return command.run();
 }
 

@@ -1,9 +1,9 @@
 #include "ingot/Support/PendingFile.h"
 
-#include "llvm/Support/FileSystem.h"
-#include "llvm/Support/Path.h"
-#include "llvm/Support/Process.h"
+#include "../Runtime/Program/Pending.h"
 #include "llvm/Support/Signals.h"
+
+#include <utility>
 
 using namespace llvm;
 
@@ -13,42 +13,52 @@ Error cannotWrite(StringRef path, const Twine &reason) {
   return createStringError("cannot write " + path + ": " + reason);
 }
 
+PendingFile::PendingFile(StringRef path)
+    : path(path), pending(std::make_unique<IngotPending>()) {}
+
 PendingFile::~PendingFile() {
-  if (!out)
-    return;
-  out->flush();
-  out->clear_error();
-  // After a commit there is nothing left to remove.
-  std::ignore = sys::fs::remove(temporary);
-  sys::DontRemoveFileOnSignal(temporary);
+  if (out)
+    consumeError(close());
+  ingot_rt_pending_discard(pending.get());
+  if (!hidden.empty())
+    sys::DontRemoveFileOnSignal(hidden);
 }
 
 Error PendingFile::open(unsigned mode) {
-  // Renaming would replace even a device.
-  if (sys::fs::exists(path) && !sys::fs::is_regular_file(path))
-    return cannotWrite(path, "it exists and is not a regular file");
-  temporary = sys::path::parent_path(path);
-  sys::path::append(temporary, ".ingot-" + Twine(sys::Process::getProcessId()) +
-                                   "-" +
-                                   Twine(sys::Process::GetRandomNumber()));
-  int file;
-  if (std::error_code failure = sys::fs::openFileForWrite(
-          temporary, file, sys::fs::CD_CreateNew, sys::fs::OF_None, mode))
+  if (int failure = ingot_rt_pending_open(pending.get(), path.c_str(), mode))
     return report(failure);
-  sys::RemoveFileOnSignal(temporary);
-  out.emplace(file, /*shouldClose=*/true);
+  if (pending->hidden) {
+    hidden = pending->hidden;
+    sys::RemoveFileOnSignal(hidden);
+  }
+  out.emplace(pending->file, /*shouldClose=*/false);
   return Error::success();
 }
 
 Error PendingFile::close() {
-  out->close();
-  return report(out->error());
+  out->flush();
+  int failure = out->error().value();
+  out->clear_error();
+  out.reset();
+  return report(failure);
 }
 
-Error PendingFile::commit() { return report(sys::fs::rename(temporary, path)); }
+Error PendingFile::commit(ArrayRef<PendingFile *> others) {
+  SmallVector<PendingFile *> owners = {this};
+  append_range(owners, others);
+  SmallVector<IngotPending> files;
+  for (PendingFile *owner : owners)
+    files.push_back(std::exchange(*owner->pending, {}));
+  size_t failed = 0;
+  int failure = ingot_rt_pending_commit(files.data(), files.size(), &failed);
+  for (IngotPending &file : files)
+    ingot_rt_pending_discard(&file);
+  return owners[failed]->report(failure);
+}
 
-Error PendingFile::report(std::error_code failure) const {
-  return failure ? cannotWrite(path, failure.message()) : Error::success();
+Error PendingFile::report(int failure) const {
+  return failure ? cannotWrite(path, ingot_rt_pending_reason(failure))
+                 : Error::success();
 }
 
 } // namespace ingot

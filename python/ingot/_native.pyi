@@ -1,5 +1,7 @@
 from typing import Any, TypeAlias, final
 
+from typing_extensions import Buffer
+
 from .signature import Signature
 
 # Name, ONNX's number for the type, shape, and the names of the dimensions.
@@ -13,6 +15,7 @@ version: str
 
 def read_dlpack(capsule: object, /) -> _Dlpack: ...
 def mark_bfloat16(capsule: object, /) -> None: ...
+def write_files(files: list[tuple[bytes, int, Buffer]], /) -> None: ...
 
 @final
 class Model:

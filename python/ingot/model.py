@@ -5,10 +5,8 @@ import mmap
 import operator
 import os
 import pickle
-import secrets
 import tempfile
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 from typing import (
     TYPE_CHECKING,
@@ -24,7 +22,7 @@ from typing import (
 
 from numpy.typing import ArrayLike
 
-from . import _native, tensors
+from . import _native, files, tensors
 from .devices import DeviceArray
 from .dlpack import DlpackArray
 from .errors import Error, LoadError, OptionError
@@ -40,8 +38,7 @@ Outputs: TypeAlias = Mapping[str, "Array | Buffer | DlpackArray | DeviceArray"]
 _M = TypeVar("_M", bound="Model")
 
 _MAX_THREADS = 1024
-# Writes of this size let the system cache the weights in huge pages.
-_HUGE_PAGE = 2 << 20
+_SOURCE_SUFFIXES = (".onnx", ".onnxtxt", ".mlir")
 _PICKLE_VERSION = 1
 
 
@@ -91,16 +88,16 @@ class Model:
         return (self._native or self._opened()).run(self._signature, inputs, outputs)
 
     def save(self, path: StrPath) -> None:
-        """Writes the library to `path`, and its C header beside it."""
+        """Writes the library to `path`, and its C header beside it: both whole, or neither."""
         native, library = self._opened(), Path(path)
         header = library.with_suffix(".h")
         if header == library:
             raise OptionError(f"the header goes to {header}; end the library's name in .so")
-        with _replacing(header, 0o666) as text, _replacing(library, 0o777) as binary:
-            text.write(native.header.encode())
-            text.flush()
-            while chunk := os.pread(native.descriptor, _HUGE_PAGE, binary.tell()):
-                binary.write(chunk)
+        if library.suffix.lower() in _SOURCE_SUFFIXES:
+            raise OptionError(f"{library} would replace a model; end the library's name in .so")
+        with mmap.mmap(native.descriptor, 0, access=mmap.ACCESS_READ) as code:
+            text = native.header.encode()
+            files.write(files.File(library, code, 0o777), files.File(header, text))
 
     def profile(self) -> list[KernelProfile]:
         """Each kernel's totals so far, if compiled with `include_keys=["profile"]`."""
@@ -207,21 +204,3 @@ def _nameless_file() -> BinaryIO:
     except (AttributeError, OSError):
         # Python may have been built for an old C library, or a sandbox may forbid the call.
         return tempfile.TemporaryFile()
-
-
-@contextmanager
-def _replacing(path: Path, mode: int) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` once it is whole, so no loaded library changes."""
-    if path.exists() and not path.is_file():
-        raise FileExistsError(f"{path} exists and is not a regular file")
-    temporary = path.with_name(f".ingot-{secrets.token_hex(8)}")
-    try:
-        descriptor = os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path.parent)) from None
-    try:
-        with open(descriptor, "wb") as file:
-            yield file
-        temporary.replace(path)
-    finally:
-        temporary.unlink(missing_ok=True)

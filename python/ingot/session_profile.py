@@ -4,6 +4,7 @@ import datetime
 import json
 import os
 
+from . import files
 from .specialize import Specializer
 
 
@@ -23,5 +24,4 @@ def write_profile(path: str, specializer: Specializer) -> None:
                 | {"ts": start, "dur": duration, "args": {"calls": kernel.calls}}
             )
             start += duration
-    with open(path, "w") as file:
-        json.dump(events, file, indent=1)
+    files.write(files.File(path, json.dumps(events, indent=1).encode()))

@@ -51,11 +51,11 @@ class Signature:
         try:
             array = np.asarray(value) if view is None else view
         except _REFUSALS as error:
-            raise InputError(f"input '{info.name}' is not an array: {error}") from error
+            raise InputError(f"input {info.name!r} is not an array: {error}") from error
         if not (number := number_of(array.dtype)):
             found = f"a {type(value).__name__}" if view is None else array.dtype
             raise InputError(
-                f"input '{info.name}' must be an array of {info.dtype}, but is {found}"
+                f"input {info.name!r} must be an array of {info.dtype}, but is {found}"
             )
         flags = array.flags
         if flags.c_contiguous and flags.aligned and array.dtype.isnative:
@@ -69,7 +69,7 @@ class Signature:
             return view
         if view is None or not (view.flags.carray and view.dtype.isnative):
             raise InputError(
-                f"output '{info.name}' must be an array on the GPU, or an array that is "
+                f"output {info.name!r} must be an array on the GPU, or an array that is "
                 "writable, aligned and in native C order"
             )
         return view, number_of(view.dtype)
@@ -80,9 +80,9 @@ class Signature:
         for name in given:
             if name not in self._input_names:
                 close = difflib.get_close_matches(str(name), missing, n=1)
-                hint = f" (did you mean '{close[0]}'?)" if close else ""
+                hint = f" (did you mean {close[0]!r}?)" if close else ""
                 problems.append(f"there is no input {name!r}{hint}")
-        return "; ".join(problems + [f"input '{name}' is missing" for name in missing])
+        return "; ".join(problems + [f"input {name!r} is missing" for name in missing])
 
     def _refusal(self, problem: str) -> InputError:
         expected = "".join(f"\n  {info}" for info in self._inputs) or " no inputs"
@@ -98,7 +98,7 @@ def _view_of(value: Any, info: TensorInfo, role: str) -> Array | DeviceView | No
             return _view_by_dlpack(value, info, writes=role == "output")
         return devices.view_of(value, info, writes=role == "output") or _view_of_buffer(value, info)
     except _REFUSALS as error:
-        raise InputError(f"{role} '{info.name}' cannot be used: {error}") from error
+        raise InputError(f"{role} {info.name!r} cannot be used: {error}") from error
 
 
 def _view_by_dlpack(value: Any, info: TensorInfo, writes: bool) -> Array | DeviceView:

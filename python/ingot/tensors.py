@@ -41,7 +41,7 @@ class TensorInfo:
     shape: tuple[int | str | None, ...]
 
     def __str__(self) -> str:
-        return f"'{self.name}': {self.dtype} {list(self.shape)}"
+        return f"{self.name!r}: {self.dtype} {list(self.shape)}"
 
 
 def describe(name: str, number: int, shape: tuple[int, ...], names: list[str]) -> TensorInfo:

@@ -1,22 +1,25 @@
 #ifndef INGOT_SUPPORT_PENDINGFILE_H
 #define INGOT_SUPPORT_PENDINGFILE_H
 
-#include "llvm/ADT/SmallString.h"
+#include "llvm/ADT/ArrayRef.h"
 #include "llvm/Support/Error.h"
 #include "llvm/Support/raw_ostream.h"
 
+#include <memory>
 #include <optional>
 #include <string>
+
+struct IngotPending;
 
 namespace ingot {
 
 llvm::Error cannotWrite(llvm::StringRef path, const llvm::Twine &reason);
 
-/// A file that takes the place of `path` only when it is committed. LLVM's own
-/// TempFile cannot be made in a directory with '%' in its name.
+/// A file that takes the place of `path` only when it is committed. This is
+/// lib/Runtime/Program/Pending.h with a stream.
 class PendingFile {
 public:
-  explicit PendingFile(llvm::StringRef path) : path(path) {}
+  explicit PendingFile(llvm::StringRef path);
   PendingFile(const PendingFile &) = delete;
   ~PendingFile();
 
@@ -24,14 +27,16 @@ public:
   llvm::raw_ostream &stream() { return *out; }
   /// Fails if any write did.
   llvm::Error close();
-  /// Follows `close`.
-  llvm::Error commit();
+  /// Follows `close`. No old one of `others` is ever seen beside this file.
+  llvm::Error commit(llvm::ArrayRef<PendingFile *> others = {});
 
 private:
-  llvm::Error report(std::error_code failure) const;
+  llvm::Error report(int failure) const;
 
   std::string path;
-  llvm::SmallString<128> temporary;
+  /// Its name until the commit, if it needs one.
+  std::string hidden;
+  std::unique_ptr<IngotPending> pending;
   std::optional<llvm::raw_fd_ostream> out;
 };
 

@@ -127,6 +127,8 @@ llvm::Expected<Build> Builder::build(const ScheduleFile &file) {
           llvm::sys::fs::createTemporaryFile("ingot", "schedules", path))
     return llvm::createStringError("cannot make a temporary file: " +
                                    code.message());
+  // Were it there, it would be flushed to the disk as an earlier output.
+  std::ignore = llvm::sys::fs::remove(path);
   llvm::FileRemover remover(path);
   if (llvm::Error error =
           writeText(path, [&](raw_ostream &os) { file.print(os); }))

@@ -1,5 +1,6 @@
 #include "Progress.h"
 
+#include "ingot/Support/Printable.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/raw_ostream.h"
 
@@ -50,7 +51,7 @@ void Progress::update(size_t measured, size_t remaining, size_t kept) {
 
 void Progress::say(const Twine &message) {
   erase();
-  errs() << message << "\n";
+  errs() << printableLines(message.str()) << "\n";
   draw();
 }
 

@@ -4,6 +4,7 @@
 // noise. If a build is wrong, its trials are halved until the one at fault is
 // alone.
 
+#include "../Compilation.h"
 #include "../Diagnostics.h"
 #include "../Median.h"
 #include "../Outputs.h"
@@ -319,9 +320,10 @@ LogicalResult tuneCommand(const Options &options) {
       options.output.empty()
           ? (sys::path::stem(options.model) + ".schedules").str()
           : options.output;
-  std::vector<std::string> reads = {options.model};
-  append_range(reads, make_second_range(options.bind));
-  if (Error error = checkOutputPaths({output}, reads))
+  // The schedules that it starts from may be the ones that it writes.
+  Options others = options;
+  others.stages.schedules.clear();
+  if (Error error = checkOutputPaths({output}, filesRead(others)))
     return refuse(std::move(error));
   {
     tune::Tuner tuner(options, output);

@@ -2,8 +2,10 @@
 
 #include "../Half.h"
 #include "../Message.h"
+#include "../Printable.h"
 #include "../Tensor.h"
 #include "Npy.h"
+#include "Pending.h"
 
 #include <stdbool.h>
 
@@ -135,8 +137,11 @@ static void makeStem(const char *name, char *stem) {
   if (length > kMaxStem)
     for (length = kMaxStem; length && (name[length] & 0xc0) == 0x80;)
       --length;
+  memcpy(stem, name, length);
+  stem[length] = 0;
+  makePrintable(stem, false);
   for (size_t i = 0; i < length; ++i) {
-    unsigned char c = name[i];
+    unsigned char c = stem[i];
     bool safe = c >= 0x80 || (c >= '0' && c <= '9') ||
                 ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') ||
                 (i > 0 && (c == '-' || c == '.'));
@@ -147,9 +152,10 @@ static void makeStem(const char *name, char *stem) {
   stem[length] = 0;
 }
 
+/// Some file systems ignore case, and the files may be copied to one.
 static bool isTaken(const char **paths, size_t count, const char *path) {
   for (size_t i = 0; i < count; ++i)
-    if (paths[i] && strcmp(paths[i], path) == 0)
+    if (paths[i] && strcasecmp(paths[i], path) == 0)
       return true;
   return false;
 }
@@ -176,4 +182,41 @@ const char **ingot_rt_output_paths(const IngotModelInfo *model,
       paths[i] = path;
     }
   return paths;
+}
+
+static bool isSameFile(const char *left, const char *right) {
+  struct stat a, b;
+  return stat(left, &a) == 0 && stat(right, &b) == 0 && a.st_dev == b.st_dev &&
+         a.st_ino == b.st_ino;
+}
+
+IngotStatus ingot_rt_check_outputs(const IngotModelInfo *model,
+                                   const char *modelPath,
+                                   const char *const *assignments, size_t count,
+                                   const char *directory, IngotError *error) {
+  const char **paths = ingot_rt_output_paths(model, directory);
+  if (!paths)
+    return ingot_rt_error(error, INGOT_OUT_OF_RESOURCES, "out of memory");
+  IngotStatus status = INGOT_OK;
+  for (size_t i = 0; i < model->output_count && status == INGOT_OK; ++i) {
+    bool isRead = isSameFile(paths[i], modelPath);
+    for (size_t j = 0; j < count && !isRead; ++j) {
+      const char *input;
+      findInput(model, assignments[j], &input);
+      isRead = isSameFile(paths[i], input);
+    }
+    IngotPending trial;
+    int failure = ingot_rt_pending_open(&trial, paths[i], 0666);
+    ingot_rt_pending_discard(&trial);
+    if (isRead)
+      status = REFUSE(error,
+                      "%s: it is an input, and would be overwritten; name "
+                      "another --output-dir",
+                      paths[i]);
+    else if (failure)
+      status = REFUSE(error, "cannot write %s: %s", paths[i],
+                      ingot_rt_pending_reason(failure));
+  }
+  free((void *)paths);
+  return status;
 }

@@ -4,6 +4,7 @@
 #include "../Instance.h"
 #include "../Machine.h"
 #include "../Message.h"
+#include "../Printable.h"
 #include "../Tensor.h"
 #include "Files.h"
 #include "Npy.h"
@@ -18,12 +19,20 @@ typedef struct Program {
   size_t assignmentCount;
   const char *outputDirectory;
   int32_t threads, device, runs;
-  bool bench, help;
+  bool bench, help, madeDirectory;
 
   IngotInstance *instance;
   IngotTensor *inputs, *outputs;
   IngotError error;
 } Program;
+
+/// Prints text from the model as part of one line.
+static void printName(const char *before, const char *name, const char *after) {
+  IngotError line = {""};
+  ingot_rt_append(&line, "%s", name);
+  makePrintable(line.message, false);
+  dprintf(STDOUT_FILENO, "%s%s%s", before, line.message, after);
+}
 
 static void printTensors(const char *title, const IngotTensorInfo *const *infos,
                          size_t count) {
@@ -31,7 +40,7 @@ static void printTensors(const char *title, const IngotTensorInfo *const *infos,
   for (size_t i = 0; i < count; ++i) {
     IngotError line = {""};
     ingot_rt_append_info(&line, infos[i]);
-    dprintf(STDOUT_FILENO, "  %s\n", line.message);
+    printName("  ", line.message, "\n");
   }
 }
 
@@ -52,9 +61,10 @@ static void printHelp(const char *command) {
   printTensors("inputs", ingot_rt_model.inputs, ingot_rt_model.input_count);
   printTensors("outputs", ingot_rt_model.outputs, ingot_rt_model.output_count);
   dprintf(STDOUT_FILENO, "\nexample:\n  %s", command);
-  for (size_t i = 0; i < ingot_rt_model.input_count; ++i)
-    dprintf(STDOUT_FILENO, " --input %s=%zu.npy",
-            ingot_rt_model.inputs[i]->name, i);
+  for (size_t i = 0; i < ingot_rt_model.input_count; ++i) {
+    printName(" --input ", ingot_rt_model.inputs[i]->name, "=");
+    dprintf(STDOUT_FILENO, "%zu.npy", i);
+  }
   dprintf(STDOUT_FILENO, " --output-dir out\n  %s --bench\n", command);
 }
 
@@ -112,6 +122,17 @@ static IngotStatus parseArguments(char **arguments, Program *program) {
   return status;
 }
 
+static IngotStatus prepareOutputs(Program *program) {
+  const char *directory = program->outputDirectory;
+  program->madeDirectory = access(directory, F_OK) != 0;
+  IngotStatus status = ingot_rt_prepare_directory(directory, &program->error);
+  if (status != INGOT_OK)
+    return status;
+  return ingot_rt_check_outputs(&ingot_rt_model, "/proc/self/exe",
+                                program->assignments, program->assignmentCount,
+                                directory, &program->error);
+}
+
 static IngotStatus setUp(Program *program) {
   const IngotModelInfo *model = &ingot_rt_model;
   IngotError *error = &program->error;
@@ -137,7 +158,7 @@ static IngotStatus setUp(Program *program) {
                                  output, error);
   }
   if (status == INGOT_OK && program->outputDirectory)
-    status = ingot_rt_prepare_directory(program->outputDirectory, error);
+    status = prepareOutputs(program);
   return status;
 }
 
@@ -161,8 +182,9 @@ static void printSymbols(const Program *program) {
   size_t count = ingot_rt_shapes.symbolCount;
   for (size_t i = 0; i < count; ++i) {
     const struct IngotSymbolUse *use = &ingot_rt_shapes.uses[i];
-    dprintf(STDOUT_FILENO, "%s%s=%ld%s", i == 0 ? "at " : "",
-            ingot_rt_model.inputs[use->input]->dimension_names[use->axis],
+    printName(i == 0 ? "at " : "",
+              ingot_rt_model.inputs[use->input]->dimension_names[use->axis], "=");
+    dprintf(STDOUT_FILENO, "%ld%s",
             program->inputs[use->input].shape[use->axis],
             i + 1 == count ? "\n" : ", ");
   }
@@ -220,7 +242,8 @@ static IngotStatus writeOutputs(Program *program) {
     IngotTensorInfo actual = *model->outputs[i];
     actual.shape = program->outputs[i].shape;
     ingot_rt_append_info(&line, &actual);
-    dprintf(STDOUT_FILENO, "%s -> %s\n", line.message, paths[i]);
+    printName("", line.message, " -> ");
+    dprintf(STDOUT_FILENO, "%s\n", paths[i]);
   }
   free((void *)paths);
   return status;
@@ -228,6 +251,8 @@ static IngotStatus writeOutputs(Program *program) {
 
 int main(int argc, char **argv) {
   static Program program;
+  // A write past `ulimit -f` then fails like any other.
+  pthread_sigmask(SIG_BLOCK, &(sigset_t){{1UL << (SIGXFSZ - 1)}}, NULL);
   const char *command = argc > 0 ? argv[0] : ingot_rt_model.name;
   program.assignments = (const char **)calloc(argc + 1, sizeof(char *));
   program.inputs = calloc(ingot_rt_model.input_count + 1, sizeof(IngotTensor));
@@ -260,6 +285,8 @@ int main(int argc, char **argv) {
   ingot_interface.destroy(program.instance);
   if (status == INGOT_OK)
     return 0;
+  if (program.madeDirectory)
+    rmdir(program.outputDirectory);
   dprintf(STDERR_FILENO, "error: %s\n", program.error.message);
   return kRefused;
 }

@@ -2,26 +2,18 @@
 #include "../Message.h"
 #include "../Tensor.h"
 #include "Npy.h"
+#include "Pending.h"
 
-#include <stdbool.h>
-
-static bool writeFully(int file, const char *from, size_t size) {
-  for (size_t done = 0; done < size;) {
-    long written = write(file, from + done, size - done);
-    if (written < 0 && errno != EINTR)
-      return false;
-    done += written < 0 ? 0 : written;
-  }
-  return true;
-}
+/// More than this many are not kept open together, as descriptors are few.
+enum { kMostOpen = 64 };
 
 /// Writes version 1.0, with the header padded so that the data is aligned.
-static bool writeHeader(int file, const IngotTensor *tensor) {
+static int writeHeader(IngotPending *file, const IngotTensor *tensor) {
   const struct IngotTypeInfo *type = ingot_rt_type(tensor->type);
   size_t room = 192 + (size_t)tensor->rank * 22, used = 10;
   char *text = calloc(room, 1);
   if (!text)
-    return false;
+    return ENOMEM;
   used += snprintf(text + used, room - used,
                    "{'descr': '%c%c%zu', 'fortran_order': False, 'shape': (",
                    type->bytes == 1 ? '|' : '<', type->kind, type->bytes);
@@ -36,48 +28,40 @@ static bool writeHeader(int file, const IngotTensor *tensor) {
   uint16_t length = (uint16_t)(total - 10);
   memcpy(text, "\x93NUMPY\1", 8);
   memcpy(text + 8, &length, sizeof length);
-  bool written = writeFully(file, text, total);
+  int failure = ingot_rt_pending_write(file, text, total);
   free(text);
-  return written;
-}
-
-/// Returns 0 or an error number.
-static int writeFile(const char *path, const IngotTensor *tensor) {
-  int file = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-  if (file < 0)
-    return errno;
-  int64_t bytes = ingot_rt_bytes(tensor->type, tensor->shape, tensor->rank);
-  int failure = 0;
-  if (!writeHeader(file, tensor) || !writeFully(file, tensor->data, bytes))
-    failure = errno;
-  if (close(file) != 0 && failure == 0)
-    failure = errno;
   return failure;
 }
 
-static const char *temporaryFor(const char *path, char *buffer, size_t size) {
-  snprintf(buffer, size, "%s.tmp%d", path, getpid());
-  return buffer;
+static int writeFile(IngotPending *file, const char *path,
+                     const IngotTensor *tensor) {
+  int64_t bytes = ingot_rt_bytes(tensor->type, tensor->shape, tensor->rank);
+  int failure = ingot_rt_pending_open(file, path, 0666);
+  if (!failure)
+    failure = writeHeader(file, tensor);
+  return failure ? failure : ingot_rt_pending_write(file, tensor->data, bytes);
 }
 
 IngotStatus ingot_rt_write_npy(const char *const *paths,
                                const IngotTensor *tensors, size_t count,
                                IngotError *error) {
-  // Room for one byte too many, so that the system refuses a path that is cut.
-  char buffer[PATH_MAX + 1];
+  IngotPending *files = calloc(count + 1, sizeof *files);
+  if (!files)
+    return ingot_rt_error(error, INGOT_OUT_OF_RESOURCES, "out of memory");
   int failure = 0;
   size_t at = 0;
-  for (; at < count && failure == 0; ++at)
-    failure =
-        writeFile(temporaryFor(paths[at], buffer, sizeof buffer), &tensors[at]);
-  if (failure == 0)
-    for (at = 0; at < count && failure == 0; ++at)
-      if (rename(temporaryFor(paths[at], buffer, sizeof buffer), paths[at]) !=
-          0)
-        failure = errno;
-  if (failure == 0)
-    return INGOT_OK;
+  for (size_t i = 0; i < count && !failure; ++i) {
+    at = i;
+    failure = writeFile(&files[i], paths[i], &tensors[i]);
+    if (!failure && i >= kMostOpen)
+      failure = ingot_rt_pending_close(&files[i]);
+  }
+  if (!failure)
+    failure = ingot_rt_pending_commit(files, count, &at);
   for (size_t i = 0; i < count; ++i)
-    unlink(temporaryFor(paths[i], buffer, sizeof buffer));
-  return REFUSE(error, "cannot write %s: %s", paths[at - 1], strerror(failure));
+    ingot_rt_pending_discard(&files[i]);
+  free(files);
+  return failure ? REFUSE(error, "cannot write %s: %s", paths[at],
+                          ingot_rt_pending_reason(failure))
+                 : INGOT_OK;
 }
