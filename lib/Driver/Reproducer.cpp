@@ -14,6 +14,7 @@
 #include "ingot/Driver/Plugin.h"
 #include "ingot/Support/Constant.h"
 #include "mlir/IR/AttrTypeSubElements.h"
+#include "ingot/Support/Printable.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Errno.h"
 #include "llvm/Support/FileSystem.h"
@@ -212,10 +213,10 @@ void reportBug(const BugReport &report) {
   if (report.step.empty())
     os << "internal error";
   else
-    os << report.options.model << ": internal error in the stage '"
+    os << printable(report.options.model) << ": internal error in the stage '"
        << report.step << "'";
   StringRef reason = StringRef(report.reason).split('\n').first;
-  os << ": " << reason.take_front(kLongestReason)
+  os << ": " << printable(reason.take_front(kLongestReason))
      << (reason.size() > kLongestReason ? "..." : "")
      << "\nnote: this is a bug in Ingot"
      << (report.options.plugins.empty() ? "" : " or in a plugin")

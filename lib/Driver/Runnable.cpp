@@ -3,9 +3,12 @@
 #include "Compilation.h"
 #include "Diagnostics.h"
 #include "ingot/Driver/Commands.h"
+#include "ingot/Support/PendingFile.h"
+#include "ingot/Support/Printable.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/Signals.h"
 
 using namespace mlir;
@@ -38,15 +41,25 @@ FailureOr<Runnable> Runnable::finish(Compilation &compilation) {
   if (failed(manifest))
     return failure();
 
+  // It has a name only between being linked and being loaded, which a loaded
+  // library outlives.
+  SmallString<128> name;
+  fs::createUniquePath("ingot-%%%%%%%%%%%%%%%%.so", name, /*MakeAbsolute=*/false);
   SmallString<128> folder;
-  if (std::error_code code = fs::createUniqueDirectory("ingot", folder))
-    return refuse("cannot make a temporary directory: " + code.message() +
-                  "; set TMPDIR to one that can be written");
-  // The loaded library outlives its file.
-  llvm::scope_exit cleanUp(
-      [&] { std::ignore = fs::remove_directories(folder); });
-  std::string path = (folder + "/model.so").str();
-  llvm::sys::RemoveFileOnSignal(path);
+  llvm::sys::path::system_temp_directory(/*ErasedOnReboot=*/true, folder);
+  std::string path = (folder + "/" + name).str();
+  if (llvm::errorToBool(PendingFile(path).open()))
+    return refuse("cannot make a temporary file in " + folder +
+                  "; set TMPDIR to a directory that can be written");
+  std::array files = {path, headerPath(path)};
+  for (const std::string &file : files)
+    llvm::sys::RemoveFileOnSignal(file);
+  llvm::scope_exit cleanUp([&] {
+    for (const std::string &file : files) {
+      std::ignore = fs::remove(file);
+      llvm::sys::DontRemoveFileOnSignal(file);
+    }
+  });
   if (failed(compilation.link(ArtifactKind::Shared, path)))
     return failure();
   return load(path, std::move(manifest->kernels));
@@ -56,14 +69,14 @@ std::string describeType(const TensorSpec &tensor) {
   auto extents =
       llvm::map_range(llvm::seq(tensor.shape.size()),
                       [&](size_t axis) { return tensor.describeExtent(axis); });
-  return tensor.elementType + "[" + llvm::join(extents, ", ") + "]";
+  return tensor.elementType + "[" + printable(llvm::join(extents, ", ")) + "]";
 }
 
 std::string describeValues(ArrayRef<SymbolValue> symbols) {
   auto values = llvm::map_range(symbols, [](const SymbolValue &symbol) {
     return symbol.name + "=" + std::to_string(symbol.value);
   });
-  return llvm::join(values, ", ");
+  return printable(llvm::join(values, ", "));
 }
 
 } // namespace ingot

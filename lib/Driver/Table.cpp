@@ -1,5 +1,6 @@
 #include "Table.h"
 
+#include "ingot/Support/Printable.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Format.h"
 
@@ -43,7 +44,7 @@ void Table::print(raw_ostream &os, std::optional<size_t> width,
       else
         cells << left_justify(cell, widths[column]);
     }
-    os << StringRef(line).rtrim(' ') << "\n";
+    os << printable(StringRef(line).rtrim(' ')) << "\n";
   }
 }
 
@@ -52,7 +53,7 @@ std::string listBriefly(ArrayRef<std::string> names) {
   std::string text = join(names.take_front(kShown), ", ");
   if (names.size() > kShown)
     text += " and " + std::to_string(names.size() - kShown) + " more";
-  return text;
+  return printable(text);
 }
 
 std::string countOf(int64_t count, StringRef noun) {

@@ -1,7 +1,6 @@
 #include "Terminal.h"
 
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/JSON.h"
 
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -23,13 +22,6 @@ bool isStandardOutput(StringRef path) {
   return path == "-" || (!sys::fs::status(path, named) &&
                          !sys::fs::status(STDOUT_FILENO, standard) &&
                          sys::fs::equivalent(named, standard));
-}
-
-std::string printable(StringRef bytes) {
-  std::string text = json::isUTF8(bytes) ? bytes.str() : json::fixUTF8(bytes);
-  std::ranges::replace_if(
-      text, [](unsigned char c) { return c < ' ' || c == '\x7f'; }, '?');
-  return text;
 }
 
 } // namespace ingot

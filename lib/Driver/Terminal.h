@@ -1,6 +1,7 @@
 #ifndef INGOT_LIB_DRIVER_TERMINAL_H
 #define INGOT_LIB_DRIVER_TERMINAL_H
 
+#include "ingot/Support/Printable.h"
 #include "llvm/ADT/StringRef.h"
 
 #include <optional>
@@ -13,9 +14,6 @@ std::optional<size_t> terminalWidth(int file);
 
 /// Whether what is written to `path` ends up on standard output.
 bool isStandardOutput(llvm::StringRef path);
-
-/// Valid UTF-8 without control characters. A model's names are any bytes.
-std::string printable(llvm::StringRef bytes);
 
 } // namespace ingot
 

@@ -4,6 +4,7 @@
 #include "Instance.h"
 #include "Machine.h"
 #include "Message.h"
+#include "Printable.h"
 
 int64_t *ingot_rt_symbols(IngotContext *context) { return context->symbols; }
 
@@ -16,6 +17,7 @@ static void failFirst(IngotContext *context, IngotStatus status,
   context->failureStatus = status;
   vsnprintf(context->failure.message, sizeof context->failure.message, format,
             arguments);
+  makePrintable(context->failure.message, false);
 }
 
 void ingot_rt_fail_with(IngotContext *context, IngotStatus status,

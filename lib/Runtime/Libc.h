@@ -16,7 +16,8 @@
 
 int *__errno_location(void);
 #define errno (*__errno_location())
-enum { EINTR = 4, ENOMEM = 12, EEXIST = 17 };
+enum { ENOENT = 2, EINTR = 4, ENOMEM = 12, EEXIST = 17 };
+enum { EINVAL = 22, ENAMETOOLONG = 36 };
 char *strerror(int number);
 
 void *aligned_alloc(size_t alignment, size_t size);
@@ -30,6 +31,7 @@ int memcmp(const void *a, const void *b, size_t size);
 size_t strlen(const char *text);
 int strcmp(const char *a, const char *b);
 int strncmp(const char *a, const char *b, size_t size);
+int strcasecmp(const char *a, const char *b);
 char *strchr(const char *text, int character);
 char *strrchr(const char *text, int character);
 char *strstr(const char *text, const char *part);
@@ -43,7 +45,7 @@ int vsnprintf(char *to, size_t size, const char *format, va_list arguments);
 PRINTF_LIKE(2, 3) int dprintf(int file, const char *format, ...);
 
 enum { PATH_MAX = 4096, STDOUT_FILENO = 1, STDERR_FILENO = 2 };
-enum { O_RDONLY = 0, O_WRONLY = 1, O_CREAT = 0100, O_TRUNC = 01000 };
+enum { O_RDONLY = 0, O_WRONLY = 1, O_CREAT = 0100 };
 enum { O_CLOEXEC = 02000000, F_OK = 0, X_OK = 1, W_OK = 2 };
 enum { SEEK_SET = 0, SEEK_CUR = 1, SEEK_END = 2 };
 int open(const char *path, int flags, ...);
@@ -55,6 +57,27 @@ int access(const char *path, int mode);
 int mkdir(const char *path, unsigned mode);
 int rename(const char *from, const char *to);
 int unlink(const char *path);
+int rmdir(const char *path);
+int fsync(int file);
+enum { AT_FDCWD = -100, AT_SYMLINK_FOLLOW = 0x400 };
+int linkat(int fromFolder, const char *from, int toFolder, const char *to,
+           int flags);
+enum { O_EXCL = 0200, O_PATH = 010000000, S_IFMT = 0170000, S_IFREG = 0100000 };
+#ifdef __x86_64__
+enum { O_TMPFILE = 020200000 };
+#else
+enum { O_TMPFILE = 020040000 };
+#endif
+/// The first of its fields, and room for the rest.
+struct stat {
+  uint64_t st_dev, st_ino;
+#ifdef __x86_64__
+  uint64_t st_nlink;
+#endif
+  uint32_t st_mode;
+  uint64_t rest[16];
+};
+int stat(const char *path, struct stat *status);
 
 enum { PROT_NONE = 0, PROT_READ = 1, PROT_WRITE = 2 };
 enum { MAP_PRIVATE = 2, MAP_ANONYMOUS = 0x20 };
@@ -78,6 +101,7 @@ typedef struct {
 } sigset_t;
 enum { SIG_UNBLOCK = 1, SIG_SETMASK = 2 };
 pthread_t pthread_self(void);
+enum { SIG_BLOCK = 0, SIGXFSZ = 25 };
 int pthread_create(pthread_t *thread, const void *attributes,
                    void *(*start)(void *), void *argument);
 int pthread_join(pthread_t thread, void **result);

@@ -1,5 +1,6 @@
 #include "Message.h"
 
+#include "Printable.h"
 #include "Tensor.h"
 
 PRINTF_LIKE(2, 0)
@@ -11,6 +12,8 @@ static void appendList(IngotError *error, const char *format,
   size_t left = sizeof error->message - used;
   if ((size_t)vsnprintf(error->message + used, left, format, arguments) >= left)
     memcpy(error->message + sizeof error->message - 4, "...", 4);
+  // Callers print it, and it may hold a name from the model.
+  makePrintable(error->message + used, true);
 }
 
 IngotStatus ingot_rt_error(IngotError *error, IngotStatus status,

@@ -6,6 +6,7 @@
 #include "ingot/Support/Location.h"
 #include "ingot/Target/Target.h"
 #include "mlir/IR/OwningOpRef.h"
+#include "ingot/Support/Printable.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -45,7 +46,7 @@ KernelKey KernelKey::of(func::FuncOp kernel) {
     key.algorithm = string(kAlgorithmAttr);
   else if (words.empty() || words[0] != key.kind)
     words.insert(words.begin(), key.kind);
-  key.op = llvm::join(words, " ");
+  key.op = printable(llvm::join(words, " "));
   // In a symbol's name, it would start a comment of the file.
   llvm::replace(key.op, '#', '_');
   return key;
@@ -67,8 +68,7 @@ static std::string describeNodes(ArrayRef<std::string> nodes) {
   if (nodes.size() > kListed)
     text += llvm::formatv(" and {0} more", nodes.size() - kListed);
   // A name may hold a line break, which would end the comment.
-  std::ranges::replace_if(text, [](char c) { return c >= 0 && c < ' '; }, ' ');
-  return text;
+  return printable(text);
 }
 
 static std::vector<std::string> describeStages(func::FuncOp kernel) {

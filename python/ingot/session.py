@@ -256,9 +256,10 @@ class InferenceSession:
             return self._model, feeds
 
         problems = [f"there is no input {name!r}" for name in feeds if name not in types]
-        problems += [f"input '{name}' is missing" for name in required if name not in feeds]
+        problems += [f"input {name!r} is missing" for name in required if name not in feeds]
         if problems:
-            raise InputError(f"{'; '.join(problems)}; the model takes {required}")
+            expected = "".join(f"\n  {x.name!r}: {x.type} {x.shape}" for x in self.get_inputs())
+            raise InputError(f"{'; '.join(problems)}; the model takes{expected or ' no inputs'}")
         model = self._specialize({name: np.asarray(x) for name, x in feeds.items()}, overrides)
         return model, {info.name: feeds[info.name] for info in model.inputs}
 
@@ -272,7 +273,7 @@ class InferenceSession:
             raise
         if self._owes_warning:
             self._owes_warning = False
-            built_in = [f"value of '{name}'" for name in self._specializer.bound + overrides]
+            built_in = [f"value of {name!r}" for name in self._specializer.bound + overrides]
             built_in += ["shape of the inputs"] * self._specializer.fixes_shapes
             warn(f"the model is compiled for each new {' and '.join(built_in)}", CompileWarning)
         return model
@@ -346,4 +347,4 @@ def _convert(name: str, value: Any, declared: str | None) -> Any:
     try:
         return np.array(value, dtype_named(declared))
     except (OverflowError, TypeError, ValueError) as error:
-        raise InputError(f"input '{name}' does not convert to {declared}: {error}") from error
+        raise InputError(f"input {name!r} does not convert to {declared}: {error}") from error

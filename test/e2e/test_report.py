@@ -305,7 +305,7 @@ def test_names_stay_text(page):
 
     browser = page(Model())
     assert "<b>in" in visit_tabs(browser)["Transposes"]
-    shown = [name.replace("~", "\ufffd") for name in names]
+    shown = [name.replace("~~", r"\xff\xfe") for name in names]
     assert browser.texts("#before .node:not(.port) > title") == shown
     assert browser.texts("#convolutions .clip") == shown
     assert browser.each("img, script", "e.tagName") == ["SCRIPT"] * 2

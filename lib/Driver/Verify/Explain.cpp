@@ -1,6 +1,7 @@
 #include "Explain.h"
 
 #include "../Table.h"
+#include "ingot/Support/Printable.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -53,7 +54,7 @@ void Explainer::printFinding(const Finding &finding) const {
     os << "\nThe first wrong tensor, whose node is not known:\n";
   } else if (origin.nodes.size() == 1) {
     os << "\nThe first node that goes wrong is "
-       << graph.nodes[origin.nodes.front()].label << ":\n";
+       << printable(graph.nodes[origin.nodes.front()].label) << ":\n";
   } else {
     os << "\nThe first fault is in a group of " << origin.nodes.size()
        << " nodes:\n";
@@ -100,7 +101,7 @@ void Explainer::printCauses(const Finding &finding) const {
     if (exceedsHalf(input))
       os << formatv("Its input '{0}' reaches {1}, which overflows to inf in "
                     "f16. bf16 has the range of f32.\n",
-                    name, describeError(input.largest));
+                    printable(name), describeError(input.largest));
   }
   if (!wrong.isFloat && wrong.wantedForm.empty() && inputError > 0)
     os << "Its inputs differ within the limit, which can tip a near tie. "

@@ -5,6 +5,7 @@
 #include "CheckLimits.h"
 #include "Describe.h"
 #include "google/protobuf/io/coded_stream.h"
+#include "Names.h"
 #include "ingot/Import/Refusal.h"
 #include "ingot/Support/Limits.h"
 #include "onnx/defs/parser.h"
@@ -219,6 +220,7 @@ Function convertFunction(FunctionProto &proto) {
 
 static Model convertModel(ModelProto &proto, llvm::json::Object *description) {
   checkLimits(proto);
+  escapeNames(proto);
   if (description)
     *description = describeModel(proto);
   Model model{proto.ir_version(), convertOpsets(proto.opset_import())};

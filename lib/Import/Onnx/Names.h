@@ -1,11 +1,7 @@
 #ifndef INGOT_LIB_IMPORT_ONNX_NAMES_H
 #define INGOT_LIB_IMPORT_ONNX_NAMES_H
 
-#include "Bridge.h"
-
-namespace onnx {
-class ModelProto;
-} // namespace onnx
+#include "onnx/onnx_pb.h"
 
 namespace ingot::importer {
 

@@ -190,7 +190,7 @@ static bool isSameFile(const char *left, const char *right) {
          a.st_ino == b.st_ino;
 }
 
-IngotStatus ingot_rt_check_outputs(const IngotModelInfo *model,
+IngotStatus ingot_rt_check_paths(const IngotModelInfo *model,
                                    const char *modelPath,
                                    const char *const *assignments, size_t count,
                                    const char *directory, IngotError *error) {

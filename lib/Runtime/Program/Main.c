@@ -128,7 +128,7 @@ static IngotStatus prepareOutputs(Program *program) {
   IngotStatus status = ingot_rt_prepare_directory(directory, &program->error);
   if (status != INGOT_OK)
     return status;
-  return ingot_rt_check_outputs(&ingot_rt_model, "/proc/self/exe",
+  return ingot_rt_check_paths(&ingot_rt_model, "/proc/self/exe",
                                 program->assignments, program->assignmentCount,
                                 directory, &program->error);
 }
