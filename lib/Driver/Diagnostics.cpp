@@ -2,6 +2,7 @@
 
 #include "StatusLine.h"
 #include "ingot/Support/Location.h"
+#include "ingot/Support/Printable.h"
 #include "mlir/IR/Diagnostics.h"
 
 #include <atomic>
@@ -17,7 +18,7 @@ size_t countRefusals() { return refusals; }
 LogicalResult refuse(const Twine &message) {
   ++refusals;
   std::unique_lock hidden = StatusLine::hide();
-  llvm::errs() << "error: " << message << "\n";
+  llvm::errs() << "error: " << printableLines(message.str()) << "\n";
   return failure();
 }
 
@@ -66,10 +67,10 @@ void printDiagnostics(MLIRContext &context, StringRef path) {
         std::string message = diagnostic.str();
         std::unique_lock hidden = StatusLine::hide();
         llvm::errs() << label(diagnostic.getSeverity()) << ": "
-                     << place(path, diagnostic.getLocation(), message) << ": "
-                     << message << "\n";
+                     << printable(place(path, diagnostic.getLocation(), message)) << ": "
+                     << printableLines(message) << "\n";
         for (Diagnostic &note : diagnostic.getNotes())
-          llvm::errs() << "note: " << note << "\n";
+          llvm::errs() << "note: " << printableLines(note.str()) << "\n";
       });
 }
 

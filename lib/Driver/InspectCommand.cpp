@@ -7,6 +7,7 @@
 #include "ingot/Driver/Commands.h"
 #include "ingot/Driver/Pipelines.h"
 #include "ingot/Import/Import.h"
+#include "ingot/Support/Printable.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 
@@ -64,7 +65,7 @@ static LogicalResult inspectOnnx(Compilation &compilation, StringRef path) {
       summarizeOnnx(path, compilation.getContext());
   if (failed(summary))
     return failure();
-  outs() << path << ": ONNX, opset " << summary->opset << "\n";
+  outs() << printable(path) << ": ONNX, opset " << summary->opset << "\n";
   printTensors("inputs", summary->inputs);
   printTensors("outputs", summary->outputs);
 
@@ -116,7 +117,7 @@ static LogicalResult inspectMlir(Compilation &compilation, StringRef path) {
   FailureOr<Manifest> manifest = Manifest::of(module);
   if (failed(manifest))
     return failure();
-  outs() << path << ": MLIR after the stage " << lastStageOf(module)
+  outs() << printable(path) << ": MLIR after the stage " << lastStageOf(module)
          << ", for the target " << Target::of(module).name << "\n";
   printTensors("inputs", manifest->inputs);
   printTensors("outputs", manifest->outputs);
@@ -140,7 +141,7 @@ static LogicalResult inspectArtifact(StringRef path) {
   if (!model)
     return refuse(model.takeError());
   const IngotModelInfo &info = model->info();
-  outs() << path << ": the library '" << info.name << "', by Ingot "
+  outs() << printable(path) << ": the library '" << info.name << "', by Ingot "
          << info.compiler_version << ", ABI " << info.abi_version << ", with "
          << countOf(info.weight_bytes, "byte") << " of weights\n";
   printTensors("inputs", model->inputs());

@@ -205,7 +205,7 @@ def test_schedules_read_back(home, tmp_path):
         ([INGOT, "inspect", "m.so"], 0),
         ([INGOT, "inspect", "m.mlir"], 0),
         ([INGOT, "compile", "--dim", "absent=1", "--", FILE], 1),
-        ([INGOT, "bench", "m.so", "--runs=1"], 1),
+        ([INGOT, "bench", "m.so", "--runs=1"], 0),
         (["./program", "--help"], 0),
     ],
 )

@@ -7,6 +7,7 @@
 #include "MadeUpInputs.h"
 #include "Saved.h"
 #include "ingot/Driver/Commands.h"
+#include "ingot/Support/Printable.h"
 #include "ingot/Driver/Pipelines.h"
 
 using namespace mlir;
@@ -113,7 +114,7 @@ FailureOr<Tensors> Verifier::runReal() const {
 }
 
 void Verifier::printTitle(StringRef against, StringRef source) const {
-  llvm::outs() << options.model << " against " << against << source;
+  llvm::outs() << printable(options.model) << " against " << against << source;
   if (std::vector<SymbolValue> symbols = real.model.symbols(inputs);
       !symbols.empty())
     llvm::outs() << " (" << describeValues(symbols) << ")";
