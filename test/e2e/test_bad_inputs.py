@@ -239,7 +239,9 @@ def test_a_loaded_model_on_an_older_cpu(tmp_path, full):
     flags = flags_for(tmp_path, lookup().feeds)
     check_lacks(call(*OLD_CPU, INGOT, "run", library, *flags, status=1).stderr, "avx2")
     script = f"import ingot; ingot.load('{library}')"
-    check_lacks(call(*OLD_CPU, sys.executable, "-c", script, status=1).stderr, "avx2")
+    # Otherwise NumPy's BLAS may choose kernels that the emulated CPU lacks.
+    env = os.environ | {"OPENBLAS_CORETYPE": "Nehalem"}
+    check_lacks(call(*OLD_CPU, sys.executable, "-c", script, env=env, status=1).stderr, "avx2")
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="needs x86-64")
