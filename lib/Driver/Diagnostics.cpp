@@ -62,16 +62,16 @@ static std::string place(StringRef path, Location loc, StringRef message) {
 
 void printDiagnostics(MLIRContext &context, StringRef path) {
   context.printOpOnDiagnostic(false);
-  context.getDiagEngine().registerHandler(
-      [path = path.str()](Diagnostic &diagnostic) {
-        std::string message = diagnostic.str();
-        std::unique_lock hidden = StatusLine::hide();
-        llvm::errs() << label(diagnostic.getSeverity()) << ": "
-                     << printable(place(path, diagnostic.getLocation(), message)) << ": "
-                     << printableLines(message) << "\n";
-        for (Diagnostic &note : diagnostic.getNotes())
-          llvm::errs() << "note: " << printableLines(note.str()) << "\n";
-      });
+  context.getDiagEngine().registerHandler([path = path.str()](
+                                              Diagnostic &diagnostic) {
+    std::string message = diagnostic.str();
+    std::unique_lock hidden = StatusLine::hide();
+    llvm::errs() << label(diagnostic.getSeverity()) << ": "
+                 << printable(place(path, diagnostic.getLocation(), message))
+                 << ": " << printableLines(message) << "\n";
+    for (Diagnostic &note : diagnostic.getNotes())
+      llvm::errs() << "note: " << printableLines(note.str()) << "\n";
+  });
 }
 
 } // namespace ingot

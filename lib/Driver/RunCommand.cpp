@@ -53,9 +53,8 @@ static Error checkOutputs(const LoadedModel &model, const Options &options) {
     return error;
   auto inputs = map_to_vector(
       options.inputs, [](const std::string &text) { return text.c_str(); });
-  return callRuntime(ingot_rt_check_paths, &model.info(),
-                     options.model.c_str(), inputs.data(), inputs.size(),
-                     options.outputDir.c_str());
+  return callRuntime(ingot_rt_check_paths, &model.info(), options.model.c_str(),
+                     inputs.data(), inputs.size(), options.outputDir.c_str());
 }
 
 static Error run(const LoadedModel &model, const Options &options) {

@@ -44,7 +44,8 @@ FailureOr<Runnable> Runnable::finish(Compilation &compilation) {
   // It has a name only between being linked and being loaded, which a loaded
   // library outlives.
   SmallString<128> name;
-  fs::createUniquePath("ingot-%%%%%%%%%%%%%%%%.so", name, /*MakeAbsolute=*/false);
+  fs::createUniquePath("ingot-%%%%%%%%%%%%%%%%.so", name,
+                       /*MakeAbsolute=*/false);
   SmallString<128> folder;
   llvm::sys::path::system_temp_directory(/*ErasedOnReboot=*/true, folder);
   std::string path = (folder + "/" + name).str();

@@ -63,8 +63,8 @@ static std::string findProblem(int file, uint64_t size) {
     return std::strerror(errno);
   if (std::memcmp(header.e_ident, ARMAG, SARMAG) == 0)
     return std::string("this is a static library") + kMustBeLinked;
-  static constexpr char kStart[] = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3,
-                                    ELFCLASS64, ELFDATA2LSB};
+  static constexpr char kStart[] = {ELFMAG0, ELFMAG1,    ELFMAG2,
+                                    ELFMAG3, ELFCLASS64, ELFDATA2LSB};
   if (std::memcmp(header.e_ident, kStart,
                   std::min<uint64_t>(size, sizeof kStart)) != 0)
     return kNotAnArtifact;
@@ -90,7 +90,8 @@ static std::string findProblem(int file, uint64_t size) {
            " bytes of at least " + std::to_string(needed) +
            "; copy or compile it again";
   // Some downloaders set a file's length first. The sections' table is last.
-  if (Elf64_Shdr last; header.e_shnum > 1 &&
+  if (Elf64_Shdr last;
+      header.e_shnum > 1 &&
       readAt(file, header.e_shoff + (header.e_shnum - 1) * sizeof last, last) &&
       last.sh_type == SHT_NULL)
     return "the file is truncated: its end is only zeros; copy or compile it "

@@ -185,8 +185,8 @@ static void addExports(Command &command, StringRef name) {
   std::string script = "{ global: " INGOT_INTERFACE_SYMBOL "; " +
                        join(exportedSymbols(name), "; ") + "; local: *; };";
   // With -Bsymbolic, no other model in the program can stand in for this one.
-  command.add({"-shared", "-Bsymbolic", "--version-script",
-               command.file(script)});
+  command.add(
+      {"-shared", "-Bsymbolic", "--version-script", command.file(script)});
 }
 
 /// The flags of a file that the system loads.
@@ -246,15 +246,14 @@ linkCode(const ArtifactSpec &spec, ArtifactKind kind, StringRef descriptor) {
   if (Error error = addCode(command, spec))
     return error;
   command.add(
-      {command.file(descriptor),
-       command.file(files.runtime),
+      {command.file(descriptor), command.file(files.runtime),
        command.file(spec.variants.front().device ? files.cuda : files.cpu)});
   if (isRelocatable(kind)) {
     auto linked = command.run();
     return linked ? hideInternals(**linked, spec.name) : linked.takeError();
   }
-  command.add({"--as-needed", command.file(files.libm),
-               command.file(files.libc)});
+  command.add(
+      {"--as-needed", command.file(files.libm), command.file(files.libc)});
   return command.run();
 }
 

@@ -23,10 +23,9 @@ static inline size_t printableLength(const char *text) {
     code = code << 6 | (bytes[i] & 0x3f);
   }
   uint32_t least = length == 2 ? 0xa0 : length == 3 ? 0x800 : 0x10000;
-  bool isRefused = code < least || code > 0x10ffff ||
-                   (code >= 0xd800 && code <= 0xdfff) ||
-                   (code >= 0x2028 && code <= 0x202e) ||
-                   (code >= 0x2066 && code <= 0x2069);
+  bool isRefused =
+      code < least || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff) ||
+      (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
   return isRefused ? 0 : length;
 }
 

@@ -7,8 +7,8 @@
 #include "MadeUpInputs.h"
 #include "Saved.h"
 #include "ingot/Driver/Commands.h"
-#include "ingot/Support/Printable.h"
 #include "ingot/Driver/Pipelines.h"
+#include "ingot/Support/Printable.h"
 
 using namespace mlir;
 

@@ -13,9 +13,9 @@ static void escape(std::string &name) {
   std::string text;
   for (llvm::StringRef rest = name; !rest.empty();) {
     unsigned length =
-        rest.front() ? llvm::getUTF8SequenceSize(rest.bytes_begin(),
-                                                 rest.bytes_end())
-                     : 0;
+        rest.front()
+            ? llvm::getUTF8SequenceSize(rest.bytes_begin(), rest.bytes_end())
+            : 0;
     llvm::StringRef next = rest.take_front(std::max(length, 1U));
     text += length ? next.str() : "\\x" + llvm::toHex(next, /*LowerCase=*/true);
     rest = rest.drop_front(next.size());

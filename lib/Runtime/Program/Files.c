@@ -191,9 +191,9 @@ static bool isSameFile(const char *left, const char *right) {
 }
 
 IngotStatus ingot_rt_check_paths(const IngotModelInfo *model,
-                                   const char *modelPath,
-                                   const char *const *assignments, size_t count,
-                                   const char *directory, IngotError *error) {
+                                 const char *modelPath,
+                                 const char *const *assignments, size_t count,
+                                 const char *directory, IngotError *error) {
   const char **paths = ingot_rt_output_paths(model, directory);
   if (!paths)
     return ingot_rt_error(error, INGOT_OUT_OF_RESOURCES, "out of memory");

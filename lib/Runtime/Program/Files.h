@@ -32,9 +32,9 @@ const char **ingot_rt_output_paths(const IngotModelInfo *model,
 /// Checks, before a run, that each output can be written into `directory`, and
 /// would replace neither the model nor an input.
 IngotStatus ingot_rt_check_paths(const IngotModelInfo *model,
-                                   const char *modelPath,
-                                   const char *const *assignments, size_t count,
-                                   const char *directory, IngotError *error);
+                                 const char *modelPath,
+                                 const char *const *assignments, size_t count,
+                                 const char *directory, IngotError *error);
 
 #ifdef __cplusplus
 }

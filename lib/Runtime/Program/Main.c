@@ -129,8 +129,8 @@ static IngotStatus prepareOutputs(Program *program) {
   if (status != INGOT_OK)
     return status;
   return ingot_rt_check_paths(&ingot_rt_model, "/proc/self/exe",
-                                program->assignments, program->assignmentCount,
-                                directory, &program->error);
+                              program->assignments, program->assignmentCount,
+                              directory, &program->error);
 }
 
 static IngotStatus setUp(Program *program) {
@@ -183,7 +183,8 @@ static void printSymbols(const Program *program) {
   for (size_t i = 0; i < count; ++i) {
     const struct IngotSymbolUse *use = &ingot_rt_shapes.uses[i];
     printName(i == 0 ? "at " : "",
-              ingot_rt_model.inputs[use->input]->dimension_names[use->axis], "=");
+              ingot_rt_model.inputs[use->input]->dimension_names[use->axis],
+              "=");
     dprintf(STDOUT_FILENO, "%ld%s",
             program->inputs[use->input].shape[use->axis],
             i + 1 == count ? "\n" : ", ");

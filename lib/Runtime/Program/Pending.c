@@ -127,11 +127,11 @@ static int putInPlace(IngotPending *pending) {
 static int exchange(IngotPending *files, size_t count, size_t *at) {
   int failure = 0;
   for (size_t i = 0; i < count && !failure; ++i)
-    failure = nameAndClose(&files[*at = i]);
+    failure = nameAndClose(&files[ *at = i]);
   for (size_t i = 1; i < count && !failure; ++i)
-    failure = setAside(&files[*at = i]);
+    failure = setAside(&files[ *at = i]);
   for (size_t i = 0; i < count && !failure; ++i)
-    failure = putInPlace(&files[*at = i]);
+    failure = putInPlace(&files[ *at = i]);
   bool isFirstReplaced = !files[0].hidden && !files[0].isOpen;
   for (size_t i = 0; i < count; ++i) {
     if (files[i].earlier && !isFirstReplaced &&
@@ -145,7 +145,7 @@ static int exchange(IngotPending *files, size_t count, size_t *at) {
 int ingot_rt_pending_commit(IngotPending *files, size_t count, size_t *failed) {
   int failure = 0;
   for (size_t i = 0; i < count && !failure; ++i)
-    failure = flush(&files[*failed = i]);
+    failure = flush(&files[ *failed = i]);
   if (failure || count == 0)
     return failure;
 
