@@ -3,7 +3,7 @@ ingot_sources(
   Pipelines.cpp Plugin.cpp RecordStage.cpp Registration.cpp Stages.cpp
   # One model's way through them.
   Compilation.cpp Diagnostics.cpp ElementTypes.cpp Frontend.cpp Options.cpp
-  Retarget.cpp StageCheck.cpp
+  Retarget.cpp TextLimits.cpp StageCheck.cpp
   # When it breaks.
   ../Support/Blame.cpp Faults.cpp Guard.cpp Reproducer.cpp
   # What the artifact and the report say.

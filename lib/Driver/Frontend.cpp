@@ -3,6 +3,7 @@
 #include "Diagnostics.h"
 #include "ElementTypes.h"
 #include "StageCheck.h"
+#include "TextLimits.h"
 #include "ingot/Dialect/Ingot/IR/Dialect.h"
 #include "ingot/Driver/Commands.h"
 #include "ingot/Driver/Pipelines.h"
@@ -10,6 +11,7 @@
 #include "ingot/Link/Array.h"
 #include "ingot/Support/Blame.h"
 #include "ingot/Support/Constant.h"
+#include "ingot/Support/Limits.h"
 #include "ingot/Target/Levels.h"
 #include "mlir/Parser/Parser.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -71,9 +73,13 @@ static OwningOpRef<ModuleOp> readMlir(const Options &options,
   auto text = llvm::MemoryBuffer::getFile(options.model);
   if (!text)
     return fail("cannot read it: " + text.getError().message());
+  if (auto problem = limits::checkBrackets((*text)->getBuffer(), "//"))
+    return fail(*problem);
   llvm::SourceMgr sources;
   sources.AddNewSourceBuffer(std::move(*text), llvm::SMLoc());
   OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, &context);
+  if (module && failed(checkLimits(*module)))
+    return nullptr;
   if (module && failed(checkStage(*module)))
     return nullptr;
   return module;

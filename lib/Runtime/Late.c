@@ -2,6 +2,7 @@
 
 #include "Instance.h"
 #include "Machine.h"
+#include "MemorySize.h"
 #include "Message.h"
 #include "Tensor.h"
 
@@ -15,6 +16,8 @@ static void failAsTooLarge(IngotInstance *instance, size_t bytes) {
 
 void ingot_rt_grow_on_host(IngotInstance *instance, Slot *slot, size_t bytes,
                            bool keeps) {
+  if (ingot_rt_exceeds_all_memory(bytes))
+    return failAsTooLarge(instance, bytes);
   size_t size = roundUp(withHeadroom(bytes, slot->bytes), kSlotAlignment);
   void *data = aligned_alloc(kSlotAlignment, size);
   if (!data) {

@@ -2,6 +2,7 @@
 
 #include "Instance.h"
 #include "Machine.h"
+#include "MemorySize.h"
 #include "Message.h"
 
 /// From this size on, fewer TLB misses are worth the rounding.
@@ -10,7 +11,7 @@ enum { kWorthHugePages = 512 << 10 };
 /// Returns false, with errno set, if the system refuses.
 static bool map(Workspace *workspace, size_t arenaBytes, size_t scratchBytes,
                 size_t threads) {
-  if (arenaBytes >= kTooManyBytes || scratchBytes >= kTooManyBytes) {
+  if (arenaBytes >= kTooManyBytes || scratchBytes >= kTooManyBytes || ingot_rt_exceeds_all_memory(arenaBytes + scratchBytes)) {
     errno = ENOMEM;
     return false;
   }

@@ -63,7 +63,7 @@ std::optional<std::string> checkBrackets(StringRef text, StringRef comment) {
   for (size_t i = 0; i < text.size(); ++i) {
     char c = text[i];
     if (c == '"') {
-      while (++i < text.size() && text[i] != '"')
+      for (++i; i < text.size() && text[i] != '"'; ++i)
         i += text[i] == '\\' ? 1 : 0;
     } else if (c == comment.front() && text.substr(i).starts_with(comment)) {
       i = std::min(text.find('\n', i), text.size());

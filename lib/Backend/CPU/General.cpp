@@ -91,6 +91,8 @@ static bool scheduleInParts(ScheduleBuilder &schedule,
       stage.extents.begin();
   int64_t lanes = lanesOf(algorithm, target);
   int64_t size = llvm::divideCeilSigned(sizeOf(stage.extents[loop]), kParts);
+  // A schedule's sizes have 32 bits.
+  size = std::min<int64_t>(size, 1 << 30);
   if (loop + 1 == stage.loops.size())
     size = static_cast<int64_t>(llvm::alignTo(size, lanes));
   schedule.stage(stage.name).rfactor(stage.loops[loop], "part", size);
