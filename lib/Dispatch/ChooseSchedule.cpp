@@ -9,6 +9,7 @@
 #include "ingot/Dispatch/Decision.h"
 #include "ingot/Dispatch/KernelRegistry.h"
 #include "ingot/Dispatch/Passes.h"
+#include "ingot/Schedule/Schedule.h"
 
 using namespace mlir;
 
@@ -17,6 +18,20 @@ namespace ingot {
 #define GEN_PASS_DEF_CHOOSESCHEDULEPASS
 #include "ingot/Dispatch/Passes.h.inc"
 
+/// Whether a piece of one of its axes may not fit a schedule's 32-bit sizes.
+static bool hasLongAxis(func::FuncOp kernel) {
+  auto isLong = [](Type type) {
+    auto shaped = dyn_cast<ShapedType>(type);
+    return shaped && llvm::any_of(shaped.getShape(), [](int64_t extent) {
+             return extent > INT32_MAX / 2;
+           });
+  };
+  return llvm::any_of(kernel.getArgumentTypes(), isLong) ||
+         llvm::any_of(kernel.getOps(), [&](Operation &stage) {
+           return llvm::any_of(stage.getOperandTypes(), isLong);
+         });
+}
+
 /// Returns failure if the entry declines.
 static LogicalResult askForSchedule(func::FuncOp kernel,
                                     const KernelEntry &entry) {
@@ -24,7 +39,8 @@ static LogicalResult askForSchedule(func::FuncOp kernel,
     return success();
   FailureOr<std::vector<std::string>> lines =
       entry.schedule(kernel, Target::of(kernel));
-  if (failed(lines))
+  if (failed(lines) ||
+      (hasLongAxis(kernel) && llvm::errorToBool(checkSchedule(kernel, *lines))))
     return failure();
   MLIRContext *context = kernel.getContext();
   SmallVector<StringAttr> attrs;

@@ -40,9 +40,9 @@ LogicalResult checkLimits(ModuleOp module) {
            << " bytes up to here, but the limit is " << limits::kTableBytes
            << "; use ingot.broadcast";
   };
-  return failure(module.walk([&](Operation *op) {
-    return WalkResult(check(op));
-  }).wasInterrupted());
+  return failure(
+      module.walk([&](Operation *op) { return WalkResult(check(op)); })
+          .wasInterrupted());
 }
 
 } // namespace ingot

@@ -69,7 +69,9 @@ IngotStatus ingot_rt_allocate(IngotType type, const int64_t *shape,
   int64_t bytes = ingot_rt_bytes(type, shape, rank);
   size_t shapeAt = roundUp((size_t)bytes, 64);
   size_t total = shapeAt + roundUp(rank * sizeof *shape + 1, 64);
-  char *data = bytes < 0 || ingot_rt_exceeds_free_memory(total) ? NULL : aligned_alloc(64, total);
+  char *data = bytes < 0 || ingot_rt_exceeds_free_memory(total)
+                   ? NULL
+                   : aligned_alloc(64, total);
   if (!data) {
     ingot_rt_error(error, INGOT_OUT_OF_RESOURCES,
                    "out of memory for a tensor of shape ");

@@ -11,7 +11,8 @@ enum { kWorthHugePages = 512 << 10 };
 /// Returns false, with errno set, if the system refuses.
 static bool map(Workspace *workspace, size_t arenaBytes, size_t scratchBytes,
                 size_t threads) {
-  if (arenaBytes >= kTooManyBytes || scratchBytes >= kTooManyBytes || ingot_rt_exceeds_all_memory(arenaBytes + scratchBytes)) {
+  if (arenaBytes >= kTooManyBytes || scratchBytes >= kTooManyBytes ||
+      ingot_rt_exceeds_all_memory(arenaBytes + scratchBytes)) {
     errno = ENOMEM;
     return false;
   }

@@ -210,6 +210,10 @@ def test_the_run_computes_it_right(what):
     check(parse(body, f"float{shape} x", outputs), {"x": x})
 
 
+def test_an_axis_too_long_for_a_schedule():
+    compiles_small(text("y = MatMul(x, w)", inputs=f"float[2, 3] x, float[3, {2**35}] w"))
+
+
 def test_an_operand_that_takes_too_long_to_find():
     body = filled("a", 10**4, 10**4) + "b = MatMul(a, a) c = ReduceSum(b) n = Cast<to = 7>(c)"
     message = refusal(text(body + " y = Unsqueeze(x, n)"))
