@@ -9,7 +9,8 @@ set(runtime ${portable} Context.c Cpu.c Instance.c Late.c Run.c Shapes.c
 set(cpu CpuDevice.c Guard.c Region.c Trap.c Workspace.c)
 set(cuda Cuda/Calls.c Cuda/Gpu.c Cuda/Late.c Cuda/Launch.c Cuda/Memory.c
          Cuda/Profile.c Cuda/Resident.c)
-set(files Program/Files.c Program/NpyRead.c Program/NpyWrite.c)
+set(files Program/Files.c Program/NpyRead.c Program/NpyWrite.c
+          Program/Pending.c)
 set(program ${files} Program/Main.c Program/Start.c)
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS *.h *.def *.map)
 list(APPEND headers ${PROJECT_SOURCE_DIR}/include/ingot/Runtime/Interface.h)

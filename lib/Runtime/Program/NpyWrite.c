@@ -2,7 +2,7 @@
 #include "../Message.h"
 #include "../Tensor.h"
 #include "Npy.h"
-#include "Pending.c" // NOLINT(bugprone-suspicious-include)
+#include "Pending.h"
 
 /// More than this many are not kept open together, as descriptors are few.
 enum { kMostOpen = 64 };
