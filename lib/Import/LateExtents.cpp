@@ -58,6 +58,9 @@ Shape TensorBuilder::bindExtents(Tensor values, StringRef name,
 }
 
 SmallVector<std::optional<Dim>> TensorBuilder::someDims(Tensor x) {
+  // With an extent of 0, the size is static though the shape need not be.
+  if (x.size() == 0)
+    return {};
   checkUnrolled(x.size().getStatic(), "a list of extents");
   return llvm::map_to_vector(symbolic.partlyEvaluate(x.value, *this),
                              [](const Symbolic &y) { return y.whole(); });

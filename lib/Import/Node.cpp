@@ -28,7 +28,9 @@ bool Node::hasInput(size_t index) const {
 std::string Node::describeInput(size_t index) const {
   const std::vector<InputSchema> &formals = state.schema->inputs;
   std::string formal = index < formals.size() ? formals[index].name : "";
-  std::string actual = index < numInputs() ? state.def.inputs[index] : "";
+  // Upgrading an old node may have added inputs, which have no names.
+  const std::vector<std::string> &names = state.def.inputs;
+  std::string actual = index < names.size() ? names[index] : "";
   std::string text =
       "input " + (actual.empty() ? std::to_string(index) : "'" + actual + "'");
   return formal.empty() || formal == actual ? text : text + " (" + formal + ")";

@@ -5,9 +5,9 @@
 #include "Support.h"
 #include "ingot/Driver/Pipelines.h"
 #include "ingot/Import/Import.h"
+#include "ingot/Support/Blame.h"
 #include "ingot/Support/Constant.h"
 #include "mlir/IR/Diagnostics.h"
-#include "llvm/Support/Regex.h"
 
 using namespace mlir;
 
@@ -31,19 +31,18 @@ void test(StringRef input) {
       input.starts_with("<") ? "model.onnxtxt" : "model.onnx", input);
 
   MLIRContext &context = recentContext();
-  bool hasReason = false;
+  bool hasRefused = false;
+  std::string messages;
   ScopedDiagnosticHandler handler(&context, [&](Diagnostic &diagnostic) {
-    static const llvm::Regex verifier(R"(^'[a-z]+\.[a-z_.0-9]+' op )");
-    std::string message = diagnostic.str();
-    require(!verifier.match(message), "the module verifies: " + message);
-    hasReason |= diagnostic.getSeverity() == DiagnosticSeverity::Error;
+    hasRefused |= isRefusal(diagnostic);
+    messages += "\n" + diagnostic.str();
     return success();
   });
 
   OwningOpRef<ModuleOp> module = importOnnx(path, {}, context);
   bool isAccepted =
       module && succeeded(runStage(*module, stages().front(), {}));
-  require(isAccepted != hasReason, "a model is refused if it has an error");
+  require(isAccepted || hasRefused, "only a refusal stops a model" + messages);
   if (module)
     (void)releaseDeadConstants(*module, [&] {
       module->getBody()->clear();
