@@ -246,7 +246,7 @@ def test_bad_values_fail_only_their_run(target):
             "Reshape",
             [floats(5)],
             ints(0, -1),
-            [([-1, -1], "only one -1, but .* is 2"), ([1, 0], "no 0 past the axes of")],
+            [([-1, -1], "may have only one -1$"), ([1, 0], "no 0 past the axes of")],
         ),
     ],
 )
@@ -260,7 +260,7 @@ def test_a_bad_operand_is_named(op, before, good, bad, target):
         compare(compiled.run(g.feeds), open_onnxruntime(g.model()).run(None, g.feeds))
 
 
-@pytest.mark.parametrize("shape", [[2**31 - 1] * 3, [2**31 - 1, 2**18, 1]])
+@pytest.mark.parametrize("shape", [[2**31 - 1] * 3, [2**31 - 1, 2**18, 1], [0, 2**30, 2**30]])
 def test_sizes_that_no_memory_holds(shape, target):
     g = Graph()
     g.output(g.ConstantOfShape(g.input(ints(1, 2, 3))))

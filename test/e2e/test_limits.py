@@ -347,14 +347,6 @@ def test_an_empty_tensor_with_huge_extents():
         model.run({"x": np.empty((2**30, 2**30, 0), np.float32)})
 
 
-@pytest.mark.parametrize("shape", [[2**31 - 1] * 3, [0, 2**31 - 1, 2**31 - 1]])
-def test_late_extents_whose_product_is_too_large(shape):
-    model = ingot.compile(parse("y = ConstantOfShape(s)", "int64[3] s"))
-    with pytest.raises(Exception, match=r"ConstantOfShape.*no memory could hold"):
-        model.run({"s": np.array(shape)})
-    assert model.run({"s": np.array([1, 2, 3])})[0].size == math.prod([1, 2, 3])
-
-
 def test_a_scan_output_that_changes_shape():
     body = """z, y = Loop(n, , x) <body = b (int64 i, bool c, float[] a)
               => (bool c, float[] g, float[] s) { g = Concat<axis = 0>(a, x) s = Neg(a) }>"""
