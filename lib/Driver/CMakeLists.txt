@@ -5,7 +5,7 @@ ingot_sources(
   Compilation.cpp Diagnostics.cpp ElementTypes.cpp Frontend.cpp Options.cpp
   Retarget.cpp TextLimits.cpp StageCheck.cpp
   # When it breaks.
-  ../Support/Blame.cpp Faults.cpp Guard.cpp Reproducer.cpp
+  Faults.cpp Guard.cpp Reproducer.cpp
   # What the artifact and the report say.
   KernelDemands.cpp KernelWork.cpp Manifest.cpp RecordManifest.cpp
   # Machine code, and folding constants with it.

@@ -75,7 +75,13 @@ Dim strideOf(const Algorithm &algorithm, const Access &access, unsigned loop) {
 }
 
 int64_t sizeOf(ArrayRef<Dim> extents) {
-  return std::max<int64_t>(product(extents).typical(), 1);
+  // Such as x[1:] at a typical batch of 1, which is not empty when it matters.
+  auto atLeastOne = [](Dim extent) {
+    return extent.isStatic() ? extent
+                             : Dim(std::max<int64_t>(extent.typical(), 1));
+  };
+  return std::max<int64_t>(
+      product(llvm::map_to_vector(extents, atLeastOne)).typical(), 1);
 }
 
 int64_t termsOf(const Node &stage) {

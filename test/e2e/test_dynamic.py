@@ -329,3 +329,20 @@ def test_tied_table_is_stored_once_for_each_layout(folded):
     g.output(g.MatMul(x, values.T.copy() if folded else g.Transpose(table, perm=[1, 0])))
     compiled = check_shapes(g, [{"batch": 2, "length": 3}])
     assert compiled.report["weight_bytes"] < 2.1 * values.nbytes
+
+
+@pytest.mark.parametrize(("axis", "start"), [(0, 1), (2, 224), (3, 224)])
+def test_an_extent_that_is_typically_zero(axis, start, way):
+    """As in x[1:], where the cost models take the batch to be 1."""
+    g = DynamicGraph()
+    x = g.input(["batch", 16, "height", "width"])
+    x = g.Relu(g.Slice(x, [start], [1000], [axis]))
+    for channels, window, groups in [(16, 3, 1), (8, 3, 2), (1, 3, 16), (16, 1, 1)]:
+        weights = g.weight([16, channels, window, window], 0.1)
+        g.output(g.Conv(x, weights, pads=[window // 2] * 4, group=groups))
+    rows = g.Transpose(x, perm=[0, 2, 3, 1])
+    scores = g.Softmax(g.MatMul(rows, g.Transpose(rows, perm=[0, 1, 3, 2])))
+    g.output(g.MatMul(rows, g.weight([16, 24])), g.MatMul(scores, rows))
+    sizes = {"batch": 2, "height": 5, "width": 6}
+    name = g.declared["x0"][axis]
+    check_shapes(g, [{**sizes, name: start + extent} for extent in (1, 5)], **way)

@@ -109,6 +109,7 @@ void ContractionScheduler::findRows() {
   bool isReindexed =
       shape.copiesLhs && (stage.reads[1 - panelRead].node != broadcast.node ||
                           node(broadcast).isReindexing());
+  SmallVector<Dim> factors = {rows};
   // Past the first break, a run of rows would have no compact halo.
   for (unsigned axis : llvm::reverse(llvm::seq(rowBegin))) {
     if (!isRow(axis) || shape.rowRun)
@@ -117,14 +118,14 @@ void ContractionScheduler::findRows() {
       continue;
     if (!rows.isStatic() || isReindexed || !node(broadcast).guards.empty() ||
         strideOf(algorithm, broadcast, axis) != stride * rows)
-      shape.rowRun = sizeOf(rows);
+      shape.rowRun = sizeOf(factors);
     if (rows.isStatic())
       rowBegin = axis;
     else
       stacked = axis;
-    rows = rows * stage.shape[axis];
+    rows = rows * factors.emplace_back(stage.shape[axis]);
   }
-  shape.m = sizeOf(rows);
+  shape.m = sizeOf(factors);
   shape.isDynamic = !rows.isStatic();
   shape.batch = std::max<int64_t>(sizeOf(stage.shape) / shape.m / shape.n, 1);
   shape.rowElements = std::max<int64_t>(
