@@ -1,4 +1,4 @@
-"""Long and wide graphs compile on a small stack, and run right. `scripts/bench scale` times them."""
+"""Long and wide graphs compile on a small stack, and run right."""
 
 import re
 
