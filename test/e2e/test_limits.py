@@ -162,7 +162,8 @@ def test_folding_stops_at_its_limit(what, full):
     if not full:
         pytest.skip("waits for --full")
     assert attempt(text(PARTLY_FOLDED[what])).returncode == 0
-    assert Path("out.so").stat().st_size < 1 << 28
+    # Each of the two folding passes may store 2^28 bytes.
+    assert Path("out.so").stat().st_size < 2 * 2**28
 
 
 LONG = 2**22 + 5
