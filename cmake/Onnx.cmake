@@ -24,6 +24,13 @@ foreach(proto onnx-ml onnx-operators-ml onnx-data)
   list(APPEND sources ${root}/onnx/${proto}.pb.cc)
 endforeach()
 
+# A line for each version of each standard op, for lib/Import/Onnx/Schemas.cpp.
+file(READ ${root}/onnx/defs/operator_sets.h text)
+string(REGEX MATCHALL "GetOpSchema<[A-Z_]+\\(Onnx, [0-9]+, [A-Za-z0-9]+\\)" rows "${text}")
+list(TRANSFORM rows REPLACE ".*\\(Onnx, " "INGOT_ONNX_SCHEMA(")
+list(JOIN rows "\n" rows)
+file(CONFIGURE OUTPUT ${root}/OnnxSchemas.inc CONTENT "${rows}\n")
+
 add_library(IngotOnnx STATIC ${sources})
 target_include_directories(IngotOnnx SYSTEM PUBLIC ${root})
 target_compile_definitions(IngotOnnx PUBLIC

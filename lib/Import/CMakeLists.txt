@@ -3,7 +3,7 @@
 # hidden, so that a process may load another ONNX beside libIngot.
 add_library(IngotOnnxBridge STATIC
             Onnx/CheckLimits.cpp Onnx/Convert.cpp Onnx/Describe.cpp
-            Onnx/Names.cpp Onnx/Standard.cpp)
+            Onnx/Names.cpp Onnx/Schemas.cpp Onnx/Standard.cpp)
 target_include_directories(IngotOnnxBridge PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(IngotOnnxBridge SYSTEM PRIVATE ${LLVM_INCLUDE_DIR})
 target_link_libraries(IngotOnnxBridge PRIVATE IngotOnnx IngotBuildFlags)

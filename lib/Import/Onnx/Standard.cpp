@@ -2,9 +2,9 @@
 
 #include "Bridge.h"
 #include "Convert.h"
+#include "Schemas.h"
 #include "ingot/Import/Refusal.h"
 #include "onnx/defs/attr_proto_util.h"
-#include "onnx/defs/schema.h"
 #include "llvm/ADT/STLExtras.h"
 
 namespace ingot::importer {
@@ -24,10 +24,6 @@ static InputSchema convertInput(const onnx::OpSchema::FormalParameter &input) {
             "tensor(" + standardTypeName(type.code) + ")")))
       result.types.push_back(type.name.str());
   return result;
-}
-
-static const onnx::OpSchema *findSchema(const std::string &op, int64_t opset) {
-  return onnx::OpSchemaRegistry::Schema(op, static_cast<int>(opset));
 }
 
 std::optional<OpSchema> standardSchema(const std::string &op, int64_t opset) {
@@ -54,7 +50,7 @@ std::optional<OpSchema> standardSchema(const std::string &op, int64_t opset) {
 }
 
 bool hasStandardFunction(const std::string &op) {
-  const onnx::OpSchema *schema = onnx::OpSchemaRegistry::Schema(op);
+  const onnx::OpSchema *schema = findSchema(op);
   return schema &&
          (schema->HasFunction() || schema->HasContextDependentFunction());
 }
