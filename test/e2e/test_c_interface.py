@@ -89,12 +89,17 @@ def test_the_stubs_name_real_symbols(architecture, name):
     assert stubs and {symbol.replace("@@", "@") for symbol in stubs} <= available
 
 
-def test_the_weights_are_a_last_read_only_segment(library):
-    lines = call("readelf", "-lW", library).stdout.splitlines()
+@pytest.mark.parametrize(("columns", "alignment"), [(16, 4096), (1024, 65536)])
+def test_the_weights_are_a_last_read_only_segment(tmp_path, columns, alignment):
+    """Those of 2 MiB or more start on a page of any target, since the runtime advises on them."""
+    g = Graph()
+    g.output(g.MatMul(g.input([1, 512]), g.weight([512, columns])))
+    lines = call("readelf", "-lW", compile_to(tmp_path / "m.so", g.model())).stdout.splitlines()
     _, offset, address, _, size, _, flags, _ = [x for x in lines if " LOAD " in x][-1].split()
     assert flags == "R"
-    assert int(offset, 16) % 65536 == int(address, 16) % 65536 == 0
-    assert int(size, 16) >= 16 * 32 * 3 * 3 * 4
+    assert int(offset, 16) % 65536 == int(address, 16) % 65536
+    assert int(address, 16) % alignment == 0
+    assert int(size, 16) >= 512 * columns * 4
 
 
 def test_survives_strip(library, tmp_path):

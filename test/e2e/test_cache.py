@@ -41,9 +41,9 @@ def commands(monkeypatch):
     """The commands of the compiler that this process has run."""
     seen, original = [], compiler._run
 
-    def record(arguments, folder):
+    def record(arguments, *rest):
         seen.append(arguments[0])
-        return original(arguments, folder)
+        return original(arguments, *rest)
 
     monkeypatch.setattr(compiler, "_run", record)
     return seen
@@ -154,10 +154,10 @@ def test_a_model_that_changes_while_it_compiles_is_not_stored(tmp_path, folder, 
     onnx.save(model_of(), path := tmp_path / "m.onnx")
     original = compiler._run
 
-    def swap(arguments, temporary):
+    def swap(arguments, *rest):
         if arguments[0] == "compile":
             onnx.save(model_of("y = Abs(x)"), path)
-        return original(arguments, temporary)
+        return original(arguments, *rest)
 
     monkeypatch.setattr(compiler, "_run", swap)
     assert run(ingot.compile(path, cache=True)) == [1, 2, 3]
@@ -225,9 +225,9 @@ import os, sys, time
 import ingot
 from ingot import compiler
 
-def record(arguments, folder, original=compiler._run):
+def record(arguments, *rest, original=compiler._run):
     print(arguments[0], flush=True)
-    return original(arguments, folder)
+    return original(arguments, *rest)
 
 compiler._run = record
 print("ready", flush=True)
