@@ -170,17 +170,24 @@ std::pair<Index, Index> IndexSpace::divide(const Index &x, int64_t divisor) {
     return {whole + q, r * factor + low};
   }
 
-  Index remainder = intern(Atom::Remainder, rest, divisor);
+  // A remainder that wraps by a multiple of the divisor is its operand here. So
+  // `x % (n * d) % d` and `x % d` are one atom, whatever parts `x` has.
+  Index unwrapped = rest;
+  for (Index::Term term : rest.terms) {
+    const Atom &inner = atoms[term.atom];
+    if (inner.kind == Atom::Remainder && inner.rhs.isConstant() &&
+        inner.rhs.constant % (divisor / std::gcd(term.coefficient, divisor)) ==
+            0)
+      unwrapped = unwrapped - Index::of(term) + inner.lhs * term.coefficient;
+  }
+  Index remainder = unwrapped == rest ? intern(Atom::Remainder, rest, divisor)
+                                      : mod(unwrapped, divisor);
   if (rest.terms.size() == 1 && rest.terms[0].coefficient == 1) {
     const Atom &inner = atoms[rest.terms[0].atom];
     if (inner.kind == Atom::Quotient && inner.rhs.isConstant())
       return {whole + floorDiv(inner.lhs + inner.rhs * rest.constant,
                                inner.rhs * divisor),
               remainder};
-    // So that `x % (n * d) % d` and `x % d` are one atom.
-    if (inner.kind == Atom::Remainder && inner.rhs.isConstant() &&
-        inner.rhs.constant % divisor == 0)
-      remainder = mod(inner.lhs + rest.constant, divisor);
   }
   return {whole + intern(Atom::Quotient, rest, divisor), remainder};
 }

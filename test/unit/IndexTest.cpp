@@ -49,6 +49,27 @@ TEST(Index, TheAxesOfAFusedLoopRejoinIntoIt) {
   EXPECT_EQ(space.simplify(address), x * 64);
 }
 
+// Otherwise a register tile computes the whole rectangle around its rows.
+TEST(Index, ABatchOfImagesRejoinsUnderAnyTiles) {
+  for (int64_t height : {1, 5, 12, 14})
+    for (int64_t width : {6, 7, 12, 28, 64})
+      for (int64_t rows = 1; rows <= 12; ++rows)
+        for (int64_t tiles : {1, 2, 3, 8}) {
+          IndexSpace space;
+          Index start = space.variable({0, 500}) * (tiles * rows);
+          if (tiles > 1)
+            start = start + space.variable({0, tiles - 1}) * rows;
+          int64_t pixels = height * width;
+          for (const Index &x : {start + space.free(rows), start + rows / 2}) {
+            Index joined = space.floorDiv(x, pixels) * pixels +
+                           space.floorDiv(space.mod(x, pixels), width) * width +
+                           space.mod(x, width);
+            EXPECT_EQ(space.simplify(joined), x)
+                << height << "x" << width << ", " << tiles << " of " << rows;
+          }
+        }
+}
+
 TEST(Index, AxesThatWereFusedInnermostFirstRejoinToo) {
   for (int64_t rows : {3, 5, 11, 12}) {
     IndexSpace space;
