@@ -127,6 +127,12 @@ void Routine::loop(const Bound &begin, const Bound &end,
   body(wrap(op.getInductionVar()));
 }
 
+void Routine::loopOverChunk(Scalar chunk, int64_t size, Dim extent,
+                            function_ref<void(Scalar)> body) {
+  Scalar first = chunk * index(size);
+  loop(first, atMost(first + index(size), index(extent)), body);
+}
+
 void Routine::loopWhile(Question condition, Action body) {
   auto op = scf::WhileOp::create(builder, loc, TypeRange(), ValueRange());
   OpBuilder::InsertionGuard guard(builder);

@@ -83,6 +83,9 @@ public:
   /// From `begin` up to, but without, `end`.
   void loop(const Bound &begin, const Bound &end,
             llvm::function_ref<void(Scalar)> body);
+  /// Over piece number `chunk` of `extent`, which is cut every `size`.
+  void loopOverChunk(Scalar chunk, int64_t size, Dim extent,
+                     llvm::function_ref<void(Scalar)> body);
   void loopWhile(Question condition, Action body);
   void when(Scalar condition, Action then, Action otherwise = nullptr);
   /// As `&&`: asks `second` only if `first` holds.

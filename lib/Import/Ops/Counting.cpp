@@ -13,12 +13,6 @@ namespace ingot::importer {
 
 static constexpr int64_t kChunk = 256;
 
-static void loopOverChunk(Routine &r, Scalar chunk, Dim length,
-                          function_ref<void(Scalar)> body) {
-  Scalar first = chunk * r.index(kChunk);
-  r.loop(first, atMost(first + r.index(kChunk), r.index(length)), body);
-}
-
 /// Doubles the reach of every element, a logarithmic number of times.
 static Tensor accumulateByDoubling(TensorBuilder &b, Tensor x, int64_t axis,
                                    Accumulation how) {
@@ -63,7 +57,7 @@ static Tensor accumulateInChunks(TensorBuilder &b, Tensor x, Accumulation how) {
     r.parallel({outer, Dim::max(chunks - 1, 0), inner},
                [&](ArrayRef<Scalar> at) {
                  Variable total = r.variable(identity());
-                 loopOverChunk(r, at[1], length, [&](Scalar step) {
+                 r.loopOverChunk(at[1], kChunk, length, [&](Scalar step) {
                    add(total, in.at(place(at, step)));
                  });
                  starts->set({at[0], at[1] + 1.0, at[2]}, *total);
@@ -86,7 +80,7 @@ static Tensor accumulateInChunks(TensorBuilder &b, Tensor x, Accumulation how) {
     if (isWhole)
       r.loop(Dim(0), length, advance);
     else
-      loopOverChunk(r, at[1], length, advance);
+      r.loopOverChunk(at[1], kChunk, length, advance);
   });
   return r.finish().front();
 }
@@ -123,7 +117,7 @@ Tensor nonzeroPositions(const Node &node, TensorBuilder &b, Tensor vector,
   Buffer flags = count.input(vector), offsets = count.output(chunks, b.int64());
   count.parallel(chunks, [&](Scalar chunk) {
     Variable found = count.variable(count.index(0));
-    loopOverChunk(count, chunk, length, [&](Scalar i) {
+    count.loopOverChunk(chunk, kChunk, length, [&](Scalar i) {
       found.set(*found + flags.at(i).to(b.int64()));
     });
     offsets.set(chunk, *found);
@@ -144,7 +138,7 @@ Tensor nonzeroPositions(const Node &node, TensorBuilder &b, Tensor vector,
   Buffer positions = r.output(total, b.int64());
   r.parallel(chunks, [&](Scalar chunk) {
     Variable next = r.variable(offsets.at(chunk));
-    loopOverChunk(r, chunk, length, [&](Scalar i) {
+    r.loopOverChunk(chunk, kChunk, length, [&](Scalar i) {
       r.when(flags.at(i), [&] {
         positions.set(*next, i);
         next.set(*next + 1.0);

@@ -13,12 +13,6 @@ namespace ingot::importer {
 /// How many neighbouring elements of a row one thread updates.
 static constexpr int64_t kColumns = 32;
 
-static void loopOverColumns(Routine &r, Scalar block, Dim width,
-                            function_ref<void(Scalar)> body) {
-  Scalar first = block * r.index(kColumns);
-  r.loop(first, atMost(first + r.index(kColumns), r.index(width)), body);
-}
-
 static Buffer outputCopyOf(Routine &r, Tensor x) {
   Buffer from = r.input(x), to = r.output(x.shape(), x.element());
   r.parallel(x.shape(), [&](ArrayRef<Scalar> at) { to.set(at, from.at(at)); });
@@ -97,7 +91,7 @@ Tensor scatterRows(const Node &node, TensorBuilder &b, Tensor data,
   auto apply = [&](Scalar i, Scalar block) {
     Scalar row = rows.at(i);
     r.when(row >= 0.0, [&] {
-      loopOverColumns(r, block, width, [&](Scalar column) {
+      r.loopOverChunk(block, kColumns, width, [&](Scalar column) {
         update(node, result, {row, column}, values.at({i, column}));
       });
     });
@@ -161,7 +155,7 @@ static Tensor buildScatterElements(const Node &node, TensorBuilder &b) {
       at[axis] = step;
       if (axis == data.rank() - 1)
         return apply(at);
-      loopOverColumns(r, line.back(), indices.shape().back(),
+      r.loopOverChunk(line.back(), kColumns, indices.shape().back(),
                       [&](Scalar column) {
                         at.back() = column;
                         apply(at);

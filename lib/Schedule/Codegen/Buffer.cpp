@@ -70,17 +70,36 @@ static bool isReadFused(const Algorithm &algorithm, unsigned id,
   return false;
 }
 
+namespace {
+
+/// Rows a multiple of `conflictingBytes` apart share too few of a cache's sets,
+/// or of the banks of shared memory, so they are moved `bytes` further apart.
+struct Gap {
+  int64_t conflictingBytes, bytes;
+};
+
+} // namespace
+
+static Gap gapFor(const Target &target, const LoopNest &nest,
+                  int64_t elementBytes, bool isInBlock) {
+  if (!isInBlock)
+    return {512, target.lineBytes};
+  constexpr int64_t kConflictingBytes = 64;
+  // Tensor cores' threads store 32 bytes to each of four rows at once.
+  if (nest.isProduct())
+    return {kConflictingBytes, 2 * kWidestAccess};
+  if (llvm::any_of(nest.loops, [](const Loop &loop) {
+        return loop.kind == LoopKind::Vector;
+      }))
+    return {kConflictingBytes, kWidestAccess};
+  // Without vectors to keep aligned, one bank puts a column in all of them.
+  return {kConflictingBytes, std::max<int64_t>(elementBytes, sizeof(int32_t))};
+}
+
 Buffer Buffer::allocate(Emitter &emitter, const Plan &whole, unsigned id,
                         const Box &box, ThreadBlock *block) {
   const Node &stage = whole.algorithm.nodes[id];
   const StagePlan &plan = whole.stages[id];
-  // Rows this far apart share too few of a cache's sets, or of the banks of
-  // shared memory, so a gap is added.
-  int64_t conflictingBytes = block ? 64 : 512;
-  int64_t gapBytes = block ? kWidestAccess : whole.target->lineBytes;
-  // Tensor cores' threads store 32 bytes to each of four rows at once.
-  if (block && plan.nest.isProduct())
-    gapBytes *= 2;
   Buffer buffer;
   buffer.elementType = stage.elementType;
   if (whole.holdsLeftFactors(id))
@@ -88,12 +107,8 @@ Buffer Buffer::allocate(Emitter &emitter, const Plan &whole, unsigned id,
   if (buffer.form == Widened)
     buffer.elementType = emitter.builder.getI16Type();
   int64_t bytes = elementBytes(buffer.elementType);
-  // Without vectors to keep aligned, one bank puts a column in all of them.
-  if (block && !plan.nest.isProduct() &&
-      llvm::none_of(plan.nest.loops, [](const Loop &loop) {
-        return loop.kind == LoopKind::Vector;
-      }))
-    gapBytes = std::max<int64_t>(bytes, sizeof(int32_t));
+  auto [conflictingBytes, gapBytes] =
+      gapFor(*whole.target, plan.nest, bytes, block != nullptr);
 
   buffer.panels = plan.panels;
   buffer.strides.resize(stage.rank(), 1);

@@ -23,8 +23,9 @@ using namespace mlir;
 namespace ingot {
 
 /// Generates `count` runs of `body`, which pass on the values that it returns.
-static Values repeat(Emitter &emitter, const Index &count, const Values &first,
-                     function_ref<Values(const Index &, Values)> body) {
+static Values rolledLoop(Emitter &emitter, const Index &count,
+                         const Values &first,
+                         function_ref<Values(const Index &, Values)> body) {
   if (count == 1)
     return body(0, first);
   Value zero = emitter.materialize(Index(0)), end = emitter.materialize(count);
@@ -135,8 +136,8 @@ Values MainLoop::iterate(const Index &step, Values carried) {
 std::vector<RegisterTile::Row> MainLoop::run() {
   Values sums = registers->zeros();
   if (depth == 1)
-    return registers->place(
-        repeat(emitter, steps, sums, [&](const Index &step, Values carried) {
+    return registers->place(rolledLoop(
+        emitter, steps, sums, [&](const Index &step, Values carried) {
           stage(step, 0, [] {});
           awaitAllBut(0);
           carried = registers->accumulate(0, std::move(carried));
@@ -148,9 +149,10 @@ std::vector<RegisterTile::Row> MainLoop::run() {
     stage(step, step, [] {});
   for (int64_t slot : {int64_t{0}, depth - 1})
     sums.push_back(emitter.materialize(Index(slot)));
-  sums = repeat(emitter, steps, sums, [&](const Index &step, Values carried) {
-    return iterate(step, std::move(carried));
-  });
+  sums =
+      rolledLoop(emitter, steps, sums, [&](const Index &step, Values carried) {
+        return iterate(step, std::move(carried));
+      });
   product.block.synchronize();
   sums.pop_back_n(2);
   return registers->place(sums);
@@ -245,7 +247,7 @@ void generateProduct(Emitter &emitter, Evaluator &evaluator, ThreadBlock &block,
         std::max(block.keptSharedBytes, geometry.sharedBytes()));
     buffer = &result();
   }
-  repeat(emitter, tiles, {}, [&](Index tile, Values none) {
+  rolledLoop(emitter, tiles, {}, [&](Index tile, Values none) {
     ProductTile product{emitter, evaluator, block, plan,
                         stage,   geometry,  box,   first};
     for (unsigned axis = box.size(); axis-- > 0;) {

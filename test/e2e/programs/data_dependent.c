@@ -6,13 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static IngotError error;
-
-#define CHECK(condition)                                                       \
-  if (!(condition)) {                                                          \
-    fprintf(stderr, "line %d: %s: %s\n", __LINE__, #condition, error.message); \
-    exit(1);                                                                   \
-  }
+#include "check.h"
 
 int main(void) {
   const IngotModelInfo *model = model_describe();

@@ -12,16 +12,8 @@
 #define DECLARE(name, parameters) CUresult name parameters;
 INGOT_CUDA_FUNCTIONS(DECLARE)
 
-static IngotError error;
+#include "check.h"
 
-static void check(int holds, int line) {
-  if (holds)
-    return;
-  fprintf(stderr, "line %d failed; last error: %s\n", line, error.message);
-  exit(1);
-}
-
-#define CHECK(condition) check(condition, __LINE__)
 #define DRIVER(call) CHECK((call) == CUDA_SUCCESS)
 #define FAILS(call, status, words)                                             \
   CHECK((call) == (status) && strstr(error.message, words))

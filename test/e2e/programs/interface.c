@@ -9,16 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-static IngotError error;
+#include "check.h"
 
-static void check(int holds, int line) {
-  if (holds)
-    return;
-  fprintf(stderr, "line %d failed; last error: %s\n", line, error.message);
-  exit(1);
-}
-
-#define CHECK(condition) check(condition, __LINE__)
 #define REFUSED(call, words)                                                   \
   CHECK((call) == INGOT_INVALID_ARGUMENT && strstr(error.message, words))
 

@@ -9,9 +9,7 @@
 #include <string.h>
 #include <sys/syscall.h>
 
-#define CHECK(condition)                                                       \
-  ((condition) ? (void)0                                                       \
-               : (printf("line %d: %s\n", __LINE__, error.message), exit(1)))
+#include "check.h"
 
 enum { kWidth = 3, kMostTokens = 1 << 16 };
 
@@ -23,7 +21,6 @@ long mmap(void *at, size_t size, int access, int flags, int file, long offset) {
   return syscall(SYS_mmap, at, size, access, flags, file, offset);
 }
 
-static IngotError error;
 static IngotInstance *instance;
 static int64_t ids[kMostTokens], shape[2];
 static float results[kMostTokens * 2 * kWidth];
