@@ -26,9 +26,9 @@ from bench import (
 from bench.cache import exported
 from bench.data import TOLERANCES
 from bench.models import EXPORTERS, GPT2_CACHE, MODELS, Model
+from bench.timing import Plan
 
 COMPARISONS = {
-    "speed": speed.run,
     "dynamic": dynamic.run,
     "generate": generate.run,
     "threads": threads.run,
@@ -100,8 +100,11 @@ def parse_arguments(words: list[str] | None = None) -> argparse.Namespace:
     )
     sub.add_argument("--precision", choices=TOLERANCES, default="f32")
     first = ("torchscript",)
+    compared = command("speed", "time Ingot, ONNX Runtime and OpenVINO", first)
+    compared.add_argument("--iree", action="store_true", help="add a column for IREE")
+    compared.add_argument("--chart", type=Path, metavar="FILE.svg", help="draw the speed-ups")
     threaded = [
-        command("speed", "time Ingot, ONNX Runtime and OpenVINO", first),
+        compared,
         command("dynamic", "check one artifact at many shapes, and time it", first, dynamic.CASES),
         command("generate", "generate text with a key/value cache", first, [GPT2_CACHE.name]),
     ]
@@ -186,13 +189,16 @@ def main() -> int:
         return 0 if session.run(files, args.turns) else 1
     if args.command == "ptx":
         return 0 if ptx.run(files, args.architectures, args.precisions) else 1
+    if args.command == "speed":
+        plan = Plan(args.threads, args.turns, args.seconds)
+        return 0 if speed.run(files, plan, args.iree, args.chart) else 1
     if run := COMPARISONS.get(args.command):
-        return 0 if run(files, speed.Plan(args.threads, args.turns, args.seconds)) else 1
+        return 0 if run(files, Plan(args.threads, args.turns, args.seconds)) else 1
     if device:
-        plan = speed.Plan([1], args.turns, args.seconds)
+        plan = Plan([1], args.turns, args.seconds)
         return 0 if gpu.run(files, device, args.precisions, plan) else 1
     if args.command == "ablation":
-        ablation.run(files, speed.Plan([1], args.turns, args.seconds))
+        ablation.run(files, Plan([1], args.turns, args.seconds))
     return 0
 
 

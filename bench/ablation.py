@@ -9,8 +9,8 @@ from pathlib import Path
 from bench import Failure
 from bench.engines import Engine
 from bench.models import Model
-from bench.speed import Plan, specialise, take_turns
 from bench.table import Table
+from bench.timing import Plan, specialise, take_turns
 
 BIN = Path(__file__).resolve().parents[1] / "build" / "bin"
 

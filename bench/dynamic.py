@@ -11,8 +11,8 @@ from bench.compiler import compile_model
 from bench.data import TOLERANCE, relative_error
 from bench.engines import Engine
 from bench.models import MINILM_DYNAMIC, RESNET18_DYNAMIC, Model
-from bench.speed import Plan, take_turns
 from bench.table import Table
+from bench.timing import Plan, take_turns
 
 
 @dataclass(frozen=True)

@@ -62,7 +62,7 @@ def prepare(model: Model) -> Any:
 
 def export(model: Model, exporter: str, path: Path) -> None:
     # The dynamo exporter takes an extent of 1 for a constant.
-    module, feeds = prepare(model), model.inputs(0, 2 if model.axes else 1)
+    module, feeds = prepare(model), model.inputs(0, 2 if model.axes else model.batch)
     dynamic: dict[str, Any] = {}
     if model.axes and exporter == "dynamo":
         shapes = tuple(model.axes[name] for name in feeds)

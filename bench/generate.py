@@ -16,8 +16,8 @@ from bench.compiler import compile_model
 from bench.data import Feeds
 from bench.engines import ENGINES, Engine, Run
 from bench.models import Model
-from bench.speed import PAUSE, Plan, describe_setup
 from bench.table import Table
+from bench.timing import PAUSE, Plan, describe_setup
 
 # "The quick brown fox jumps over the lazy dog, and"
 PROMPT = [464, 2068, 7586, 21831, 18045, 625, 262, 16931, 3290, 11, 290]

@@ -15,8 +15,8 @@ from bench.data import TOLERANCES, Array, relative_error
 from bench.engines import Engine
 from bench.gpu_peers import PEERS, Peer
 from bench.models import Model
-from bench.speed import Plan, specialise, time_in_turns
 from bench.table import Table
+from bench.timing import Plan, specialise, time_in_turns
 
 ARCHITECTURES = (75, 80, 90)
 # CUdevice_attribute's values for the two parts of the compute capability.

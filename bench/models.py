@@ -32,6 +32,9 @@ class Model:
     build: Callable[[], Any]
     # The faster peer's time over Ingot's. A model without one is timed only on request.
     target: float | None = None
+    # What the docs call one of the ten models whose speed-ups make the mean.
+    title: str | None = None
+    batch: int = 1
     # Makes the module's arguments, in order, from a seed, a batch size and any other extents.
     inputs: Callable[..., Feeds] = images
     # Any other model gets random weights.
@@ -50,6 +53,10 @@ class Model:
     original: "Model | None" = None
     scheme: str | None = None
 
+    @property
+    def is_headline(self) -> bool:
+        return self.title is not None
+
     def label(self, path: Path) -> str:
         return path.stem.replace(self.source or self.name, self.name)
 
@@ -58,16 +65,18 @@ class Model:
         return cache / f"{self.source or self.name}{suffix}.onnx"
 
     def feeds(self, seed: int = 0, **extents: int) -> Feeds:
-        return self.inputs(seed, **{"batch": 1, **self.dims, **extents})
+        return self.inputs(seed, **{"batch": self.batch, **self.dims, **extents})
 
     def specialised(self, name: str, target: float | None = None, **dims: int) -> "Model":
         return replace(self, name=name, target=target, source=self.name, dims=dims)
 
+    def variant(self, name: str, **fields: Any) -> "Model":
+        """The same, but with no target and outside the mean."""
+        return replace(self, name=name, target=None, title=None, **fields)
+
     def quantized(self, scheme: str) -> "Model":
         name = f"{self.name}-{scheme}"
-        return replace(
-            self, name=name, target=None, exporters=BOTH[:1], original=self, scheme=scheme
-        )
+        return self.variant(name, exporters=BOTH[:1], original=self, scheme=scheme)
 
 
 # PyTorch is imported late, so that it stays out of every process that is timed.
@@ -80,6 +89,18 @@ def from_torchvision(name: str) -> Callable[[], Any]:
         return torchvision.models.get_model(name)
 
     return build
+
+
+def sized(name: str, batch: int, side: int) -> Model:
+    """One of torchvision's architectures, for `batch` square images."""
+    return Model(
+        f"{name}-{batch}x{side}",
+        from_torchvision(name),
+        batch=batch,
+        inputs=partial(images, height=side, width=side),
+        exporters=("torchscript",),
+        large=True,
+    )
 
 
 def from_hugging_face(
@@ -112,23 +133,25 @@ def published(name: str, file: str) -> Callable[[], Any]:
     return fetch
 
 
+# For the geometric mean of the headline models' speed-ups.
+MEAN_TARGET = 1.3
+
 CLASSIFIER = "AutoModelForImageClassification"
 WHISPER = ("openai/whisper-tiny", "AutoModelForSpeechSeq2Seq")
 SENTENCES = {0: "batch", 1: "length"}
 
-RESNET50 = Model("resnet50", from_torchvision("resnet50"), target=1.15)
+RESNET50 = Model("resnet50", from_torchvision("resnet50"), 1.3, "ResNet-50")
 MINILM = Model(
     "minilm",
     from_hugging_face("sentence-transformers/all-MiniLM-L6-v2"),
-    target=1.1,
+    target=1.2,
+    title="MiniLM-L6",
     inputs=typed_tokens,
     pretrained=True,
     exporters=TRANSFORMER,
 )
-MINILM_DYNAMIC = replace(
-    MINILM,
-    name="minilm-dynamic",
-    target=None,
+MINILM_DYNAMIC = MINILM.variant(
+    "minilm-dynamic",
     exporters=BOTH,
     axes=dict.fromkeys(("input_ids", "attention_mask", "token_type_ids"), SENTENCES),
 )
@@ -151,12 +174,12 @@ GPT2_CACHE = Model(
 MODELS = {
     model.name: model
     for model in [
-        Model("resnet18", from_torchvision("resnet18"), target=1.5),
+        Model("resnet18", from_torchvision("resnet18"), 1.7, "ResNet-18"),
         RESNET50,
-        Model("vgg16", from_torchvision("vgg16"), target=1.8),
-        Model("mobilenet_v2", from_torchvision("mobilenet_v2"), target=1.0),
-        Model("efficientnet_b0", from_torchvision("efficientnet_b0"), target=1.2),
-        Model("convnext_tiny", from_torchvision("convnext_tiny"), target=1.05),
+        Model("vgg16", from_torchvision("vgg16"), 2.1, "VGG-16"),
+        Model("mobilenet_v2", from_torchvision("mobilenet_v2"), 1.2, "MobileNetV2"),
+        Model("efficientnet_b0", from_torchvision("efficientnet_b0"), 1.35, "EfficientNet-B0"),
+        Model("convnext_tiny", from_torchvision("convnext_tiny"), 1.15, "ConvNeXt-T"),
         Model(
             "hf-resnet-50",
             from_hugging_face("microsoft/resnet-50", CLASSIFIER),
@@ -166,7 +189,8 @@ MODELS = {
         Model(
             "vit",
             from_hugging_face("google/vit-base-patch16-224", CLASSIFIER),
-            target=1.0,
+            target=1.1,
+            title="ViT-B/16",
             large=True,
             pretrained=True,
             exporters=TRANSFORMER,
@@ -177,13 +201,15 @@ MODELS = {
             MINILM,
             name="bert",
             build=from_hugging_face("google-bert/bert-base-uncased"),
-            target=1.0,
+            target=1.1,
+            title="BERT-base",
             large=True,
         ),
         Model(
             "gpt2",
             from_hugging_face("openai-community/gpt2", "AutoModelForCausalLM", "Uncached"),
-            target=1.0,
+            target=1.1,
+            title="GPT-2",
             large=True,
             inputs=tokens,
             pretrained=True,
@@ -192,6 +218,11 @@ MODELS = {
         MINILM,
         MINILM_DYNAMIC.specialised("minilm-8", target=1.1, batch=1, length=8),
         MINILM_DYNAMIC.specialised("minilm-512", target=1.1, batch=1, length=512),
+        *(sized("regnet_y_800mf", *size) for size in ((1, 224), (4, 192))),
+        *(sized("resnext50_32x4d", *size) for size in ((1, 224), (2, 256))),
+        *(sized("shufflenet_v2_x1_0", *size) for size in ((1, 224), (8, 160))),
+        *(sized("inception_v3", *size) for size in ((1, 299), (3, 203))),
+        *(sized("swin_t", *size) for size in ((1, 224), (2, 256))),
         Model(
             "detr",
             from_hugging_face("facebook/detr-resnet-50", "AutoModelForObjectDetection", "Detector"),

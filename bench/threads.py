@@ -11,8 +11,8 @@ from bench.compiler import compile_model
 from bench.data import relative_error
 from bench.engines import Engine
 from bench.models import Model
-from bench.speed import Plan, time_in_turns
 from bench.table import Table
+from bench.timing import Plan, time_in_turns
 
 # One of many short kernels, and one of long ones.
 MODELS = ("mobilenet_v2", "resnet50")

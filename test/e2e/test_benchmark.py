@@ -1,17 +1,20 @@
 """The parts of bench/ that need neither PyTorch nor OpenVINO, on a small model."""
 
+from xml.etree import ElementTree
+
 import numpy as np
 import onnx
 import pytest
 
-from bench import Failure, accuracy, dynamic, matmul, speed, tutorial
+from bench import Failure, accuracy, chart, dynamic, matmul, speed, tutorial
 from bench.compiler import compile_model
 from bench.data import relative_error
 from bench.models import Model
+from bench.timing import Plan
 from dynamic import DynamicGraph
 from harness import Graph
 
-ONE_SHORT_TURN = speed.Plan(threads=[1], turns=1, seconds=0.01)
+ONE_SHORT_TURN = Plan(threads=[1], turns=1, seconds=0.01)
 
 
 def save_model(path, seed):
@@ -47,6 +50,26 @@ def test_only_right_answers_are_timed(tmp_path):
     assert all(0 < seconds < 1 for seconds in times.values())
     with pytest.raises(Failure, match="ONNX Runtime differs from Ingot"):
         speed.medians(files | {"ONNX Runtime": tmp_path / "other.onnx"}, feeds, 1, ONE_SHORT_TURN)
+
+
+def test_an_optional_engine_that_is_wrong_is_left_out(tmp_path, capsys):
+    feeds = save_model(tmp_path / "model.onnx", seed=0)
+    save_model(tmp_path / "other.onnx", seed=1)
+    files = {
+        "Ingot": compile_model(tmp_path / "model.onnx", tmp_path).library,
+        "ONNX Runtime": tmp_path / "other.onnx",
+    }
+    times = speed.medians(files, feeds, 1, ONE_SHORT_TURN, optional=("ONNX Runtime",))
+    assert list(times) == ["Ingot"]
+    assert "ONNX Runtime differs from Ingot" in capsys.readouterr().err
+
+
+def test_the_charts_bars_are_to_scale():
+    svg = ElementTree.fromstring(chart.draw({1: {"a": 0.8, "b<": 2.4}}, {"a": "First"}))
+    _legend, *bars = svg.findall(f"{{*}}rect[@fill='{chart.COLOURS[0]}']")
+    short, long = (float(bar.get("width")) for bar in bars)
+    assert long == pytest.approx(3 * short, rel=0.01)
+    assert {"First", "b<", "0.80", "2.40"} <= {x.text for x in svg.findall("{*}text")}
 
 
 def test_accuracy_table(tmp_path, capsys):

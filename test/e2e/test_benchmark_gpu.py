@@ -13,7 +13,7 @@ from bench import Failure
 from bench import gpu as bench_gpu
 from bench.gpu_peers import Peer, load_onnxruntime
 from bench.models import Model
-from bench.speed import Plan
+from bench.timing import Plan
 from harness import Graph
 
 ONE_SHORT_TURN = Plan(threads=[1], turns=1, seconds=0.01)
