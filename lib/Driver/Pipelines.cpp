@@ -45,9 +45,10 @@ llvm::Error checkStageOptions(const StageOptions &options) {
   if (llvm::Error error =
           checkChoice("I/O layout", options.ioLayout, {"nchw", "nhwc"}))
     return error;
-  if (llvm::Error error = checkChoice("convolution algorithm", options.conv,
-                                      {"auto", "direct", "im2col", "implicit",
-                                       "winograd", "winograd2", "winograd4"}))
+  if (llvm::Error error =
+          checkChoice("convolution algorithm", options.conv,
+                      {"auto", "direct", "im2col", "implicit", "winograd",
+                       "winograd2", "winograd4", "winograd4lean"}))
     return error;
   return KernelRegistry::global().keys().check(options.includeKeys,
                                                options.excludeKeys);

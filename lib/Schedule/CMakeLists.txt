@@ -11,6 +11,7 @@ ingot_sources(
   Codegen/Generator.cpp
   Codegen/Groups.cpp
   Codegen/LoopWalker.cpp
+  Codegen/Prefetcher.cpp
   Codegen/ThreadBlock.cpp
   Codegen/TidyUp.cpp
   Directives/Applier.cpp

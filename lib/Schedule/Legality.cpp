@@ -158,10 +158,15 @@ static Error checkReaders(const Plan &plan, unsigned id) {
 
 static Error checkPrefetches(const Plan &plan, unsigned id) {
   const Node &node = plan.algorithm.nodes[id];
-  for (const auto &[read, site] : plan.stages[id].prefetches) {
-    if (plan.algorithm.nodes[node.reads[read].node].kind != Node::Argument)
-      return refuse(site.line, "only an argument of the kernel can be "
-                               "prefetched, and this operand is computed");
+  for (const auto &[subject, read, site] : plan.stages[id].prefetches) {
+    unsigned operand = node.reads[read].node;
+    if (subject == StagePlan::Prefetch::Operand &&
+        plan.algorithm.nodes[operand].kind == Node::Stage &&
+        (plan.stages[operand].placement == StagePlan::Inline ||
+         plan.isInside(operand, site)))
+      return refuse(site.line,
+                    "only what is stored before the loop starts can be "
+                    "prefetched, and this operand is computed in it");
     if (site.stage != id && !plan.isInside(id, site))
       return refuse(site.line, "stage '" + node.name +
                                    "' does not run inside " + site.stageName +

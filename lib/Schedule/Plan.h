@@ -47,6 +47,14 @@ struct StagePlan {
   std::optional<int64_t> threads;
 
   struct Prefetch {
+    enum Subject : uint8_t {
+      Operand,
+      /// The kernel's arguments that are constant.
+      Weights,
+      /// Its other arguments, and its outputs.
+      Activations,
+    } subject;
+    /// Of an operand.
     unsigned read;
     Site site;
   };

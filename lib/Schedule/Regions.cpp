@@ -91,6 +91,8 @@ Reach inferRegions(IndexSpace &space, const Plan &plan, const Site &site,
 
   follow(site.stage, reach.loops[site.stage] = loops, false);
   for (unsigned id = site.stage; id-- > 0;) {
+    if (nodes[id].kind == Node::Argument && !read[id].empty())
+      reach.arguments[id] = *read[id].begin();
     if (nodes[id].kind != Node::Stage || read[id].empty())
       continue;
     if (plan.stages[id].placement == StagePlan::Inline) {

@@ -18,6 +18,8 @@ Box wholeBox(IndexSpace &space, const Node &node);
 struct Reach {
   /// For each stage that has loops there, their values.
   std::map<unsigned, Point> loops;
+  /// For each argument of the kernel that is read there, one place where.
+  std::map<unsigned, Point> arguments;
   /// Each index that a guard tests, with its limit.
   std::vector<std::pair<Index, Dim>> guards;
 };

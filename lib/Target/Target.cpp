@@ -35,6 +35,13 @@ static void describeX86(Target &target) {
     target.l2Bytes = 256 << 10;
   }
 
+  // Intel's servers, whose cores are far from their shared cache and memory.
+  if (is_contained<StringRef>({"skylake-avx512", "cascadelake", "cooperlake",
+                               "icelake-server", "sapphirerapids",
+                               "emeraldrapids", "graniterapids"},
+                              StringRef(target.cpu)))
+    target.prefetchStreams = 4;
+
   // pmaddubsw saturates, so without VNNI the bytes are widened to words.
   auto bytes = [](const char *intrinsic) {
     return DotProduct{intrinsic, /*terms=*/4, /*isLeftUnsigned=*/true};

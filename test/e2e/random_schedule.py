@@ -122,8 +122,9 @@ class Scheduler:
         if column in own and self.chance(0.5):
             at = [self.site(hosts)] if self.chance(0.5) else []
             stage.do("pack", "rhs", column, self.rng.choice([3, 4, 8, 16]), *at)
-        if self.prefetches and self.chance(0.2):
-            stage.do("prefetch", "rhs", self.site(hosts))
+        if self.prefetches and self.chance(0.3):
+            subject = self.rng.choice(["lhs", "rhs", "weights", "activations"])
+            stage.do("prefetch", subject, self.site(hosts))
 
     def schedule(self, stages):
         """The lines of a schedule, which decides readers before what they read."""

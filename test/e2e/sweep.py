@@ -184,7 +184,7 @@ def convolution(g, axes, inputs=None, outputs=None, groups=1):
     if groups == 1:
         algorithms += ["im2col", "implicit"]
         if [(a.window, a.stride, a.dilation) for a in axes] == [(3, 1, 1)] * 2:
-            algorithms += ["winograd2", "winograd4"]
+            algorithms += ["winograd2", "winograd4", "winograd4lean"]
     return replace(case, algorithms=tuple(algorithms))
 
 

@@ -37,7 +37,8 @@ def algorithms(compiled):
 @pytest.mark.parametrize(
     "options",
     [{"opt_level": 0}, {}, {"layout": "nchw"}]
-    + [{"conv": name} for name in ("direct", "im2col", "implicit", "winograd2", "winograd4")],
+    + [{"conv": name} for name in ("direct", "im2col", "implicit")]
+    + [{"conv": name} for name in ("winograd2", "winograd4", "winograd4lean")],
     ids=lambda options: "".join(map(str, options.values())) or "default",
 )
 def test_convolution(options):

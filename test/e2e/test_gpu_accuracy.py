@@ -32,6 +32,7 @@ SWEEPS = {
     "im2col": ({"conv": "im2col"}, COLUMNS, False),
     "winograd2": ({"conv": "winograd2"}, [sweep.conv_3x3, sweep.nearly_3x3], True),
     "winograd4": ({"conv": "winograd4"}, WINOGRAD, False),
+    "winograd4lean": ({"conv": "winograd4lean"}, WINOGRAD, False),
 }
 
 

@@ -89,7 +89,9 @@ def test_channels_last_inputs_and_outputs(opt_level):
     compare(got, [image.transpose(TO_LAST), flat])
 
 
-@pytest.mark.parametrize("algorithm", ["direct", "implicit", "winograd2", "winograd4"])
+@pytest.mark.parametrize(
+    "algorithm", ["direct", "implicit", "winograd2", "winograd4", "winograd4lean"]
+)
 def test_every_algorithm_takes_an_epilogue_in_nchw(algorithm):
     g = Graph()
     x = g.input([2, 5, 6, 7])
@@ -100,7 +102,9 @@ def test_every_algorithm_takes_an_epilogue_in_nchw(algorithm):
     assert kernel["entry"] in ("cpu.contraction", "cpu.winograd")
 
 
-@pytest.mark.parametrize("algorithm", ["direct", "im2col", "implicit", "winograd2", "winograd4"])
+@pytest.mark.parametrize(
+    "algorithm", ["direct", "im2col", "implicit", "winograd2", "winograd4", "winograd4lean"]
+)
 def test_flops_do_not_depend_on_the_algorithm(algorithm):
     g = Graph()
     g.output(conv(g, g.input([2, 4, 6, 7]), 4, 5, 3))

@@ -74,7 +74,9 @@ def test_only_operands_are_rounded(tmp_path, precision, opt_level):
     compare(compiled.run(g.feeds), [want], tolerance=2e-6)
 
 
-@pytest.mark.parametrize("algorithm", ["direct", "im2col", "implicit", "winograd2", "winograd4"])
+@pytest.mark.parametrize(
+    "algorithm", ["direct", "im2col", "implicit", "winograd2", "winograd4", "winograd4lean"]
+)
 def test_every_algorithm(tmp_path, algorithm):
     def graph(change):
         g = Graph()

@@ -26,6 +26,8 @@ SWEEPS = {
     "implicit": ({"conv": "implicit"}, COLUMNS, 3),
     "winograd2": ({"conv": "winograd2"}, WINOGRAD, 3),
     "winograd4": ({"conv": "winograd4"}, WINOGRAD, 3),
+    "winograd4lean": ({"conv": "winograd4lean"}, WINOGRAD, 2),
+    "x86-64-v3-winograd4lean": ({"conv": "winograd4lean", "target": "x86-64-v3"}, WINOGRAD, 1),
     "nchw": ({"layout": "nchw"}, EVERYTHING, 3),
     "nchw-implicit": ({"layout": "nchw", "conv": "implicit"}, COLUMNS, 1),
     "nchw-winograd4": ({"layout": "nchw", "conv": "winograd4"}, WINOGRAD, 1),

@@ -116,7 +116,7 @@ def test_elementwise_kernels_of_one_shape_share_nothing():
     assert kernels(second, schedules=FILE) == kernels(second)
 
 
-@pytest.mark.parametrize("algorithm", ["direct", "im2col", "winograd4"])
+@pytest.mark.parametrize("algorithm", ["direct", "im2col", "winograd4", "winograd4lean"])
 def test_an_algorithm_alone_gets_its_default_schedules(algorithm):
     g = convolution()
     target, op = re.findall(r"(?m)^(?:target|op conv) .*", dump(g))
@@ -175,11 +175,11 @@ def test_tune_finds_and_drops_the_wrong_candidates():
     for name, array in g.feeds.items():
         np.save(name, array)
     inputs = [f"--input={name}={name}.npy" for name in g.feeds]
-    # Five algorithms for each.
-    process = start_until(10, *inputs, stderr=subprocess.PIPE)
+    # Six algorithms for each.
+    process = start_until(12, *inputs, stderr=subprocess.PIPE)
     process.send_signal(signal.SIGINT)
     dropped = process.communicate()[1].splitlines()
-    assert [line.split()[2] for line in dropped] == ["winograd2", "winograd4"]
+    assert [line.split()[2] for line in dropped] == ["winograd2", "winograd4", "winograd4lean"]
     assert all("10x10" in line and "other infinities or NaNs" in line for line in dropped)
     kernels(g, schedules=FILE)
 

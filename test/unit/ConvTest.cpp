@@ -13,8 +13,10 @@ namespace {
 
 /// Output `a` must be the sum of d[a + tap] * g[tap], for any d and g.
 TEST(WinogradTest, TheMatricesComputeACorrelation) {
-  for (int64_t tile : {2, 4}) {
-    auto [bt, g, at] = winogradMatrices(tile);
+  for (auto [tile, isRescaled] :
+       {std::pair{2, false}, {2, true}, {4, false}, {4, true}}) {
+    auto [bt, g, at] =
+        isRescaled ? rescaledWinogradMatrices(tile) : winogradMatrices(tile);
     int64_t points = tile + 2;
     for (int64_t a = 0; a < tile; ++a)
       for (int64_t tap = 0; tap < 3; ++tap)

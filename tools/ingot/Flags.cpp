@@ -140,7 +140,8 @@ ArrayRef<Flag> modelFlags() {
       {"--layout", "auto|nchw|nhwc", "The layout that convolutions run in",
        setChoice<&StageOptions::layout>},
       {"--conv", "ALGORITHM",
-       "auto, direct, im2col, implicit, winograd, winograd2 or winograd4",
+       "auto, direct, im2col, implicit, winograd, winograd2, winograd4 or "
+       "winograd4lean",
        setChoice<&StageOptions::conv>},
       {"--schedules", "FILE",
        "Take algorithms and schedules from a dump, or from 'ingot tune'",

@@ -17,7 +17,7 @@ struct StageOptions {
   std::string layout = "auto";
   /// nchw or nhwc.
   std::string ioLayout = "nchw";
-  /// auto, direct, im2col, implicit, winograd, winograd2 or winograd4.
+  /// auto, or an algorithm that docs/convolution.md lists.
   std::string conv = "auto";
   /// The path of a schedule file, or nothing.
   std::string schedules;

@@ -19,6 +19,9 @@ enum class ConvAlgorithm : uint8_t {
   Direct,
   Winograd2,
   Winograd4,
+  /// The same, but the kernel transforms the weights as it reads them, so they
+  /// are a quarter of the size.
+  Winograd4Lean,
 };
 
 struct ConvShape {

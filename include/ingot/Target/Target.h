@@ -100,6 +100,8 @@ struct Target {
   double l2BytesPerCycle = 32;
   double l3BytesPerCycle = 16;
   double memoryBytesPerCycle = 6;
+  /// How many pages a core must read side by side to reach that rate.
+  int64_t prefetchStreams = 1;
 
   int64_t lanes(int64_t elementBytes) const {
     return vectorBytes / elementBytes;

@@ -4,10 +4,12 @@ ingot_sources(
   ContractionOperands.cpp
   ContractionShape.cpp
   ConvCost.cpp
+  GemmTiling.cpp
   General.cpp
   Kernels.cpp
   Operands.cpp
   Stages.cpp
-  Tiling.cpp
+  TileCost.cpp
   Window.cpp
-  Winograd.cpp)
+  Winograd.cpp
+  WinogradTiling.cpp)

@@ -115,6 +115,8 @@ ContractionScheduler::write(const GemmTiling &tiling) const {
   schedule.reorder(outer + stack + Names{"mt"} + reduced + tile)
       .unroll(unrolled)
       .vectorize("nl");
+  if (isAligned && tiling.streams)
+    schedule.prefetch("activations", "out.nb");
   placeOperands(schedule, tiling, host.name);
   if (!isAligned)
     scheduleWholeStage(schedule, algorithm, target, algorithm.root());

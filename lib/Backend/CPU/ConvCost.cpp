@@ -10,12 +10,16 @@ using llvm::divideCeilSigned;
 namespace ingot::cpu {
 
 static double winogradCycles(const Target &target, const ConvShape &conv,
-                             int64_t tile) {
+                             int64_t tile, bool isLean = false) {
   return rankTilings(target,
-                     WinogradShape{tile, conv.batch,
-                                   divideCeilSigned(conv.output[0], tile),
-                                   divideCeilSigned(conv.output[1], tile),
-                                   conv.inputChannels, conv.outputChannels})[0]
+                     WinogradShape{
+                         .tile = tile,
+                         .batch = conv.batch,
+                         .tileRows = divideCeilSigned(conv.output[0], tile),
+                         .tileColumns = divideCeilSigned(conv.output[1], tile),
+                         .inputChannels = conv.inputChannels,
+                         .outputChannels = conv.outputChannels,
+                         .isLean = isLean})[0]
       .cycles;
 }
 
@@ -64,6 +68,8 @@ double ingot::cpuConvCycles(const Target &target, const ConvShape &conv,
     return 0;
   if (algorithm == ConvAlgorithm::Winograd2)
     return cpu::winogradCycles(target, conv, 2);
+  if (algorithm == ConvAlgorithm::Winograd4Lean)
+    return cpu::winogradCycles(target, conv, 4, /*isLean=*/true);
   if (algorithm == ConvAlgorithm::Winograd4)
     return cpu::winogradCycles(target, conv, 4);
   return cpu::productCycles(target, conv, algorithm);

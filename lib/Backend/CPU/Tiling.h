@@ -51,6 +51,8 @@ struct GemmTiling {
   /// What one task computes, in rows and in panels.
   int64_t blockRows, blockPanels;
   int64_t blockK;
+  /// Whether a task fetches the next one's rows of the lhs and of the result.
+  bool streams;
   double cycles;
 };
 
@@ -67,7 +69,13 @@ struct WinogradShape {
   /// If not 0, a panel's width must divide this.
   int64_t panelDivides = 0;
   bool hasDynamicColumns = false, hasDynamicRows = false;
+  /// Whether the kernel transforms the weights.
+  bool isLean = false;
 };
+
+/// A lean kernel takes so many input channels through all points, while their
+/// filters are in L1.
+inline constexpr int64_t kLeanChannels = 32;
 
 struct WinogradTiling {
   int64_t rows, vectors;
@@ -76,7 +84,14 @@ struct WinogradTiling {
   /// Whether all tiles are transformed first, and each task then takes one
   /// panel of a block. Otherwise a task takes a block through all three steps.
   bool sharesInput;
-  double cycles;
+  /// The points in a register tile, which only a lean kernel has several of.
+  int64_t points = 1;
+  /// Whether a block fetches the next one's rows of the images.
+  bool streams = false;
+  /// Whether the product for one point fetches the next one's transformed
+  /// input.
+  bool prefetchesInput = false;
+  double cycles = 0;
 };
 
 std::vector<WinogradTiling> rankTilings(const Target &target,

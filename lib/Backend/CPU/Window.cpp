@@ -10,7 +10,7 @@
 // The padding is never stored.
 
 #include "Schedulers.h"
-#include "Tiling.h"
+#include "ingot/Support/Constant.h"
 
 using namespace mlir;
 
@@ -19,7 +19,8 @@ namespace ingot::cpu {
 constexpr int64_t kMaxUnrolledTaps = 11;
 
 static std::vector<std::string> write(const Algorithm &algorithm, unsigned id,
-                                      int64_t lanes, int64_t pixels) {
+                                      int64_t lanes, int64_t pixels,
+                                      bool streams) {
   constexpr int64_t kEnoughTasks = 24, kMinBlockVectors = 8;
   const Node &stage = algorithm.nodes[id], &out = algorithm.nodes.back();
   unsigned channel = stage.rank() - 1, pixel = channel - 1;
@@ -58,6 +59,8 @@ static std::vector<std::string> write(const Algorithm &algorithm, unsigned id,
       .reorder(rolled + unrolled + Names{stage.loops[channel]})
       .unroll(unrolled)
       .vectorize(stage.loops[channel]);
+  if (streams && blocks == 1)
+    schedule.prefetch("activations", "out.cb");
   return schedule.lines();
 }
 
@@ -72,6 +75,16 @@ static bool hasOnlyBytes(const Algorithm &algorithm) {
              return llvm::all_of(op.getResultTypes(), isNarrow);
            }));
   });
+}
+
+static double activationBytes(const Algorithm &algorithm) {
+  double bytes = 0;
+  for (auto [id, node] : llvm::enumerate(algorithm.nodes))
+    if (id == algorithm.root() ||
+        (node.kind == Node::Argument && !node.isConstant))
+      bytes +=
+          double(sizeOf(node.shape)) * double(elementBytes(node.elementType));
+  return bytes;
 }
 
 Schedules scheduleWindow(const Algorithm &algorithm, const Target &target,
@@ -91,12 +104,16 @@ Schedules scheduleWindow(const Algorithm &algorithm, const Target &target,
                           target.vectorRegisters / 2 - 1);
   int64_t lanes =
       hasOnlyBytes(algorithm) ? target.lanes(1) : lanesOf(algorithm, target);
+  // A window's rows are fetched several times each, which pays only if they
+  // come from memory.
+  bool streams = activationBytes(algorithm) > double(target.l3Bytes) / 2;
   Schedules schedules;
   int64_t width = sizeOf(stage.shape[stage.rank() - 2]);
   for (int64_t pixels = std::min(room, kMaxPixels);
        pixels > 0 && schedules.size() < limit; --pixels) {
     pixels = evenBlock(width, pixels);
-    schedules.push_back(write(algorithm, reductions[0], lanes, pixels));
+    schedules.push_back(
+        write(algorithm, reductions[0], lanes, pixels, streams));
   }
   return schedules;
 }

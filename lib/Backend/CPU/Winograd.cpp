@@ -48,11 +48,40 @@ static void scheduleProducts(ScheduleBuilder &schedule, const Node &matmul,
       .reorder({"mt", loops[6], "mi", "nv", "nl"})
       .unroll({"mi", "nv"})
       .vectorize("nl");
+  if (tiling.prefetchesInput)
+    schedule.prefetch("lhs", matmul.name + "." + loops[1]);
   if (!weights.isConstant || weights.shape.back() == 1)
     return;
   if (!weights.panels)
     schedule.pack("rhs", loops[5], tiling.vectors * lanes);
   schedule.prefetch("rhs", matmul.name + "." + loops[1]);
+}
+
+/// A register tile takes several points of a row, for which it transforms each
+/// filter as it loads it. Unrolled points have constant coefficients.
+static void scheduleLeanProducts(ScheduleBuilder &schedule, const Node &matmul,
+                                 const Node &weights, const std::string &site,
+                                 const WinogradTiling &tiling, int64_t lanes) {
+  ArrayRef<std::string> loops = matmul.loops;
+  schedule.stage("filter").makeInline();
+  schedule.stage("filter_rows").makeInline();
+  if (weights.isConstant && !weights.panels && weights.shape.back() != 1)
+    schedule.pack("rhs", "o", lanes);
+
+  schedule.stage(matmul.name).computeAt(site);
+  bool isFused = matmul.extents[4].isStatic();
+  Names outer = {loops[2]};
+  if (!isFused)
+    outer.push_back(loops[3]);
+  ArrayRef<std::string> tiles = isFused ? loops.slice(3, 2) : loops.slice(4, 1);
+  schedule.split(fuseAll(schedule, tiles, "t"), "mt", "mi", tiling.rows)
+      .split(loops[1], "qt", "qi", tiling.points)
+      .split(loops[6], "kb", loops[6], kLeanChannels)
+      .reorder(Names{"kb", loops[0], "qt"} + outer +
+               Names{"mt", loops[6], "qi", "mi", loops[5]})
+      .unroll({loops[0], "qt", "qi", "mi"})
+      .vectorize(loops[5])
+      .prefetch("weights", matmul.name + ".kb");
 }
 
 static void scheduleInput(ScheduleBuilder &schedule, const std::string &site,
@@ -83,7 +112,9 @@ Schedules scheduleWinograd(const Algorithm &algorithm, const Target &target,
   if (!input || !product || !output)
     return {};
   const Node &matmul = algorithm.nodes[*product];
-  const Node &weights = algorithm.nodes[matmul.reads[1].node];
+  std::optional<unsigned> filter = algorithm.findStage("filter_rows");
+  const Node &weights =
+      algorithm.nodes[algorithm.nodes[filter.value_or(*product)].reads[1].node];
   WinogradShape shape{.tile = sizeOf(matmul.extents[0]) - 2,
                       .batch = sizeOf(matmul.extents[2]),
                       .tileRows = sizeOf(matmul.extents[3]),
@@ -92,7 +123,8 @@ Schedules scheduleWinograd(const Algorithm &algorithm, const Target &target,
                       .outputChannels = sizeOf(matmul.extents[5]),
                       .panelDivides = packedWidth(weights),
                       .hasDynamicColumns = !matmul.extents[4].isStatic(),
-                      .hasDynamicRows = !matmul.extents[3].isStatic()};
+                      .hasDynamicRows = !matmul.extents[3].isStatic(),
+                      .isLean = filter.has_value()};
   int64_t lanes = target.lanes(sizeof(float));
   bool isAligned = isAlignedWithOutput(algorithm, *output);
   const Node &host = algorithm.nodes[isAligned ? algorithm.root() : *output];
@@ -107,8 +139,10 @@ Schedules scheduleWinograd(const Algorithm &algorithm, const Target &target,
     else
       schedule.reorder({"q", "cl"}).unroll({"q"});
     schedule.stage("output_rows").makeInline();
-    scheduleProducts(schedule, matmul, weights, host.name + ".cp", tiling,
-                     lanes);
+    (shape.isLean ? scheduleLeanProducts : scheduleProducts)(
+        schedule, matmul, weights, host.name + ".cp", tiling, lanes);
+    if (tiling.streams)
+      schedule.prefetch("activations", host.name + ".wb");
     scheduleInput(schedule, host.name + ".wb", shape, tiling, lanes);
     if (!isAligned)
       scheduleWholeStage(schedule, algorithm, target, algorithm.root());

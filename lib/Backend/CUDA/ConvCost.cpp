@@ -49,6 +49,9 @@ double ingot::cudaConvCycles(const Target &target, const ConvShape &conv,
     return cycles * kWinogradFactor * 16 / 36;
   case ConvAlgorithm::Winograd4:
     return cycles * kWinogradFactor * 36 / 144;
+  case ConvAlgorithm::Winograd4Lean:
+    // The weights take a launch of their own.
+    return cycles * kWinogradFactor * 36 / 144 + cuda::kLaunchCycles;
   }
   llvm_unreachable("unknown convolution algorithm");
 }

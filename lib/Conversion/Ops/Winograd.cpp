@@ -56,11 +56,47 @@ static Value lowerInput(WinogradInputOp op, StageBuilder &stages) {
       {{bt, {column, summed}}, {rows, {p, summed, n, th, tw, c}}});
 }
 
+static Value lowerFilter(WinogradFilterOp op, StageBuilder &stages) {
+  Shape result = shapeOf(op);
+  int64_t points = result[0].getStatic();
+  // With the middle tap last, opposite points share the sum of the other two.
+  ArrayRef<double> matrix =
+      rescaledWinogradMatrices(points - kWinogradTaps + 1).filter;
+  auto tap = [](auto term) { return term * 2 % kWinogradTaps; };
+  SmallVector<double> coefficients;
+  for (int64_t point = 0; point < points; ++point)
+    for (int64_t term = 0; term < kWinogradTaps; ++term)
+      coefficients.push_back(matrix[point * kWinogradTaps + tap(term)]);
+  Value g = tableOf(stages, coefficients, kWinogradTaps,
+                    op.getType().getElementType());
+
+  AffineExpr p, column, n, th, c, o, summed;
+  bindDims(stages.getContext(), p, column, c, o, summed);
+  Value rows = stages.contract(
+      "filter_rows",
+      {{"p", points}, {"j", kWinogradTaps}, {"c", result[4]}, {"o", result[5]}},
+      {{"i", kWinogradTaps}},
+      {{g, {p, summed}}, {op.getInput(), {c, tap(summed), tap(column), o}}});
+
+  bindDims(stages.getContext(), p, column, n, th, c, o, summed);
+  return stages.contract("filter",
+                         {{"p", points},
+                          {"q", points},
+                          {"n", 1},
+                          {"th", 1},
+                          {"c", result[4]},
+                          {"o", result[5]}},
+                         {{"j", kWinogradTaps}},
+                         {{g, {column, summed}}, {rows, {p, summed, c, o}}});
+}
+
 static Value lowerOutput(WinogradOutputOp op, StageBuilder &stages) {
   Shape tiles = shapeOf(op.getInput()), image = shapeOf(op);
   int64_t points = tiles[0].getStatic(), tile = points - kWinogradTaps + 1;
-  Value at = tableOf(stages, winogradMatrices(tile).output, points,
-                     op.getType().getElementType());
+  WinogradMatrices matrices =
+      op.getRescale() ? rescaledWinogradMatrices(tile) : winogradMatrices(tile);
+  Value at =
+      tableOf(stages, matrices.output, points, op.getType().getElementType());
 
   AffineExpr a, q, n, th, tw, o, p, h, w;
   bindDims(stages.getContext(), a, q, n, th, tw, o, p);
@@ -79,5 +115,6 @@ static Value lowerOutput(WinogradOutputOp op, StageBuilder &stages) {
 
 void ingot::attachWinogradLowerings(MLIRContext &context) {
   attachLowering<lowerInput>(context);
+  attachLowering<lowerFilter>(context);
   attachLowering<lowerOutput>(context);
 }

@@ -2,8 +2,8 @@
 
 #include "../Product/Product.h"
 #include "Accumulators.h"
+#include "Prefetcher.h"
 #include "TidyUp.h"
-#include "ingot/Support/Constant.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
@@ -17,7 +17,8 @@ class Generator {
 public:
   Generator(Block &body, Location loc, const Plan &plan)
       : plan(plan), nodes(plan.algorithm.nodes), emitter(body, loc),
-        space(emitter.space), evaluator(emitter, plan.algorithm) {}
+        space(emitter.space), evaluator(emitter, plan.algorithm),
+        prefetcher(emitter, plan, evaluator, outputs) {}
 
   void run() {
     for (auto [id, node] : llvm::enumerate(nodes)) {
@@ -56,16 +57,6 @@ private:
     }
   };
 
-  /// The memory that a stage fetches during one iteration of a loop around it.
-  struct Stream {
-    unsigned stage;
-    const Buffer *buffer;
-    int64_t lineElements;
-    Interval addresses;
-    /// How many of `enclosing` are that loop and those outside it.
-    size_t depth;
-  };
-
   void computeRoot(unsigned id);
   void clear(unsigned id);
   void computeInside(unsigned id);
@@ -82,7 +73,6 @@ private:
   Values separateEdges(Run &run, unsigned position, const LoopState &state,
                        Values carried, Continuation rest);
   bool startSite(Run &run, const Site &site, const LoopState &state);
-  void prefetch(unsigned id, size_t minDepth);
 
   const Plan &plan;
   const std::vector<Node> &nodes;
@@ -90,13 +80,11 @@ private:
   IndexSpace &space;
   Evaluator evaluator;
   std::vector<Buffer> outputs;
+  Prefetcher prefetcher;
 
   // What holds at the place where code is being generated.
   ThreadBlock *block = nullptr;
   std::vector<Box> boxes;
-  std::vector<Stream> streams;
-  /// The value and the extent of each loop around it, across stages.
-  std::vector<Interval> enclosing;
 };
 
 /// The position after the innermost loop that is neither unrolled nor a vector.
@@ -194,7 +182,7 @@ void Generator::compute(unsigned id) {
   for (auto [extent, interval] : llvm::zip(extents, run.box))
     extent = interval.extent;
   if (rolledDepth(nest) == 0)
-    prefetch(id, 0);
+    prefetcher.fetch(id, /*isInnermost=*/true);
 
   auto hook = [&](unsigned position, const LoopState &state, Values carried,
                   Continuation rest) {
@@ -381,8 +369,7 @@ Values Generator::separateEdges(Run &run, unsigned position,
 Values Generator::enter(Run &run, unsigned position, const LoopState &state,
                         Values carried, Continuation rest) {
   unsigned loop = run.nest.order[position];
-  enclosing.push_back({*state.values[loop], *state.extents[loop]});
-  size_t streamCount = streams.size();
+  prefetcher.enterLoop(*state.values[loop], *state.extents[loop]);
   std::optional<llvm::SaveAndRestore<std::vector<Box>>> outerBoxes;
   Site site{.stage = run.id, .position = position};
   // Smaller teams drift apart, so none can tell when their memory is free.
@@ -394,16 +381,13 @@ Values Generator::enter(Run &run, unsigned position, const LoopState &state,
     outerBoxes.emplace(boxes);
     isShared = startSite(run, site, state);
   }
-  // A stream is fetched in the innermost rolled loop, or where it starts.
-  if (unsigned rolled = rolledDepth(run.nest); position + 1 >= rolled)
-    prefetch(run.id, position + 1 == rolled ? 0 : enclosing.size());
+  prefetcher.fetch(run.id, position + 1 >= rolledDepth(run.nest));
 
   carried = rest(std::move(carried));
   // The next iteration overwrites what this one's readers may still want.
   if (block && isShared && run.nest.loops[loop].kind != LoopKind::Block)
     block->synchronize();
-  streams.resize(streamCount);
-  enclosing.pop_back();
+  prefetcher.leaveLoop();
   return carried;
 }
 
@@ -411,23 +395,8 @@ Values Generator::enter(Run &run, unsigned position, const LoopState &state,
 bool Generator::startSite(Run &run, const Site &site, const LoopState &state) {
   bool isShared = false;
   Reach reach = inferRegions(space, plan, site, run.loops(state), boxes);
+  prefetcher.start(site, reach);
   for (const auto &[id, loops] : reach.loops) {
-    for (const StagePlan::Prefetch &request : plan.stages[id].prefetches) {
-      if (!request.site.isAt(site))
-        continue;
-      const Node::Read &read = nodes[id].reads[request.read];
-      const Buffer &buffer = *evaluator.buffers[read.node];
-      std::optional<Interval> span =
-          space.sweep(buffer.address(space, space.apply(read.map, loops)));
-      if (!span)
-        continue;
-      streams.push_back(
-          {id,
-           &buffer,
-           plan.target->lineBytes / elementBytes(nodes[read.node].elementType),
-           {span->start + span->extent, span->extent},
-           enclosing.size()});
-    }
     if (plan.stages[id].placement == StagePlan::At &&
         plan.stages[id].site.isAt(site)) {
       computeInside(id);
@@ -435,30 +404,6 @@ bool Generator::startSite(Run &run, const Site &site, const LoopState &state) {
     }
   }
   return isShared;
-}
-
-/// Fetches this iteration's even share of the stage's streams.
-void Generator::prefetch(unsigned id, size_t minDepth) {
-  // More would stall on the memory that they are meant to hide.
-  constexpr int64_t kMaxLines = 16;
-  for (const Stream &stream : streams) {
-    if (stream.stage != id || stream.depth < minDepth)
-      continue;
-    Index progress;
-    int64_t steps = 1;
-    for (const Interval &loop : llvm::drop_begin(enclosing, stream.depth)) {
-      int64_t extent = std::max<int64_t>(space.typical(loop.extent), 1);
-      progress = progress * extent + loop.start;
-      steps *= extent;
-    }
-    int64_t share =
-        llvm::divideCeilSigned(space.typical(stream.addresses.extent), steps);
-    for (int64_t ahead = 0;
-         ahead < std::min(share, kMaxLines * stream.lineElements);
-         ahead += stream.lineElements)
-      stream.buffer->prefetch(emitter, stream.addresses.start +
-                                           progress * share + ahead);
-  }
 }
 
 } // namespace

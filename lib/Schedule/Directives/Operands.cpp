@@ -4,6 +4,7 @@
 
 #include "ingot/Schedule/Analysis.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSwitch.h"
 
 using namespace mlir;
 
@@ -111,11 +112,16 @@ bool Applier::presum() {
 }
 
 bool Applier::prefetch() {
-  std::optional<unsigned> read = operand(0);
+  using Prefetch = StagePlan::Prefetch;
+  auto subject = llvm::StringSwitch<Prefetch::Subject>(argument(0))
+                     .Case("weights", Prefetch::Weights)
+                     .Case("activations", Prefetch::Activations)
+                     .Default(Prefetch::Operand);
+  std::optional<unsigned> read = subject == Prefetch::Operand ? operand(0) : 0;
   std::optional<Site> at = site(1);
   if (!read || !at)
     return false;
-  stage().prefetches.push_back({*read, *at});
+  stage().prefetches.push_back({subject, *read, *at});
   return true;
 }
 

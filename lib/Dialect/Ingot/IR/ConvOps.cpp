@@ -158,6 +158,23 @@ LogicalResult WinogradInputOp::inferReturnTypes(MLIRContext *, OptionalLoc loc,
   return success();
 }
 
+LogicalResult WinogradFilterOp::inferReturnTypes(MLIRContext *, OptionalLoc loc,
+                                                 Adaptor op,
+                                                 SmallVectorImpl<Type> &types) {
+  RankedTensorType input = typeOf(op.getInput());
+  auto tile = static_cast<int64_t>(op.getTile());
+  if (input.getRank() != 4 || !input.hasStaticShape() ||
+      input.getDimSize(1) != 3 || input.getDimSize(2) != 3)
+    return emitOptionalError(
+        loc, "expected filters of a static shape [C, 3, 3, O], but got ",
+        input);
+  if (failed(checkWinograd(loc, input, tile)))
+    return failure();
+  types.push_back(input.clone(
+      {tile + 2, tile + 2, 1, 1, input.getDimSize(0), input.getDimSize(3)}));
+  return success();
+}
+
 LogicalResult WinogradOutputOp::verify() {
   RankedTensorType input = typeOf(getInput());
   if (input.getRank() != 6 || input.isDynamicDim(0))

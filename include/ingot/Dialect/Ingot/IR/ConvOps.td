@@ -71,13 +71,26 @@ def Ingot_WinogradInputOp : Ingot_InferredOp<"winograd_input"> {
       Ingot_Signature.format);
 }
 
+def Ingot_WinogradFilterOp : Ingot_InferredOp<"winograd_filter"> {
+  let summary = "computes G g Gᵀ of each filter g, but for G's fractions";
+  let description = [{
+    `[C, 3, 3, O] -> [P, P, 1, 1, C, O]`, where P is `tile + 2`. Each row of G
+    is divided by its first coefficient that is not zero, which leaves mostly
+    additions. A `winograd_output` with `rescale` makes up for that.
+  }];
+  let arguments = (ins Ingot_Tensor:$input, I64Attr:$tile);
+  let assemblyFormat = !strconcat("$input `tile` $tile",
+                                  Ingot_Signature.format);
+}
+
 def Ingot_WinogradOutputOp : Ingot_TensorOp<"winograd_output"> {
   let summary = "computes Aᵀ m A of each tile m and joins them into an image";
   let description = [{
     `[P, P, N, TH, TW, O] -> [N, H, W, O]`. The result may end inside the last
-    tiles.
+    tiles. With `rescale`, the filters came from `winograd_filter`.
   }];
-  let arguments = (ins Ingot_Tensor:$input);
-  let assemblyFormat = !strconcat("$input", Ingot_Signature.format);
+  let arguments = (ins Ingot_Tensor:$input, UnitAttr:$rescale);
+  let assemblyFormat = !strconcat("$input (`rescale` $rescale^)?",
+                                  Ingot_Signature.format);
   let hasVerifier = 1;
 }

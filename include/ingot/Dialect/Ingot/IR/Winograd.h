@@ -29,6 +29,10 @@ struct WinogradMatrices {
 /// `tile` is m: 2 or 4.
 WinogradMatrices winogradMatrices(int64_t tile);
 
+/// The same, but with G's fractions moved into Aᵀ, for filters that are
+/// transformed in every run.
+WinogradMatrices rescaledWinogradMatrices(int64_t tile);
+
 } // namespace ingot
 
 #endif // INGOT_DIALECT_INGOT_IR_WINOGRAD_H

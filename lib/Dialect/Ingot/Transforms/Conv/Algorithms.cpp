@@ -26,6 +26,7 @@ static constexpr NamedAlgorithm kAlgorithms[] = {
     {"im2col", ConvAlgorithm::Im2col},
     {"winograd2", ConvAlgorithm::Winograd2},
     {"winograd4", ConvAlgorithm::Winograd4},
+    {"winograd4lean", ConvAlgorithm::Winograd4Lean},
 };
 
 std::string describeProblem(ConvOp conv) {
@@ -106,8 +107,7 @@ std::optional<StringRef> missingRequirement(ConvOp conv,
     if (!allAre(conv.getLow(), 0) || !allAre(conv.getHigh(), 0))
       return "an input without padding";
   }
-  if (algorithm == ConvAlgorithm::Winograd2 ||
-      algorithm == ConvAlgorithm::Winograd4) {
+  if (llvm::is_contained(algorithmsNamed("winograd"), algorithm)) {
     if (shape.window.size() != 2 || !allAre(shape.window, kWinogradTaps))
       return "a 3x3 window";
     if (!allAre(conv.getStrides(), 1) || !allAre(conv.getDilations(), 1))
@@ -140,7 +140,8 @@ StringRef algorithmName(ConvOp conv, ConvAlgorithm algorithm) {
 
 SmallVector<ConvAlgorithm> algorithmsNamed(StringRef name) {
   if (name == "winograd")
-    return {ConvAlgorithm::Winograd2, ConvAlgorithm::Winograd4};
+    return {ConvAlgorithm::Winograd2, ConvAlgorithm::Winograd4,
+            ConvAlgorithm::Winograd4Lean};
   if (name == "depthwise")
     return {ConvAlgorithm::Direct};
   for (const NamedAlgorithm &entry : kAlgorithms)

@@ -26,7 +26,7 @@ public:
   Value pointwise();
   Value im2col();
   Value implicit();
-  Value winograd(int64_t tile);
+  Value winograd(int64_t tile, bool isLean = false);
 
 private:
   Value kernel(StringRef kind, ValueRange inputs,
@@ -42,6 +42,8 @@ private:
   Value weightMatrix();
   /// G g Gᵀ of each filter g, as `[P, P, 1, 1, C, O]`.
   Value winogradWeights(int64_t tile);
+  /// The weights as `[C, 3, 3, O]`.
+  Value filtersByChannel();
 
   Value columns(Value image);
   Value multiply(Value rows, Value matrix);
@@ -168,6 +170,12 @@ Value KernelBuilder::winogradWeights(int64_t tile) {
                  {points, points, 1, 1, inputs, outputs});
 }
 
+Value KernelBuilder::filtersByChannel() {
+  Value filters = widen(weightsAs({kWinogradTaps, kWinogradTaps,
+                                   shape.inputChannels, shape.outputChannels}));
+  return TransposeOp::create(*this, filters, ArrayRef<int64_t>{2, 0, 1, 3});
+}
+
 Value KernelBuilder::columns(Value image) {
   return Im2colOp::create(*this, toChannelsLast(image), shape.window,
                           conv.getStrides(), conv.getDilations(), conv.getLow(),
@@ -227,7 +235,7 @@ Value KernelBuilder::standingFor(double flops, Value result) {
   return result;
 }
 
-Value KernelBuilder::winograd(int64_t tile) {
+Value KernelBuilder::winograd(int64_t tile, bool isLean) {
   Shape extents = outputShape(shape.outputChannels);
   Type image = tensorType(extents, conv.getType().getElementType());
   double flops = 2.0 * kWinogradTaps * kWinogradTaps *
@@ -237,13 +245,16 @@ Value KernelBuilder::winograd(int64_t tile) {
     Value tiles = standingFor(
         0, WinogradInputOp::create(*this, widen(toChannelsLast(inputs[0])),
                                    tile, conv.getLow(), conv.getHigh()));
+    Value weights = inputs[1];
+    if (isLean)
+      weights = standingFor(0, WinogradFilterOp::create(*this, weights, tile));
     Value products =
-        standingFor(flops, MatmulOp::create(*this, tiles, inputs[1]));
-    return fromChannelsLast(
-        standingFor(0, WinogradOutputOp::create(*this, image, products)));
+        standingFor(flops, MatmulOp::create(*this, tiles, weights));
+    return fromChannelsLast(standingFor(
+        0, WinogradOutputOp::create(*this, image, products, isLean)));
   };
-  return kernel("winograd", {conv.getInput(), winogradWeights(tile)},
-                buildBody);
+  Value weights = isLean ? filtersByChannel() : winogradWeights(tile);
+  return kernel("winograd", {conv.getInput(), weights}, buildBody);
 }
 
 Value buildConvKernels(ConvOp conv, ConvAlgorithm algorithm) {
@@ -261,6 +272,8 @@ Value buildConvKernels(ConvOp conv, ConvAlgorithm algorithm) {
     return builder.winograd(2);
   case ConvAlgorithm::Winograd4:
     return builder.winograd(4);
+  case ConvAlgorithm::Winograd4Lean:
+    return builder.winograd(4, /*isLean=*/true);
   }
   llvm_unreachable("unknown algorithm");
 }

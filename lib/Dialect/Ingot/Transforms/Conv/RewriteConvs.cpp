@@ -38,9 +38,10 @@ struct Candidates {
 } // namespace
 
 static LogicalResult refuseName(Location loc, Attribute name) {
-  return emitRefusal(loc) << "unknown convolution algorithm " << name
-                          << ": expected direct, depthwise, pointwise, im2col, "
-                             "implicit, winograd, winograd2 or winograd4";
+  return emitRefusal(loc)
+         << "unknown convolution algorithm " << name
+         << ": expected direct, depthwise, pointwise, im2col, "
+            "implicit, winograd, winograd2, winograd4 or winograd4lean";
 }
 
 static FailureOr<Algorithms> demandedBy(Attribute attribute, Location loc,
@@ -131,7 +132,7 @@ static void noteChoice(ConvOp conv, ConvAlgorithm chosen,
   for (ConvAlgorithm algorithm :
        {ConvAlgorithm::Direct, ConvAlgorithm::Pointwise, ConvAlgorithm::Im2col,
         ConvAlgorithm::Implicit, ConvAlgorithm::Winograd2,
-        ConvAlgorithm::Winograd4}) {
+        ConvAlgorithm::Winograd4, ConvAlgorithm::Winograd4Lean}) {
     NamedAttrList fields;
     fields.set("algorithm", b.getStringAttr(algorithmName(conv, algorithm)));
     const auto *found = llvm::find(allowed.algorithms, algorithm);

@@ -415,3 +415,12 @@ func.func @f(%x: tensor<4x4x1x2x2x4xf32>) {
   %0 = ingot.winograd_output %x : (tensor<4x4x1x2x2x4xf32>) -> tensor<1x5x4x4xf32>
   return
 }
+
+// -----
+
+func.func @winograd_filter_window(%w: tensor<4x5x5x6xf32>) {
+  // expected-error @+2 {{expected filters of a static shape [C, 3, 3, O], but got 'tensor<4x5x5x6xf32>'}}
+  // expected-error @+1 {{failed to infer returned types}}
+  %0 = ingot.winograd_filter %w tile 4 : (tensor<4x5x5x6xf32>) -> tensor<6x6x1x1x4x6xf32>
+  return
+}

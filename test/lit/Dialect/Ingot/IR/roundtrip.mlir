@@ -93,6 +93,8 @@ func.func @convolutions(%x: tensor<1x7x9x4xf32>, %w: tensor<3x2x2x6xf32>, %v: te
   %4 = ingot.winograd_input %x tile 4 low [1, 1] high [1, 1] : (tensor<1x7x9x4xf32>) -> tensor<6x6x1x2x3x4xf32>
   // CHECK: ingot.winograd_output %[[TILES]] : (tensor<6x6x1x2x3x4xf32>) -> tensor<1x7x9x4xf32>
   %5 = ingot.winograd_output %4 : (tensor<6x6x1x2x3x4xf32>) -> tensor<1x7x9x4xf32>
+  // CHECK: ingot.winograd_output %[[TILES]] rescale : (tensor<6x6x1x2x3x4xf32>) -> tensor<1x7x9x4xf32>
+  %6 = ingot.winograd_output %4 rescale : (tensor<6x6x1x2x3x4xf32>) -> tensor<1x7x9x4xf32>
   return
 }
 

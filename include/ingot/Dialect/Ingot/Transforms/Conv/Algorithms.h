@@ -29,8 +29,8 @@ llvm::SmallVector<ConvAlgorithm> validAlgorithms(ConvOp conv);
 /// What the report and schedule files call `algorithm` when it runs `conv`.
 llvm::StringRef algorithmName(ConvOp conv, ConvAlgorithm algorithm);
 
-/// The algorithms that a name allows: one, both tiles for "winograd", and none
-/// for a name that is unknown.
+/// The algorithms that a name allows: one, all of Winograd's for "winograd",
+/// and none for a name that is unknown.
 llvm::SmallVector<ConvAlgorithm> algorithmsNamed(llvm::StringRef name);
 
 } // namespace ingot

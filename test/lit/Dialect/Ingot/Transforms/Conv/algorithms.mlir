@@ -63,6 +63,19 @@ func.func @winograd(%x: tensor<1x7x9x4xf32>, %w: tensor<3x3x4x6xf32>) -> tensor<
   return %y : tensor<1x7x9x6xf32>
 }
 
+// CHECK-LABEL: @lean_winograd
+// CHECK: %[[W:.*]] = ingot.transpose {{.*}} [2, 0, 1, 3] : (tensor<3x3x4x6xf32>) -> tensor<4x3x3x6xf32>
+// CHECK-NEXT: ingot.kernel "winograd"(%arg0, %[[W]]) {algorithm = "winograd4lean"
+// CHECK-NEXT: ^bb0
+// CHECK-NEXT: %[[TILES:.*]] = ingot.winograd_input %arg2 tile 4
+// CHECK-NEXT: %[[U:.*]] = ingot.winograd_filter %arg3 tile 4 {{.*}} -> tensor<6x6x1x1x4x6xf32>
+// CHECK-NEXT: %[[M:.*]] = ingot.matmul %[[TILES]], %[[U]]
+// CHECK-NEXT: ingot.winograd_output %[[M]] rescale
+func.func @lean_winograd(%x: tensor<1x7x9x4xf32>, %w: tensor<3x3x4x6xf32>) -> tensor<1x7x9x6xf32> {
+  %y = ingot.conv nhwc %x, %w strides [1, 1] dilations [1, 1] low [1, 1] high [1, 1] groups 1 {ingot.algorithm = "winograd4lean"} : (tensor<1x7x9x4xf32>, tensor<3x3x4x6xf32>) -> tensor<1x7x9x6xf32>
+  return %y : tensor<1x7x9x6xf32>
+}
+
 // CHECK-LABEL: @depthwise
 // CHECK-NEXT: ingot.kernel "depthwise"(%arg0, %arg1) {algorithm = "depthwise"
 // CHECK: ingot.conv nhwc %arg2, %arg3 {{.*}} groups 4 :
