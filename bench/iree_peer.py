@@ -16,6 +16,11 @@ FLAGS = (
     "--iree-llvmcpu-target-cpu=host",
     "--iree-opt-level=O3",
     "--iree-opt-data-tiling",
+    # ResNet-18 is four times faster with this, and twice as fast as with im2col.
+    "--iree-preprocessing-pass-pipeline="
+    "builtin.module(util.func(iree-preprocessing-convert-conv-to-channels-last))",
+    # The transformers exceed the default.
+    "--iree-llvmcpu-stack-allocation-limit=1048576",
 )
 # For each of its two programs.
 SECONDS = 300
