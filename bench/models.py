@@ -53,10 +53,6 @@ class Model:
     original: "Model | None" = None
     scheme: str | None = None
 
-    @property
-    def is_headline(self) -> bool:
-        return self.title is not None
-
     def label(self, path: Path) -> str:
         return path.stem.replace(self.source or self.name, self.name)
 
@@ -261,3 +257,4 @@ MODELS = {
         ),
     ]
 }
+HEADLINE = {name: model.title for name, model in MODELS.items() if model.title}

@@ -13,7 +13,7 @@ from bench.accuracy import expectation
 from bench.compiler import compile_model
 from bench.data import TOLERANCE, Array, Feeds
 from bench.engines import ENGINES, Engine
-from bench.models import MEAN_TARGET, MODELS, Model
+from bench.models import HEADLINE, MEAN_TARGET, Model
 from bench.table import Table
 from bench.timing import Plan, check, describe_setup, specialise, time_in_turns
 
@@ -90,13 +90,21 @@ class Comparison:
                 )
 
     def add_means(self) -> None:
-        headline = {name for name, model in MODELS.items() if model.is_headline}
-        for threads, speedups in self.speedups.items():
+        for threads, speedups in self.summarised().items():
             if len(speedups) > 1:
                 mean = statistics.geometric_mean(speedups.values())
-                target = MEAN_TARGET if speedups.keys() == headline else None
-                blanks = [""] * len(self.columns)
-                self.table.row("geometric mean", threads, *blanks, *verdict(mean, target), "")
+                target = MEAN_TARGET if speedups.keys() == HEADLINE.keys() else None
+                name, blanks = f"geometric mean of {len(speedups)}", [""] * len(self.columns)
+                self.table.row(name, threads, *blanks, *verdict(mean, target), "")
+
+    def summarised(self) -> dict[int, dict[str, float]]:
+        """The headline models' speed-ups if all of those ran, and otherwise every one."""
+        return {
+            threads: {name: ran[name] for name in HEADLINE}
+            if HEADLINE.keys() <= ran.keys()
+            else ran
+            for threads, ran in self.speedups.items()
+        }
 
 
 def verdict(speedup: float, target: float | None) -> tuple[str, str, str]:
@@ -115,6 +123,5 @@ def run(
     passed = comparison.table.fill(files, comparison.add_model)
     comparison.add_means()
     if svg and comparison.speedups:
-        titles = {name: model.title or name for name, model in MODELS.items()}
-        svg.write_text(chart.draw(comparison.speedups, titles))
+        svg.write_text(chart.draw(comparison.summarised(), HEADLINE))
     return passed
