@@ -42,6 +42,7 @@ public:
   mlir::LogicalResult runStep(llvm::StringRef step,
                               llvm::function_ref<mlir::LogicalResult()> work);
 
+  llvm::StringRef getModelPath() const { return options.model; }
   mlir::MLIRContext &getContext() { return context; }
   /// The module of the best level, or of the only one.
   mlir::ModuleOp getModule() const { return *module; }

@@ -16,17 +16,20 @@ namespace fs = llvm::sys::fs;
 
 namespace ingot {
 
-static FailureOr<Runnable> load(StringRef path,
+/// A refusal starts with `name`, since `path` may be a temporary file.
+static FailureOr<Runnable> load(StringRef path, StringRef name,
                                 std::vector<KernelCall> kernels) {
   llvm::Expected<LoadedModel> model = LoadedModel::load(path);
-  if (!model)
-    return refuse(model.takeError());
-  return Runnable{std::move(*model), std::move(kernels)};
+  if (model)
+    return Runnable{std::move(*model), std::move(kernels)};
+  std::string message = toString(model.takeError());
+  StringRef rest = message;
+  return rest.consume_front(path) ? refuse(name + rest) : refuse(message);
 }
 
 FailureOr<Runnable> Runnable::open(const Options &options) {
   if (isArtifact(options.model))
-    return load(options.model, {});
+    return load(options.model, options.model, {});
 
   Compilation compilation(options);
   if (failed(compilation.load()))
@@ -63,7 +66,7 @@ FailureOr<Runnable> Runnable::finish(Compilation &compilation) {
   });
   if (failed(compilation.link(ArtifactKind::Shared, path)))
     return failure();
-  return load(path, std::move(manifest->kernels));
+  return load(path, compilation.getModelPath(), std::move(manifest->kernels));
 }
 
 std::string describeType(const TensorSpec &tensor) {
