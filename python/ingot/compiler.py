@@ -7,7 +7,9 @@ import json
 import os
 import platform
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +22,8 @@ from .errors import CompileError, CompileWarning, OptionError, warn
 from .model import Model, StrPath, ordinal, thread_count
 from .source import ModelLike, Source
 from .tensors import Array
+
+_hides_warnings = ContextVar("hides_warnings", default=False)
 
 
 def compile(
@@ -122,13 +126,23 @@ def compile(
         assert entry.library
         compiled = Model(entry.library, threads, device)
         compiled.report = entry.data["report"]
-        if message := entry.data["warning"]:
+        if (message := entry.data["warning"]) and not _hides_warnings.get():
             # The entry may have been made from a copy of the model.
             then, now = (path or messages.IN_MEMORY for path in (entry.data["path"], source.path))
             warn(message.replace(then, now), CompileWarning)
         return compiled
 
     return store.fetch(facts, make, load)
+
+
+@contextmanager
+def hiding_warnings(hides: bool) -> Iterator[None]:
+    """Applies to this thread's compiles alone, which a filter of `warnings` would not."""
+    token = _hides_warnings.set(hides)
+    try:
+        yield
+    finally:
+        _hides_warnings.reset(token)
 
 
 def describe(

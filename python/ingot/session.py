@@ -10,7 +10,6 @@ from __future__ import annotations
 import copy
 import os
 import threading
-import warnings
 import weakref
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -18,7 +17,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .compiler import compile, describe
+from .compiler import compile, describe, hiding_warnings
 from .errors import CompileError, CompileWarning, InputError, OptionError, RunError, warn
 from .model import Model, StrPath
 from .session_metadata import ModelMetadata, NodeArg, metadata, node_args
@@ -293,9 +292,7 @@ class _Compiler:
                     f"the model must be compiled again, but {path} has changed or gone since the "
                     "session began; make a new session"
                 )
-        if not self._is_quiet:
-            return compile(self._source, **keywords)
-        with warnings.catch_warnings(action="ignore", category=CompileWarning):
+        with hiding_warnings(self._is_quiet):
             return compile(self._source, **keywords)
 
 
