@@ -1,6 +1,7 @@
 #include "Compilation.h"
 #include "Diagnostics.h"
 #include "Frontend.h"
+#include "Report/Json.h"
 #include "Runnable.h"
 #include "Table.h"
 #include "ingot/Dispatch/KernelRegistry.h"
@@ -97,11 +98,9 @@ static LogicalResult inspectAsJson(const Options &options) {
     return failure();
   llvm::json::Array operators;
   for (const ModelSummary::Operator &op : summary->operators)
-    operators.push_back(llvm::json::Object{
-        {"name",
-         llvm::json::isUTF8(op.name) ? op.name : llvm::json::fixUTF8(op.name)},
-        {"count", op.nodes.size()},
-        {"supported", op.supported}});
+    operators.push_back(llvm::json::Object{{"name", text(op.name)},
+                                           {"count", op.nodes.size()},
+                                           {"supported", op.supported}});
   summary->description["version"] = 1;
   summary->description["operators"] = std::move(operators);
   llvm::json::OStream(outs(), /*IndentSize=*/2)

@@ -1,7 +1,6 @@
 #ifndef INGOT_LIB_DRIVER_TERMINAL_H
 #define INGOT_LIB_DRIVER_TERMINAL_H
 
-#include "ingot/Support/Printable.h"
 #include "llvm/ADT/StringRef.h"
 
 #include <optional>

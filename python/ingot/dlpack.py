@@ -9,7 +9,7 @@ import numpy as np
 from . import _native
 from .devices import DeviceView, dense_view
 from .errors import LoadError
-from .tensors import Array, dtype_of
+from .tensors import BFLOAT16, Array, dtype_of
 
 # Kinds of device: the CPU's memory and CUDA's pinned memory; CUDA's own and managed memory.
 _ON_HOST = (1, 3)
@@ -18,7 +18,6 @@ _ON_GPU = (2, 13)
 _LEGACY_STREAM = 1
 _READ_ONLY, _COPIED = 1, 2
 _KINDS = {0: "int", 1: "uint", 2: "float", 4: "bfloat", 5: "complex", 6: "bool"}
-_BFLOAT16 = 16
 
 
 class DlpackArray(Protocol):
@@ -83,7 +82,7 @@ def _dtype(code: int, bits: int, lanes: int) -> np.dtype[Any]:
     if name == "bool8":
         return np.dtype(bool)
     try:
-        return dtype_of(_BFLOAT16) if name == "bfloat16" else np.dtype(name)
+        return dtype_of(BFLOAT16) if name == "bfloat16" else np.dtype(name)
     except (LoadError, TypeError):
         found = name or f"DLPack's type {code}, with {bits} bits and {lanes} lanes"
         raise ValueError(f"its elements are {found}, which the model does not take") from None

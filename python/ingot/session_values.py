@@ -12,9 +12,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from .errors import InputError, OptionError
-from .tensors import Array, dtype_of, is_element_type, number_of
-
-_BFLOAT16 = 16
+from .tensors import BFLOAT16, Array, dtype_of, is_element_type, number_of
 
 
 def type_name(dtype: np.dtype[Any]) -> str:
@@ -27,7 +25,7 @@ def dtype_named(name: str) -> np.dtype[Any]:
     """The inverse of `type_name`."""
     element = name.removeprefix("tensor(").removesuffix(")")
     if element == "bfloat16":
-        return dtype_of(_BFLOAT16)
+        return dtype_of(BFLOAT16)
     return np.dtype("float32" if element == "float" else element)
 
 

@@ -30,6 +30,7 @@ _NAMES = {
     16: "bfloat16",
 }
 _NUMBERS = {name: number for number, name in _NAMES.items()}
+BFLOAT16 = _NUMBERS["bfloat16"]
 
 
 @dataclass(frozen=True)

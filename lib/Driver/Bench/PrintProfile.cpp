@@ -1,6 +1,6 @@
 #include "../Table.h"
-#include "../Terminal.h"
 #include "Profile.h"
+#include "ingot/Support/Printable.h"
 #include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"

@@ -1,6 +1,6 @@
 #include "Profile.h"
 
-#include "../Terminal.h"
+#include "ingot/Support/Printable.h"
 
 using namespace llvm;
 

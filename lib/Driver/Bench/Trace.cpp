@@ -1,5 +1,6 @@
 #include "Trace.h"
 
+#include "../Report/Json.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -45,10 +46,6 @@ Expected<Trace> recordTrace(Instance &instance, ArrayRef<Array> inputs,
   }
   trace.spans.resize(timeline.count);
   return trace;
-}
-
-static json::Value text(const std::string &bytes) {
-  return json::isUTF8(bytes) ? bytes : json::fixUTF8(bytes);
 }
 
 namespace {
