@@ -1,5 +1,4 @@
 cmake_minimum_required(VERSION 3.25)
-# LLVM's own package needs C.
 project(Acme LANGUAGES C CXX)
 
 if(NOT TARGET Ingot::Ingot)

@@ -1,4 +1,4 @@
-// The files that `ingot compile` writes. A path of "-" is standard output.
+// The files that the commands write. A path of "-" is standard output.
 
 #ifndef INGOT_LIB_DRIVER_OUTPUTS_H
 #define INGOT_LIB_DRIVER_OUTPUTS_H
