@@ -1,8 +1,9 @@
 // Converts everything to the LLVM dialect, and tells LLVM what it could not
 // find out: that buffers do not overlap, and that no access leaves its buffer.
 //
-//   func @f(%x: memref<8xf32>)   ->   llvm.func @f(%x: !llvm.ptr
-//   {llvm.noalias})
+//   func @f(%x: memref<8xf32>)
+//
+//   ->   llvm.func @f(%x: !llvm.ptr {llvm.noalias})
 
 #include "ingot/Dialect/Ingot/IR/Ops.h"
 #include "ingot/LLVM/Conversion.h"

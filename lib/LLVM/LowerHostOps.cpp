@@ -37,10 +37,7 @@ using namespace ingot;
 static constexpr StringLiteral kMustStop = "ingot_rt_must_stop";
 
 /// How a message starts: "node '/head': ", or with nothing.
-static std::string blame(Location loc) {
-  std::vector<std::string> nodes = nodeNames(loc);
-  return nodes.empty() ? "" : "node '" + nodes.front() + "': ";
-}
+static std::string blame(Location loc) { return aboutNode(loc, ""); }
 
 /// As a format that prints `text`.
 static std::string escape(StringRef text) {

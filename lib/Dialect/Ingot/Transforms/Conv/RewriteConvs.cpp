@@ -70,8 +70,8 @@ static Candidates defaultCandidates(ConvOp conv) {
   if (conv.getLayout() == Layout::Nchw)
     return {{ConvAlgorithm::Direct}, "it would need the channels last"};
   Algorithms algorithms = validAlgorithms(conv);
-  // Winograd would widen narrow operands again, and the cost of transforming
-  // the weights in every run is not modelled.
+  // Winograd would widen narrow operands again, and its costs assume that the
+  // weights are transformed, or at least packed, at compile time.
   if (!isStrictF32(conv) || !matchPattern(conv.getWeights(), m_Constant()))
     for (ConvAlgorithm algorithm : algorithmsNamed("winograd"))
       llvm::erase(algorithms, algorithm);

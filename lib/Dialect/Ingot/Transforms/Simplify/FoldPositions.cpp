@@ -1,9 +1,9 @@
 // Folds arithmetic on positions, which constant folding cannot reach where
 // extents are dynamic. Exporters build attention masks from it.
 //
-//   iota >= 0                             ->   true
-//   gather(x, iota(b) * s + iota(s))      ->   reshape(x)       x has b * s
-//   rows concat(i, j)[..., 1]                  ->   j
+//   iota >= 0                          ->   true
+//   gather(x, iota(b) * s + iota(s))   ->   reshape(x)     x has b * s rows
+//   concat(i, j)[..., 1]               ->   j
 //
 // The ops that this replaces are left for the canonicalizer to erase.
 
