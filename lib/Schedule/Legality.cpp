@@ -156,17 +156,27 @@ static Error checkReaders(const Plan &plan, unsigned id) {
   return Error::success();
 }
 
+static Error checkStoredBefore(const Plan &plan, unsigned operand,
+                               const Site &site) {
+  Node::Kind kind = plan.algorithm.nodes[operand].kind;
+  if (kind == Node::Table)
+    return refuse(site.line, "this operand is a table of coefficients, which "
+                             "is part of the code and cannot be prefetched");
+  if (kind == Node::Stage &&
+      (plan.stages[operand].placement == StagePlan::Inline ||
+       plan.isInside(operand, site)))
+    return refuse(site.line,
+                  "only what is stored before the loop starts can be "
+                  "prefetched, and this operand is computed in it");
+  return Error::success();
+}
+
 static Error checkPrefetches(const Plan &plan, unsigned id) {
   const Node &node = plan.algorithm.nodes[id];
   for (const auto &[subject, read, site] : plan.stages[id].prefetches) {
-    unsigned operand = node.reads[read].node;
-    if (subject == StagePlan::Prefetch::Operand &&
-        plan.algorithm.nodes[operand].kind == Node::Stage &&
-        (plan.stages[operand].placement == StagePlan::Inline ||
-         plan.isInside(operand, site)))
-      return refuse(site.line,
-                    "only what is stored before the loop starts can be "
-                    "prefetched, and this operand is computed in it");
+    if (subject == StagePlan::Prefetch::Operand)
+      if (Error error = checkStoredBefore(plan, node.reads[read].node, site))
+        return error;
     if (site.stage != id && !plan.isInside(id, site))
       return refuse(site.line, "stage '" + node.name +
                                    "' does not run inside " + site.stageName +
