@@ -5,8 +5,8 @@
 //     (pack the keys, transposed, and the values)
 //     for mo               a block of rows, whose scores stay in L1 or L2
 //       scores, row maxima, exponentials, row sums, probabilities
-//       for np, mt         a register tile of the second product, and its
-//       epilogue
+//       for np, mt         a register tile of the second product
+//         the epilogue, on the registers
 
 #include "Schedulers.h"
 #include "Tiling.h"

@@ -102,7 +102,6 @@ static void scheduleWholeReduction(ScheduleBuilder &schedule,
   if (vectorized < stage.rank())
     tasks = without(tasks, vectorized) + Names{"t"};
   // Keep the innermost ones serial where a task would be too short.
-
   if (tasks.size() > 1 && termsOf(stage) < 1024)
     tasks.pop_back();
   schedule.parallel(tasks);

@@ -9,6 +9,8 @@
 //
 // Where the weights dwarf the image, `input` runs first for all tiles and the
 // panels are shared out instead, so that each weight is read once.
+//
+// A lean kernel gets 3×3 filters, and `matmul` transforms them in registers.
 
 #include "Schedulers.h"
 #include "Tiling.h"

@@ -12,6 +12,7 @@
 // so there a warp takes a column and its lanes share the terms.
 
 #include "Gemm.h"
+#include "ingot/Schedule/Alignment.h"
 #include "ingot/Support/Constant.h"
 
 #include <deque>
@@ -37,7 +38,7 @@ public:
                      stage.extents.back().isStatic();
     // Lines of an odd length cannot be copied in wide pieces.
     GemmSide &columns = shape.sides[1];
-    if (int64_t widest = 16 / columns.bytes;
+    if (int64_t widest = kWidestAccess / columns.bytes;
         canTranspose() && columns.width < widest && shape.terms % widest == 0) {
       columns.width = widest;
       transposes = true;
@@ -101,7 +102,7 @@ std::optional<std::vector<std::string>>
 ContractionScheduler::writeStreaming() const {
   constexpr int64_t kWarps = 4;
   const GemmSide &columns = shape.sides[1];
-  int64_t lanes = std::gcd(16 / columns.bytes, shape.terms);
+  int64_t lanes = std::gcd(kWidestAccess / columns.bytes, shape.terms);
   Access source = sourceOf(algorithm, columnRead());
   bool isAlongTerms = algorithm.nodes[source.node].kind == Node::Argument &&
                       strideOf(algorithm, source, stage.rank()) == 1;

@@ -2,6 +2,7 @@
 
 #include "Tiling.h"
 #include "ingot/Backend/CUDA/Backend.h"
+#include "ingot/Schedule/Alignment.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
 #include <numeric>
@@ -23,7 +24,7 @@ double ingot::cudaConvCycles(const Target &target, const ConvShape &conv,
     return cuda::GemmSide{.extent = extent,
                           .bytes = bytes,
                           .sourceBytes = bytes,
-                          .width = std::gcd(line, 16 / bytes)};
+                          .width = std::gcd(line, kWidestAccess / bytes)};
   };
   cuda::GemmShape gemm{.batch = conv.groups,
                        .terms = taps * inputs,

@@ -1,5 +1,7 @@
 #include "Gemm.h"
 
+#include "Traffic.h"
+#include "ingot/Schedule/Alignment.h"
 #include "ingot/Support/Constant.h"
 
 #include <numeric>
@@ -7,16 +9,6 @@
 using namespace mlir;
 
 namespace ingot::cuda {
-
-constexpr int64_t kAccessBytes = 16;
-
-/// The largest power of two, up to `limit`, that is known to divide `value`.
-static int64_t commonFactor(int64_t limit, Dim value) {
-  limit = std::gcd(limit, value.constant());
-  for (const Dim::Term &term : value.terms())
-    limit = std::gcd(limit, term.coefficient);
-  return limit;
-}
 
 /// How many elements of `source` one aligned load can take.
 static int64_t widthOf(const Algorithm &algorithm, const Node &stage,
@@ -64,7 +56,8 @@ static GemmSide describeSide(const Algorithm &algorithm, const Node &stage,
   for (const Access &access : accessesThrough(algorithm, read)) {
     const Node &node = algorithm.nodes[access.node];
     if (access.node == run.prepared) {
-      side.width = widthOf(algorithm, stage, access, kAccessBytes / side.bytes);
+      side.width =
+          widthOf(algorithm, stage, access, kWidestAccess / side.bytes);
       side.preparedBytes = sizeOf(node.shape) * (side.bytes + 4);
       return side;
     }
@@ -80,7 +73,7 @@ static GemmSide describeSide(const Algorithm &algorithm, const Node &stage,
       continue;
     largest = sizeOf(node.shape);
     side.width = widthOf(algorithm, stage, access,
-                         kAccessBytes / std::max(bytes, side.bytes));
+                         kWidestAccess / std::max(bytes, side.bytes));
   }
   side.sourceBytes = std::max(loaded, side.bytes);
   return side;
@@ -136,7 +129,7 @@ void writeEpilogue(ScheduleBuilder &schedule, const Algorithm &algorithm,
     stride = stride + each * moved;
   int64_t lanes = commonFactor(
       std::min<int64_t>(
-          kAccessBytes / elementBytes(output.argument.elementType), 8),
+          kWidestAccess / elementBytes(output.argument.elementType), 8),
       algorithm.nodes.back().shape[column]);
 
   Names threads = loops, vector;

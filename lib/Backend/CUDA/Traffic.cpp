@@ -89,8 +89,7 @@ int64_t widestLanes(ArrayRef<Transfer> transfers, unsigned loop) {
   return kWidestAccess / widest;
 }
 
-/// The greatest divisor of `lanes` that divides `x` in every run.
-static int64_t dividing(int64_t lanes, Dim x) {
+int64_t commonFactor(int64_t lanes, Dim x) {
   lanes = std::gcd(lanes, x.constant());
   for (const Dim::Term &term : x.terms())
     lanes = std::gcd(lanes, term.coefficient);
@@ -106,7 +105,7 @@ static int64_t gatheredLanes(const Algorithm &algorithm, const Node &stage,
     if (!read.map && (source.rank() == 0 || source.shape.back() != run))
       return 1;
     if (!read.map)
-      lanes = std::min(dividing(lanes, run),
+      lanes = std::min(commonFactor(lanes, run),
                        kWidestAccess / elementBytes(source.elementType));
   }
   return lanes;
@@ -125,10 +124,10 @@ int64_t alignedLanes(const Algorithm &algorithm, unsigned id, unsigned first,
       lanes = std::gcd(lanes, divisor);
     if (!transfer.isContiguous(last))
       continue;
-    lanes = dividing(lanes, transfer.start);
+    lanes = commonFactor(lanes, transfer.start);
     for (auto [loop, stride] : llvm::enumerate(transfer.strides))
       if ((loop < first || loop > last) && stage.extents[loop] != 1)
-        lanes = dividing(lanes, stride);
+        lanes = commonFactor(lanes, stride);
   }
   lanes = gatheredLanes(algorithm, stage, stage.extents[last], lanes);
   for (const Access &access : accessesOf(algorithm, id))

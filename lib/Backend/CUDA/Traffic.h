@@ -47,6 +47,9 @@ std::optional<unsigned> densestLoop(const Node &stage,
 /// How many iterations fill a vector of the widest type that `loop` moves over.
 int64_t widestLanes(llvm::ArrayRef<Transfer> transfers, unsigned loop);
 
+/// The greatest divisor of `lanes` that divides `x` in every run.
+int64_t commonFactor(int64_t lanes, Dim x);
+
 /// The most iterations for which each transfer of a stage is one aligned
 /// access, with the loops from `first` to `last` run as one.
 int64_t alignedLanes(const Algorithm &algorithm, unsigned stage, unsigned first,

@@ -16,9 +16,6 @@
 
 namespace ingot {
 
-/// The most that a thread moves in one instruction.
-inline constexpr int64_t kAccessBytes = 16;
-
 /// A place in a tile: along the product's rows or columns, and along its terms.
 struct TilePoint {
   Index outer, term;

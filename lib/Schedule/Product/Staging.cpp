@@ -1,5 +1,6 @@
 #include "Staging.h"
 
+#include "ingot/Schedule/Alignment.h"
 #include "ingot/Support/Constant.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
@@ -183,7 +184,7 @@ void StagedOperand::chooseAccess() {
   tile.isAlongTerms = isNextTo({0, 1}) || !isNextTo({1, 0});
 
   int64_t bytes = elementBytes(tile.elementType);
-  width = std::min(kAccessBytes / bytes, tile.lineSize());
+  width = std::min(kWidestAccess / bytes, tile.lineSize());
   while (width > 1 && !allowsWidth(width))
     width /= 2;
   bool isGlobal = nodes[first.node].kind == Node::Argument ||
@@ -225,7 +226,7 @@ void StagedOperand::copy(const Index &slot, const TilePoint &at,
   }
   Value from =
       emitter.materialize(space.atLane(buffer.address(space, source.point), 0));
-  bool bypassesL1 = width * elementBytes(tile.elementType) == kAccessBytes;
+  bool bypassesL1 = width * elementBytes(tile.elementType) == kWidestAccess;
   emitter.create<nvgpu::DeviceAsyncCopyOp>(
       tile.memory, tile.address(emitter, slot, at), buffer.flat(), from,
       builder.getIndexAttr(width), count,

@@ -2,11 +2,12 @@
 //
 // The operands are read in fragments of 16 rows or columns by 32 bytes of
 // terms. A fragment is four quarters of 8 by 16 bytes, and a quarter is one
-// register in each thread: lane `l` holds the 4 bytes at `l % 4` of line `l /
-// 4`. Two fragments make a 16×16 block of the result, by two 16×8 instructions
-// for each of their depths.
+// register in each thread: lane `l` holds the 4 bytes at `l % 4` of line
+// `l / 4`. Two fragments make a 16×16 block of the result, by two 16×8
+// instructions for each of their depths.
 
 #include "RegisterTile.h"
+#include "ingot/Schedule/Alignment.h"
 #include "ingot/Support/Constant.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -27,7 +28,7 @@ public:
       : emitter(product.emitter), space(emitter.space),
         geometry(product.geometry), operands(operands),
         type(operands[0]->elementType),
-        quarterTerms(kAccessBytes / elementBytes(type)),
+        quarterTerms(kWidestAccess / elementBytes(type)),
         rows(geometry.sides[0].part / kMmaRows),
         columns(geometry.sides[1].part / kMmaColumns),
         lane(product.block.lane()) {

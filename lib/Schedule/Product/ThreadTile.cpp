@@ -9,6 +9,7 @@
 //   columns of thread 1 of 16:   4 5 6 7  68 69 70 71     or   1 17 33 49 ...
 
 #include "RegisterTile.h"
+#include "ingot/Schedule/Alignment.h"
 #include "ingot/Support/Constant.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -27,7 +28,7 @@ public:
     workers = {emitter.space.floorDiv(thread, sides[1].workers()),
                emitter.space.mod(thread, sides[1].workers())};
     for (SharedTile *operand : operands)
-      operand->unitBytes = operand->isAlongTerms ? kAccessBytes : 0;
+      operand->unitBytes = operand->isAlongTerms ? kWidestAccess : 0;
   }
 
   Values zeros() const override {
@@ -42,7 +43,7 @@ private:
   /// The elements that one read of an operand takes.
   int64_t readWidth(unsigned side) const {
     const SharedTile &operand = *operands[side];
-    return std::min(kAccessBytes / elementBytes(operand.elementType),
+    return std::min(kWidestAccess / elementBytes(operand.elementType),
                     operand.isAlongTerms ? operand.termSize : sides[side].part);
   }
   int64_t runLength(unsigned side) const {
@@ -102,7 +103,7 @@ Values ThreadTile::accumulate(const Index &slot, Values sums) const {
 std::vector<RegisterTile::Row> ThreadTile::place(const Values &sums) const {
   std::vector<Row> placed;
   int64_t run =
-      std::min(runLength(1), kAccessBytes / elementBytes(stage.elementType));
+      std::min(runLength(1), kWidestAccess / elementBytes(stage.elementType));
   for (int64_t i = 0; i < sides[0].part; ++i) {
     placed.push_back({position(0, i), {}});
     for (int64_t j = 0; j < sides[1].part; j += run)

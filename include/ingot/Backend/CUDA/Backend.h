@@ -1,4 +1,5 @@
-// The back end for NVIDIA GPUs: a default schedule for each kind of kernel.
+// The back end for NVIDIA GPUs: a default schedule for each kind of kernel, and
+// the costs that the graph passes ask for.
 
 #ifndef INGOT_BACKEND_CUDA_BACKEND_H
 #define INGOT_BACKEND_CUDA_BACKEND_H
