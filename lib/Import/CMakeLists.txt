@@ -18,6 +18,7 @@ ingot_sources(
   Census.cpp
   Constraints.cpp
   DimAnalysis.cpp
+  Evaluation.cpp
   Extents.cpp
   GraphImporter.cpp
   Import.cpp
