@@ -109,9 +109,7 @@ static Tensor buildClip(const Node &node, TensorBuilder &b) {
 
 static Tensor buildPRelu(const Node &node, TensorBuilder &b) {
   Tensor x = node.input(0), slope = node.input(1);
-  if (!b.broadcastsTo(slope.shape(), x.shape()))
-    refuse("{0} has the shape {1}, which does not broadcast to {2}",
-           node.describeInput(1), listed(slope.shape()), listed(x.shape()));
+  checkBroadcast(node, b, 1, slope, x.shape());
   return b.map(x, slope,
                [](Scalar a, Scalar s) { return select(a < 0.0, a * s, a); });
 }

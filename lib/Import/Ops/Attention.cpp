@@ -105,9 +105,7 @@ static Tensor applyMask(const Node &node, TensorBuilder &b, Tensor scores) {
     mask =
         padWith(b, mask, low, high, mask.element().attr(isBool ? 0 : kMasked));
   }
-  if (!b.broadcastsTo(mask.shape(), scores.shape()))
-    refuse("{0} has the shape {1}, which does not broadcast to {2}",
-           node.describeInput(3), listed(mask.shape()), listed(scores.shape()));
+  checkBroadcast(node, b, 3, mask, scores.shape());
   return isBool ? b.map(mask, scores, keptIf) : b.add(scores, mask);
 }
 

@@ -122,19 +122,15 @@ static Tensor buildGatherBlockQuantized(const Node &node, TensorBuilder &b) {
 void addBlockQuantizedOps(OpRegistry &ops) {
   ops.add("com.microsoft", "MatMulNBits",
           quantizedSchema(3, "A:f B:q scales:f zero_points g_idx:i bias:f",
-                          {{"K", AttributeKind::Int, true},
-                           {"N", AttributeKind::Int, true},
-                           {"block_size", AttributeKind::Int, true},
-                           intAttribute("bits", 4),
-                           intAttribute("accuracy_level", 0)}),
+                          {requiredInt("K"), requiredInt("N"),
+                           requiredInt("block_size"), intOr("bits", 4),
+                           intOr("accuracy_level", 0)}),
           buildMatMulNBits);
-  ops.add(
-      "com.microsoft", "GatherBlockQuantized",
-      quantizedSchema(3, "data:q indices:n scales:f zero_points:q",
-                      {intAttribute("bits", 4), intAttribute("block_size", 128),
-                       intAttribute("gather_axis", 0),
-                       intAttribute("quantize_axis", 1)}),
-      buildGatherBlockQuantized);
+  ops.add("com.microsoft", "GatherBlockQuantized",
+          quantizedSchema(3, "data:q indices:n scales:f zero_points:q",
+                          {intOr("bits", 4), intOr("block_size", 128),
+                           intOr("gather_axis", 0), intOr("quantize_axis", 1)}),
+          buildGatherBlockQuantized);
 }
 
 } // namespace ingot::importer

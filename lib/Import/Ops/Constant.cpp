@@ -156,44 +156,7 @@ static Tensor buildEyeLike(const Node &node, TensorBuilder &b) {
                });
 }
 
-/// ONNX's body for this branches on the sizes, and so needs their values.
-static Tensor buildAffineGrid(const Node &node, TensorBuilder &b) {
-  Tensor theta = b.widen(node.input(0));
-  Shape size = node.dims(1);
-  int64_t sides = std::ssize(size) - 2;
-  if ((sides != 2 && sides != 3) ||
-      !b.equateAll(theta.shape(), {size[0], sides, sides + 1}))
-    refuse("{0} has the shape {1}, which does not fit the size {2}",
-           node.describeInput(0), listed(theta.shape()), listed(size));
-  Shape shape =
-      joined({theta.dim(0), ArrayRef(size).drop_front(2), Dim(sides)});
-  b.checkedExtents(shape);
-  Shape column(shape.size(), 1);
-  column.front() = shape.front();
-  column.back() = sides;
-  theta = b.restate(theta, {shape.front(), sides, sides + 1});
-  auto factors = [&](int64_t i) {
-    return b.reshape(b.slice(theta, 2, i, 1), column);
-  };
-
-  bool alignsCorners = node.getInt("align_corners") != 0;
-  Tensor grid = factors(sides);
-  // The first coordinate is that of the last axis.
-  for (int64_t i = 0; i < sides; ++i) {
-    Dim extent = shape[sides - i];
-    grid = b.map(grid, factors(i), b.iota(shape, sides - i),
-                 [&](Scalar sum, Scalar factor, Scalar position) {
-                   Scalar at = position.to(sum.type()), n = at.likeDim(extent);
-                   at = alignsCorners ? at / atLeast(n - 1.0, 1.0)
-                                      : (at + 0.5) / n;
-                   return sum + factor * (at * 2.0 - 1.0);
-                 });
-  }
-  return b.cast(grid, node.input(0).element());
-}
-
 void addConstantOps(OpRegistry &ops) {
-  ops.add("AffineGrid", buildAffineGrid);
   ops.add("Constant", buildConstant);
   ops.add("ConstantOfShape", buildConstantOfShape);
   ops.add("EyeLike", buildEyeLike);

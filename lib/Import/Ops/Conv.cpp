@@ -146,17 +146,15 @@ static Tensor buildConvTranspose(const Node &node, TensorBuilder &b) {
   ArrayRef<Dim> extents = x.shape().drop_front(2);
   cropTransposed(node, b, extents, window);
 
-  Ints channelsLast = joined<int64_t>(
-      {axisRange(0, 1), axisRange(2, x.rank()), axisRange(1, 2)});
-  Tensor pixels = b.transpose(x, channelsLast);
-  Tensor columns = b.reshape(
-      multiplyGroups(b, pixels, b.transpose(weights, channelsLast), groups),
-      joined({x.dim(0), extents, toShape(window.kernel),
-              weights.dim(1) * groups}));
+  Ints order = channelsLast(x.rank());
+  Tensor pixels = b.transpose(x, order);
+  Tensor columns =
+      b.reshape(multiplyGroups(b, pixels, b.transpose(weights, order), groups),
+                joined({x.dim(0), extents, toShape(window.kernel),
+                        weights.dim(1) * groups}));
   Tensor image = b.create<Col2imOp>(columns, window.strides, window.dilations,
                                     window.low, window.high);
-  return addBias(node, b,
-                 b.transpose(image, invertPermutationVector(channelsLast)));
+  return addBias(node, b, b.transpose(image, invertPermutationVector(order)));
 }
 
 void addConvOps(OpRegistry &ops) {

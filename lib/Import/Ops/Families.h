@@ -38,6 +38,17 @@ void addSuppressionOps(OpRegistry &ops);
 void addTopKOps(OpRegistry &ops);
 void addUnpoolOps(OpRegistry &ops);
 
+/// Attributes, for the schemas of ops that ONNX does not define.
+inline AttributeSchema intOr(std::string name, int64_t fallback) {
+  return {std::move(name), AttributeKind::Int, /*required=*/false, fallback};
+}
+inline AttributeSchema floatOr(std::string name, float fallback) {
+  return {std::move(name), AttributeKind::Float, /*required=*/false, fallback};
+}
+inline AttributeSchema requiredInt(std::string name) {
+  return {std::move(name), AttributeKind::Int, /*required=*/true};
+}
+
 /// A map of one input that computes in floats of at least 32 bits, and rounds
 /// once to the input's type.
 inline Tensor mapInFloat(TensorBuilder &b, Tensor x,
@@ -66,6 +77,15 @@ inline Tensor inputOfShape(const Node &node, TensorBuilder &b, size_t index,
     refuse("{0} has the shape {1}, but must have {2}",
            node.describeInput(index), listed(x.shape()), listed(expected));
   return b.restate(x, expected);
+}
+
+/// Refuses `x`, which is or stands for input `index`, unless it broadcasts to
+/// `target`.
+inline void checkBroadcast(const Node &node, TensorBuilder &b, size_t index,
+                           Tensor x, llvm::ArrayRef<Dim> target) {
+  if (!b.broadcastsTo(x.shape(), target))
+    refuse("{0} has the shape {1}, which does not broadcast to {2}",
+           node.describeInput(index), listed(x.shape()), listed(target));
 }
 
 /// Input `index`, which must have one element, at rank 0.
@@ -99,6 +119,12 @@ joined(std::initializer_list<llvm::ArrayRef<std::type_identity_t<T>>> lists) {
   for (llvm::ArrayRef<T> list : lists)
     llvm::append_range(all, list);
   return all;
+}
+
+/// The permutation that moves axis 1 to the end.
+inline Ints channelsLast(int64_t rank) {
+  return joined<int64_t>(
+      {axisRange(0, 1), axisRange(2, rank), axisRange(1, 2)});
 }
 
 /// `x`, extended with `value` at both ends of each axis.

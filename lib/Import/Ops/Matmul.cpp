@@ -66,9 +66,7 @@ static Tensor buildGemm(const Node &node, TensorBuilder &b) {
   if (!node.hasInput(2) || beta == 0)
     return y;
   Tensor bias = node.input(2);
-  if (!b.broadcastsTo(bias.shape(), y.shape()))
-    refuse("{0} has the shape {1}, which does not broadcast to {2}",
-           node.describeInput(2), listed(bias.shape()), listed(y.shape()));
+  checkBroadcast(node, b, 2, bias, y.shape());
   return b.add(y, scaled(b, bias, beta));
 }
 

@@ -115,10 +115,7 @@ static Outputs buildLayerNormalization(const Node &node, TensorBuilder &b) {
   int64_t axis = normalizeAxis(node.getInt("axis"), x.rank());
   auto parameter = [&](size_t index) {
     Tensor values = node.input(index);
-    if (!b.broadcastsTo(values.shape(), x.shape()))
-      refuse("{0} has the shape {1}, which does not broadcast to {2}",
-             node.describeInput(index), listed(values.shape()),
-             listed(x.shape()));
+    checkBroadcast(node, b, index, values, x.shape());
     return b.widen(values);
   };
   Standardized standard = standardize(node, b, x, axisRange(axis, x.rank()));
@@ -135,9 +132,7 @@ static Outputs buildLayerNormalization(const Node &node, TensorBuilder &b) {
 static Outputs buildRMSNormalization(const Node &node, TensorBuilder &b) {
   Tensor x = b.widen(node.input(0)), scale = node.input(1);
   Ints axes = axisRange(normalizeAxis(node.getInt("axis"), x.rank()), x.rank());
-  if (!b.broadcastsTo(scale.shape(), x.shape()))
-    refuse("{0} has the shape {1}, which does not broadcast to {2}",
-           node.describeInput(1), listed(scale.shape()), listed(x.shape()));
+  checkBroadcast(node, b, 1, scale, x.shape());
   Standardized standard = divideByRootMeanSquare(node, b, x, axes);
   return {b.cast(b.mul(standard.values, b.cast(scale, x.element())),
                  scale.element()),

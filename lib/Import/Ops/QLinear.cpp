@@ -91,16 +91,14 @@ void addQLinearOps(OpRegistry &ops) {
   add("QLinearMul", pair, binary(&TensorBuilder::mul));
   add("QLinearSigmoid", quantizedSchema(4, kUnaryInputs), unary(sigmoid));
   add("QLinearLeakyRelu",
-      quantizedSchema(4, kUnaryInputs,
-                      {{"alpha", AttributeKind::Float, false, 0.01F}}),
+      quantizedSchema(4, kUnaryInputs, {floatOr("alpha", 0.01F)}),
       unary(leakyRelu));
   add("QLinearSoftmax",
-      quantizedSchema(
-          4, kUnaryInputs,
-          {intAttribute("axis", -1), {"opset", AttributeKind::Int, true}}),
+      quantizedSchema(4, kUnaryInputs,
+                      {intOr("axis", -1), requiredInt("opset")}),
       unary(softmax));
   add("QLinearGlobalAveragePool",
-      quantizedSchema(5, kUnaryInputs, {intAttribute("channels_last", 0)}),
+      quantizedSchema(5, kUnaryInputs, {intOr("channels_last", 0)}),
       unary(globalAveragePool));
   add("QLinearAveragePool",
       quantizedSchema(
@@ -109,16 +107,16 @@ void addQLinearOps(OpRegistry &ops) {
            {"kernel_shape", AttributeKind::Ints, true},
            {"pads", AttributeKind::Ints},
            {"strides", AttributeKind::Ints},
-           intAttribute("ceil_mode", 0),
-           intAttribute("channels_last", 0),
-           intAttribute("count_include_pad", 0)}),
+           intOr("ceil_mode", 0),
+           intOr("channels_last", 0),
+           intOr("count_include_pad", 0)}),
       unary(averagePool));
   add("QLinearWhere",
       quantizedSchema(9, "condition:b X:q x_scale:f x_zero_point:q Y:q "
                          "y_scale:f y_zero_point:q z_scale:f z_zero_point:q"),
       buildWhere);
   OpSchema concat = quantizedSchema(5, "Y_scale:f Y_zero_point:q inputs",
-                                    {{"axis", AttributeKind::Int, true}});
+                                    {requiredInt("axis")});
   concat.maxInputs = INT_MAX;
   add("QLinearConcat", concat, buildConcat);
 }

@@ -23,7 +23,6 @@ inline mlir::ImplicitLocOpBuilder opsOf(TensorBuilder &b) {
 /// wider ones, `f` for floats, `i` for int32, `n` for indices and `b` for bool.
 OpSchema quantizedSchema(int required, llvm::StringRef inputs,
                          std::vector<AttributeSchema> attributes = {});
-AttributeSchema intAttribute(std::string name, int64_t fallback);
 
 /// The signed integers that stand for those of `x`.
 Tensor toSigned(TensorBuilder &b, Tensor x);

@@ -29,10 +29,6 @@ OpSchema quantizedSchema(int required, StringRef inputs,
   return schema;
 }
 
-AttributeSchema intAttribute(std::string name, int64_t fallback) {
-  return {std::move(name), AttributeKind::Int, /*required=*/false, fallback};
-}
-
 Tensor toSigned(TensorBuilder &b, Tensor x) {
   ImplicitLocOpBuilder ops = opsOf(b);
   return x.isUnsigned ? Tensor{createFlipSign(ops, x.value)} : x;
@@ -231,14 +227,14 @@ void addQuantizedOps(OpRegistry &ops) {
     auto [values, scale, zero] = quantizeDynamically(b, node.input(0));
     return Outputs{values, scale, zero};
   });
-  ops.add("com.microsoft", "QuantizeLinear",
-          quantizedSchema(2, "x:f y_scale:f y_zero_point:w",
-                          {intAttribute("axis", 1)}),
-          buildQuantize);
-  ops.add("com.microsoft", "DequantizeLinear",
-          quantizedSchema(2, "x:w x_scale:f x_zero_point:w",
-                          {intAttribute("axis", 1)}),
-          buildDequantize);
+  ops.add(
+      "com.microsoft", "QuantizeLinear",
+      quantizedSchema(2, "x:f y_scale:f y_zero_point:w", {intOr("axis", 1)}),
+      buildQuantize);
+  ops.add(
+      "com.microsoft", "DequantizeLinear",
+      quantizedSchema(2, "x:w x_scale:f x_zero_point:w", {intOr("axis", 1)}),
+      buildDequantize);
 }
 
 } // namespace ingot::importer

@@ -77,9 +77,7 @@ private:
       return alongAxis(node, b, index, values, matrix, ofLhs ? -2 : -1);
     Shape shape(matrix.shape());
     shape[shape.size() - (ofLhs ? 1 : 2)] = 1;
-    if (!b.broadcastsTo(values.shape(), shape))
-      refuse("{0} has the shape {1}, which does not broadcast to {2}",
-             node.describeInput(index), listed(values.shape()), listed(shape));
+    checkBroadcast(node, b, index, values, shape);
     return values;
   }
 
@@ -129,9 +127,7 @@ static Tensor addBias(const Node &node, TensorBuilder &b, Tensor y,
   if (!node.hasInput(index))
     return y;
   Tensor bias = node.input(index);
-  if (!b.broadcastsTo(bias.shape(), y.shape()))
-    refuse("{0} has the shape {1}, which does not broadcast to {2}",
-           node.describeInput(index), listed(bias.shape()), listed(y.shape()));
+  checkBroadcast(node, b, index, bias, y.shape());
   return b.add(y, b.cast(bias, y.element()));
 }
 
@@ -207,12 +203,11 @@ void addQuantizedProductOps(OpRegistry &ops) {
           quantizedSchema(3, "A:f B:q b_scale:f b_zero_point:q bias:f"),
           buildDynamicQuantizeMatMul);
   ops.add("com.microsoft", "QGemm",
-          quantizedSchema(6,
-                          "A:q a_scale:f a_zero_point:q B:q b_scale:f "
-                          "b_zero_point:q C:i y_scale:f y_zero_point:q",
-                          {{"alpha", AttributeKind::Float, false, 1.0F},
-                           intAttribute("transA", 0),
-                           intAttribute("transB", 0)}),
+          quantizedSchema(
+              6,
+              "A:q a_scale:f a_zero_point:q B:q b_scale:f "
+              "b_zero_point:q C:i y_scale:f y_zero_point:q",
+              {floatOr("alpha", 1.0F), intOr("transA", 0), intOr("transB", 0)}),
           buildQGemm);
 }
 

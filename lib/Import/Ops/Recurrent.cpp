@@ -355,7 +355,7 @@ void addRecurrentOps(OpRegistry &ops) {
        {"clip", Float},
        {"direction", String},
        {"hidden_size", Int},
-       intAttribute("input_forget", 0)});
+       intOr("input_forget", 0)});
   quantized.maxOutputs = 3;
   ops.add("com.microsoft", "DynamicQuantizeLSTM", quantized, builderOf(lstm));
 }

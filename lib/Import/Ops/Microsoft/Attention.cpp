@@ -22,10 +22,7 @@ Tensor addAttentionBias(const Node &node, TensorBuilder &b, size_t index,
   if (!node.hasInput(index))
     return scores;
   Tensor bias = node.input(index);
-  if (!b.broadcastsTo(bias.shape(), scores.shape()))
-    refuse("{0} has the shape {1}, which does not broadcast to {2}",
-           node.describeInput(index), listed(bias.shape()),
-           listed(scores.shape()));
+  checkBroadcast(node, b, index, bias, scores.shape());
   return b.add(scores, b.widen(bias));
 }
 

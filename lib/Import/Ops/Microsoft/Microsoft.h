@@ -24,15 +24,6 @@ inline InputSchema floats(std::string name) {
 inline InputSchema integers(std::string name) {
   return {std::move(name), {"int32", "int64"}};
 }
-inline AttributeSchema intOr(std::string name, int64_t fallback) {
-  return {std::move(name), AttributeKind::Int, /*required=*/false, fallback};
-}
-inline AttributeSchema floatOr(std::string name, float fallback) {
-  return {std::move(name), AttributeKind::Float, /*required=*/false, fallback};
-}
-inline AttributeSchema requiredInt(std::string name) {
-  return {std::move(name), AttributeKind::Int, /*required=*/true};
-}
 
 /// What the standard `op` makes of a node that has its inputs and attributes.
 Outputs buildAs(llvm::StringRef op, const Node &node, TensorBuilder &b);

@@ -17,9 +17,7 @@ static Tensor rowInput(const Node &node, TensorBuilder &b, size_t index,
 template <bool IsCentred>
 static Outputs buildSkipNormalization(const Node &node, TensorBuilder &b) {
   Tensor x = inputOfRank(node, 0, 2), skip = node.input(1);
-  if (!b.broadcastsTo(skip.shape(), x.shape()))
-    refuse("{0} has the shape {1}, which does not broadcast to {2}",
-           node.describeInput(1), listed(skip.shape()), listed(x.shape()));
+  checkBroadcast(node, b, 1, skip, x.shape());
   Tensor sum = b.widen(x);
   if (size_t bias = IsCentred ? 4 : 3; node.hasInput(bias))
     sum = b.add(sum, rowInput(node, b, bias, x));
