@@ -46,7 +46,7 @@ struct KernelCall {
 /// A point at which the host needs the values of a tensor, and so waits for a
 /// GPU, or at which it steers the run.
 struct HostStep {
-  /// "bind", "read", "branch" or "loop".
+  /// "bind", "branch" or "loop".
   std::string kind;
   std::vector<std::string> nodes;
   /// Those that it binds.

@@ -136,8 +136,6 @@ static void addHostSteps(Manifest &manifest, ModuleOp module) {
         op->getParentOfType<func::FuncOp>().getName() == kEntryName)
       manifest.hostSteps.push_back(
           {isa<scf::IfOp>(op) ? "branch" : "loop", nodeNames(op->getLoc())});
-    if (isa<ReadOp>(op))
-      manifest.hostSteps.push_back({"read", nodeNames(op->getLoc())});
     if (auto bind = dyn_cast<BindOp>(op); bind && bind.getValues()) {
       HostStep step{"bind", nodeNames(op->getLoc())};
       llvm::append_range(step.symbols,

@@ -65,8 +65,8 @@ public:
     b.setLoc(op->getLoc());
     b.setInsertionPoint(op);
     llvm::TypeSwitch<Operation *>(op)
-        .Case<BindOp, ReadOp, PooledOp, GrowScratchOp, PublishOp, RequireOp,
-              SwapOp>([&](auto typed) { lowerOp(typed); });
+        .Case<BindOp, PooledOp, GrowScratchOp, PublishOp, RequireOp, SwapOp>(
+            [&](auto typed) { lowerOp(typed); });
     op->erase();
     return success(isValid);
   }
@@ -137,12 +137,6 @@ private:
     runtime.call(b, "ingot_rt_swap",
                  {context, number(static_cast<int64_t>(op.getFirst())),
                   number(static_cast<int64_t>(op.getSecond()))});
-  }
-
-  void lowerOp(ReadOp op) {
-    Value copy = read(op.getSource());
-    op.replaceAllUsesWith(
-        LLVM::LoadOp::create(b, op.getType(), copy).getResult());
   }
 
   void lowerOp(PooledOp op) {
@@ -277,8 +271,8 @@ struct LowerHostOps : ingot::impl::LowerHostOpsPassBase<LowerHostOps> {
   void runOnOperation() override {
     SmallVector<Operation *> ops;
     getOperation().walk([&](Operation *op) {
-      if (isa<BindOp, ReadOp, PooledOp, GrowScratchOp, PublishOp, RequireOp,
-              SwapOp>(op))
+      if (isa<BindOp, PooledOp, GrowScratchOp, PublishOp, RequireOp, SwapOp>(
+              op))
         ops.push_back(op);
     });
     if (ops.empty())

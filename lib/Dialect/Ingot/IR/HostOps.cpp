@@ -22,11 +22,4 @@ LogicalResult BindOp::verify() {
          << count << " symbols";
 }
 
-LogicalResult ReadOp::verify() {
-  ShapedType type = getSource().getType();
-  if (type.hasStaticShape() && type.getNumElements() == 1)
-    return success();
-  return emitOpError("expected one element, but got ") << type;
-}
-
 } // namespace ingot

@@ -23,20 +23,6 @@ def Ingot_BindOp : Ingot_Op<"bind"> {
   let hasVerifier = 1;
 }
 
-def Ingot_ReadOp : Ingot_Op<"read", [
-    TypesMatchWith<"the result is an element of the source", "source", "result",
-                   "::llvm::cast<::mlir::ShapedType>($_self).getElementType()">]> {
-  let summary = "gives the host the one element of a tensor or a buffer";
-  let description = [{
-    On a GPU this waits for the kernels before it. If the run has failed by
-    then, the entry returns.
-  }];
-  let arguments = (ins AnyShaped:$source);
-  let results = (outs AnyType:$result);
-  let assemblyFormat = "$source attr-dict `:` type($source)";
-  let hasVerifier = 1;
-}
-
 def Ingot_PooledOp : Ingot_Op<"pooled"> {
   let summary = "a buffer in a slot of the pool, which grows to hold it";
   let description = [{
