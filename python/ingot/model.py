@@ -42,6 +42,14 @@ _SOURCE_SUFFIXES = (".onnx", ".onnxtxt", ".mlir")
 _PICKLE_VERSION = 1
 
 
+def check_pickle_version(kind: str, version: int, newest: int) -> None:
+    if version > newest:
+        raise LoadError(
+            f"the {kind} was pickled by a newer Ingot: its format is {version}, but "
+            f"this one reads up to {newest}; upgrade, or compile the model again"
+        )
+
+
 class KernelProfile(NamedTuple):
     name: str
     calls: int
@@ -131,11 +139,7 @@ class Model:
         return _blank, (type(self),), state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        if state["version"] > _PICKLE_VERSION:
-            raise LoadError(
-                f"the model was pickled by a newer Ingot: its format is {state['version']}, but "
-                f"this one reads up to {_PICKLE_VERSION}; upgrade, or compile the model again"
-            )
+        check_pickle_version("model", state["version"], _PICKLE_VERSION)
         with _nameless_file() as file:
             file.write(state["library"])
             file.flush()

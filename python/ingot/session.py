@@ -19,7 +19,7 @@ import numpy as np
 
 from .compiler import compile, describe, hiding_warnings
 from .errors import CompileError, CompileWarning, InputError, OptionError, RunError, warn
-from .model import Model, StrPath
+from .model import Model, StrPath, check_pickle_version
 from .session_metadata import ModelMetadata, NodeArg, metadata, node_args
 from .session_options import CPU, CUDA, Providers, RunOptions, SessionOptions, choose_device
 from .session_profile import profile_path, write_profile
@@ -36,6 +36,8 @@ _IGNORED_KEYWORDS = ("disabled_optimizers", "enable_fallback", "read_config_from
 # Before it, a model had to list every initializer as an input.
 _FIRST_IR_WITH_DEFAULTS = 4
 _VARIANTS_KEPT = 16
+# A pickle holds the session's attributes, so a change to those is a new version.
+_PICKLE_VERSION = 1
 
 
 class InferenceSession:
@@ -206,7 +208,11 @@ class InferenceSession:
     enable_fallback = disable_fallback
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_profile": None}
+        return {"version": _PICKLE_VERSION, "attributes": vars(self) | {"_profile": None}}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        check_pickle_version("session", state["version"], _PICKLE_VERSION)
+        vars(self).update(state["attributes"])
 
     def _compile_keywords(self) -> dict[str, Any]:
         keywords: dict[str, Any] = self._keywords | {"dims": self._dims}

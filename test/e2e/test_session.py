@@ -315,6 +315,12 @@ def test_threads_and_callbacks(session):
     assert "is missing" in answers.get(timeout=60)[2]
 
 
+def test_refuses_a_newer_pickle():
+    session = object.__new__(ingot.InferenceSession)
+    with pytest.raises(ingot.LoadError, match="session was pickled by a newer Ingot"):
+        session.__setstate__({"version": 2})
+
+
 def test_a_pickle_runs_without_the_file_the_cache_or_onnx(tmp_path):
     path = tmp_path / "m.onnx"
     path.write_bytes(example())
