@@ -1,6 +1,8 @@
 #include "../Link/Status.h"
 #include "../Runtime/Program/Files.h"
+#include "Compilation.h"
 #include "Diagnostics.h"
+#include "Outputs.h"
 #include "Runnable.h"
 #include "ingot/Driver/Commands.h"
 #include "ingot/Support/Printable.h"
@@ -46,22 +48,34 @@ static void printFirstElements(raw_ostream &os, const Array &array) {
   os << (count > kShownElements ? ", ...]" : "]");
 }
 
-static Error checkOutputs(const LoadedModel &model, const Options &options) {
+static Error checkOutputs(const Runnable &runnable, const Options &options) {
   if (options.outputDir.empty())
     return Error::success();
   if (Error error = prepareOutputDirectory(options.outputDir))
     return error;
+  const IngotModelInfo &info = runnable.model.info();
   auto inputs = map_to_vector(
       options.inputs, [](const std::string &text) { return text.c_str(); });
-  return callRuntime(ingot_rt_check_paths, &model.info(), options.model.c_str(),
-                     inputs.data(), inputs.size(), options.outputDir.c_str());
+  if (Error error =
+          callRuntime(ingot_rt_check_paths, &info, options.model.c_str(),
+                      inputs.data(), inputs.size(), options.outputDir.c_str()))
+    return error;
+  // The runtime knows nothing of the files that the compiler read.
+  std::unique_ptr<const char *, decltype(&free)> paths(
+      ingot_rt_output_paths(&info, options.outputDir.c_str()), free);
+  if (!paths)
+    return createStringError("out of memory");
+  return checkOutputPaths(
+      std::vector<std::string>(paths.get(), paths.get() + info.output_count),
+      filesRead(options, runnable.dataFiles));
 }
 
-static Error run(const LoadedModel &model, const Options &options) {
+static Error run(const Runnable &runnable, const Options &options) {
+  const LoadedModel &model = runnable.model;
   Expected<std::vector<Array>> inputs = model.readInputs(options.inputs);
   if (!inputs)
     return inputs.takeError();
-  if (Error error = checkOutputs(model, options))
+  if (Error error = checkOutputs(runnable, options))
     return error;
   Expected<Instance> instance = model.create(options.threads, options.device);
   Expected<std::vector<Array>> outputs =
@@ -103,7 +117,7 @@ LogicalResult runCommand(const Options &options) {
   FailureOr<Runnable> runnable = Runnable::open(options);
   if (failed(runnable))
     return failure();
-  Error error = run(runnable->model, options);
+  Error error = run(*runnable, options);
   if (error)
     removeIfEmpty();
   return refuseIf(std::move(error));

@@ -18,10 +18,11 @@ namespace ingot {
 
 /// A refusal starts with `name`, since `path` may be a temporary file.
 static FailureOr<Runnable> load(StringRef path, StringRef name,
-                                std::vector<KernelCall> kernels) {
+                                std::vector<KernelCall> kernels,
+                                ArrayRef<std::string> dataFiles) {
   llvm::Expected<LoadedModel> model = LoadedModel::load(path);
   if (model)
-    return Runnable{std::move(*model), std::move(kernels)};
+    return Runnable{std::move(*model), std::move(kernels), dataFiles};
   std::string message = toString(model.takeError());
   StringRef rest = message;
   return rest.consume_front(path) ? refuse(name + rest) : refuse(message);
@@ -29,7 +30,7 @@ static FailureOr<Runnable> load(StringRef path, StringRef name,
 
 FailureOr<Runnable> Runnable::open(const Options &options) {
   if (isArtifact(options.model))
-    return load(options.model, options.model, {});
+    return load(options.model, options.model, {}, {});
 
   Compilation compilation(options);
   if (failed(compilation.load()))
@@ -66,7 +67,8 @@ FailureOr<Runnable> Runnable::finish(Compilation &compilation) {
   });
   if (failed(compilation.link(ArtifactKind::Shared, path)))
     return failure();
-  return load(path, compilation.getModelPath(), std::move(manifest->kernels));
+  return load(path, compilation.getModelPath(), std::move(manifest->kernels),
+              compilation.getDataFiles());
 }
 
 std::string describeType(const TensorSpec &tensor) {

@@ -14,6 +14,8 @@ struct Runnable {
   LoadedModel model;
   /// Indexed like the artifact's kernels. Empty unless it was compiled here.
   std::vector<KernelCall> kernels;
+  /// The model's external data, if it was compiled here.
+  std::vector<std::string> dataFiles;
 
   /// Loads `options.model`, and compiles it first unless it is an artifact.
   static mlir::FailureOr<Runnable> open(const Options &options);

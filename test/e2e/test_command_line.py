@@ -158,6 +158,36 @@ def test_external_data_is_not_overwritten(folder, data, options):
     assert (folder / data).read_bytes() == before
 
 
+def test_run_does_not_overwrite_a_bound_file(folder):
+    g = Graph()
+    g.output(g.Neg(g.input([4])))
+    save(g)
+    path = folder / f"{g.outputs[0]}.npy"
+    np.save(path, g.feeds["x0"])
+    flags = [f"--bind=x0={path.name}", "--output-dir", "."]
+    assert "it is an input" in ingot("run", "m.onnx", *flags, status=1)
+    assert np.array_equal(np.load(path), g.feeds["x0"])
+
+
+def test_a_bound_name_and_its_file_may_hold_equals_signs(folder):
+    g = Graph()
+    g.output(g.Neg(g.input([4])))
+    model = g.model()
+    model.graph.input[0].name = model.graph.node[0].input[0] = "a=b"
+    onnx.save(model, "m.onnx")
+    np.save("c=d.npy", g.feeds["x0"])
+    ingot("run", "m.onnx", "--bind=a=b=c=d.npy", "--output-dir", "out")
+    assert np.array_equal(np.load(f"out/{g.outputs[0]}.npy"), -g.feeds["x0"])
+
+
+def test_a_library_that_cannot_load_is_refused_under_the_models_name(folder):
+    g = Graph()
+    g.output(g.Neg(g.input([4])))
+    save(g)
+    other = "x86-64-v2" if os.uname().machine == "aarch64" else "aarch64"
+    assert "error: m.onnx: compiled for" in ingot("verify", "m.onnx", "--target", other, status=1)
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

@@ -4,6 +4,7 @@
 #include "ingot/Driver/Commands.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
+#include "llvm/Support/FileSystem.h"
 
 #include <cmath>
 
@@ -86,6 +87,13 @@ static bool addShape(Options &options, StringRef value) {
 
 static bool addBinding(Options &options, StringRef value) {
   auto [name, path] = value.split('=');
+  // Either may hold a '=', so the path is the longest end that names a file.
+  for (StringRef end = path; !end.empty(); end = end.split('=').second)
+    if (sys::fs::exists(end)) {
+      name = value.drop_back(end.size() + 1);
+      path = end;
+      break;
+    }
   options.bind[name.str()] = path.str();
   return !name.empty() && !path.empty();
 }
