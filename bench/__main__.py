@@ -25,7 +25,7 @@ from bench import (
 )
 from bench.cache import exported
 from bench.data import TOLERANCES
-from bench.models import EXPORTERS, GPT2_CACHE, MODELS, Model
+from bench.models import EXPORTERS, GPT2_CACHE, HEADLINE, MODELS, Model
 from bench.timing import Plan
 
 COMPARISONS = {
@@ -119,12 +119,8 @@ def parse_arguments(words: list[str] | None = None) -> argparse.Namespace:
     on_gpu.add_argument(
         "--precisions", nargs="+", choices=TOLERANCES, help="default: all that the GPU has"
     )
-    for sub in (
-        *threaded,
-        crowded,
-        on_gpu,
-        command("ablation", "time Ingot without each optimisation", first),
-    ):
+    ablated = command("ablation", "time Ingot without each optimisation", first)
+    for sub in (*threaded, crowded, on_gpu, ablated):
         sub.add_argument("--turns", type=positive, default=5, help="for each engine (default: 5)")
         sub.add_argument("--seconds", type=float, default=0.5, help="of each turn (default: 0.5)")
     sub = command("footprint", "measure a library's size, start-up and memory", first)
@@ -137,6 +133,9 @@ def parse_arguments(words: list[str] | None = None) -> argparse.Namespace:
     sub = command("ptx", "assemble each model's GPU kernels, and look for spills", first)
     sub.add_argument("--architectures", nargs="+", default=ptx.ARCHITECTURES, metavar="sm_NN")
     sub.add_argument("--precisions", nargs="+", choices=TOLERANCES, default=ptx.PRECISIONS)
+    for headline in on_gpu, ablated, sub:
+        headline.set_defaults(known=[MODELS[name] for name in HEADLINE])
+    compared.set_defaults(known=[model for model in MODELS.values() if model.target])
     for sub in (
         commands.add_parser("matmul", help="time matrix products against the FMA ceiling"),
         commands.add_parser("precision", help="time matrix products with narrow weights"),
@@ -171,8 +170,7 @@ def main() -> int:
         return 0
     # Before the exports, which take minutes.
     device = gpu.find_device() if args.command == "gpu" else None
-    is_headline = args.command in ("speed", "ablation", "gpu", "ptx")
-    models = args.models or [m for m in args.known if m.target or not is_headline]
+    models = args.models or args.known
     files = [
         (model, exported(model, exporter, args.cache))
         for model in models

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import ingot
 from artifacts import compile_to
 from dynamic import DynamicGraph, check_shapes, cycle
 from harness import Graph, check
@@ -66,3 +67,17 @@ def test_lean_winograd_on_a_deep_layer(target, guard_pages):
     assert "winograd4lean" in algorithms(
         check(g.model(), g.feeds, conv="winograd4lean", target=target)
     )
+
+
+def with_schedule(path, op, kind, line):
+    path.write_text(f"ingot-schedules 1\ntarget x86-64-v2\n{op}\nkernel {kind}\n{line}\n")
+    return {"schedules": path, "target": "x86-64-v2"}
+
+
+def test_a_table_of_coefficients_cannot_be_prefetched(tmp_path):
+    g = Graph()
+    g.output(conv(g, g.input([1, 4, 8, 8]), 4, 4, 3))
+    op = "op conv nhwc 1x8x8x4xf32 3x3x4x4 s1x1 d1x1 p1,1,1,1 g1\nalgorithm winograd4"
+    line = "input_rows: prefetch(lhs, input_rows.p)"
+    with pytest.raises(ingot.Error, match="a table of coefficients"):
+        ingot.compile(g.model(), **with_schedule(tmp_path / "file", op, "winograd", line))
