@@ -37,10 +37,7 @@ using namespace ingot;
 static constexpr StringLiteral kMustStop = "ingot_rt_must_stop";
 
 /// How a message starts: "node '/head': ", or with nothing.
-static std::string blame(Location loc) {
-  std::vector<std::string> nodes = nodeNames(loc);
-  return nodes.empty() ? "" : "node '" + nodes.front() + "': ";
-}
+static std::string blame(Location loc) { return aboutNode(loc, ""); }
 
 /// As a format that prints `text`.
 static std::string escape(StringRef text) {
@@ -68,8 +65,8 @@ public:
     b.setLoc(op->getLoc());
     b.setInsertionPoint(op);
     llvm::TypeSwitch<Operation *>(op)
-        .Case<BindOp, ReadOp, PooledOp, GrowScratchOp, PublishOp, RequireOp,
-              SwapOp>([&](auto typed) { lowerOp(typed); });
+        .Case<BindOp, PooledOp, GrowScratchOp, PublishOp, RequireOp, SwapOp>(
+            [&](auto typed) { lowerOp(typed); });
     op->erase();
     return success(isValid);
   }
@@ -140,12 +137,6 @@ private:
     runtime.call(b, "ingot_rt_swap",
                  {context, number(static_cast<int64_t>(op.getFirst())),
                   number(static_cast<int64_t>(op.getSecond()))});
-  }
-
-  void lowerOp(ReadOp op) {
-    Value copy = read(op.getSource());
-    op.replaceAllUsesWith(
-        LLVM::LoadOp::create(b, op.getType(), copy).getResult());
   }
 
   void lowerOp(PooledOp op) {
@@ -280,8 +271,8 @@ struct LowerHostOps : ingot::impl::LowerHostOpsPassBase<LowerHostOps> {
   void runOnOperation() override {
     SmallVector<Operation *> ops;
     getOperation().walk([&](Operation *op) {
-      if (isa<BindOp, ReadOp, PooledOp, GrowScratchOp, PublishOp, RequireOp,
-              SwapOp>(op))
+      if (isa<BindOp, PooledOp, GrowScratchOp, PublishOp, RequireOp, SwapOp>(
+              op))
         ops.push_back(op);
     });
     if (ops.empty())
