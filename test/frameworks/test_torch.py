@@ -1,6 +1,7 @@
 """torch.compile(backend="ingot") against eager PyTorch."""
 
 import copy
+import functools
 import gc
 import subprocess
 import sys
@@ -280,7 +281,8 @@ def test_a_training_loop_stops_compiling(models):
 
 
 def test_a_refusal_of_the_compiler_warns_once(monkeypatch):
-    def refuse(model, threads):
+    @functools.wraps(compiler.compile)
+    def refuse(model, **keywords):
         raise ingot.CompileError("no such kernel")
 
     monkeypatch.setattr(compiler, "compile", refuse)
