@@ -103,7 +103,9 @@ class Model:
             raise OptionError(f"the header goes to {header}; end the library's name in .so")
         if library.suffix.lower() in _SOURCE_SUFFIXES:
             raise OptionError(f"{library} would replace a model; end the library's name in .so")
-        with mmap.mmap(native.descriptor, 0, access=mmap.ACCESS_READ) as code:
+        # A write that has to fault its source in is cached in small pages, and so runs slower.
+        flags = mmap.MAP_SHARED | mmap.MAP_POPULATE
+        with mmap.mmap(native.descriptor, 0, flags, mmap.PROT_READ) as code:
             text = native.header.encode()
             files.write(files.File(library, code, 0o777), files.File(header, text))
 
