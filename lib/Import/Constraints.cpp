@@ -190,42 +190,90 @@ bool Constraints::solveForSymbol(Dim difference, StringRef node) {
   return false;
 }
 
-/// Looks for a choice between the operands of the minima and maxima that makes
-/// `a` equal `b`, and requires the bounds that lead to it.
-bool Constraints::decideExtremes(Dim a, Dim b, StringRef node) {
-  constexpr unsigned kMostExtremes = 6;
+static SmallVector<Dim> extremesIn(Dim value) {
   SmallVector<Dim> extremes;
-  rewriteExtremes(a - b, [&](const Dim::Factor &factor, Dim, Dim) {
+  rewriteExtremes(value, [&](const Dim::Factor &factor, Dim, Dim) {
     Dim whole = extreme(factor.kind, factor.lhs, factor.rhs);
     if (!llvm::is_contained(extremes, whole))
       extremes.push_back(whole);
     return whole;
   });
+  return extremes;
+}
+
+/// Calls `visit` with margins that all hold just when `margin` does: a minimum
+/// is at least N if both its operands are. Returns false if one would still
+/// have a minimum or a maximum.
+static bool forEachPart(Dim margin, function_ref<void(Dim)> visit) {
+  for (const Dim::Term &term : margin.terms()) {
+    const Dim::Factor &factor = term.factors.front();
+    if (term.factors.size() > 1 ||
+        factor.kind !=
+            (term.coefficient > 0 ? Dim::Factor::Min : Dim::Factor::Max))
+      continue;
+    Dim rest = margin -
+               extreme(factor.kind, factor.lhs, factor.rhs) * term.coefficient;
+    return forEachPart(rest + factor.lhs * term.coefficient, visit) &&
+           forEachPart(rest + factor.rhs * term.coefficient, visit);
+  }
+  visit(margin);
+  return extremesIn(margin).empty();
+}
+
+/// Looks for a choice between the operands of the minima and maxima that makes
+/// `a` equal `b`, and requires the bounds that lead to it.
+bool Constraints::decideExtremes(Dim a, Dim b, StringRef node) {
+  constexpr unsigned kMostExtremes = 6;
+  SmallVector<Dim> extremes = extremesIn(a - b);
   if (extremes.empty() || extremes.size() > kMostExtremes)
     return false;
 
-  for (unsigned choices = 0; choices < 1U << extremes.size(); ++choices) {
-    SmallVector<std::pair<Dim, StringRef>> needs;
+  using Needs = SmallVector<std::pair<Dim, StringRef>>;
+  // Each has a bit for each extreme. Those in `open` are left undecided.
+  auto needsOf = [&](unsigned choices, unsigned open) -> std::optional<Needs> {
+    Needs needs;
+    bool isPlain = true;
     auto choose = [&](const Dim::Factor &factor, Dim lhs, Dim rhs) {
       auto *found =
           llvm::find(extremes, extreme(factor.kind, factor.lhs, factor.rhs));
-      if (found == extremes.end())
+      if (found == extremes.end() || open >> (found - extremes.begin()) & 1)
         return extreme(factor.kind, lhs, rhs);
       if (choices >> (found - extremes.begin()) & 1)
         std::swap(lhs, rhs);
       auto origin = origins.find(*found);
-      needs.push_back({factor.kind == Dim::Factor::Min ? rhs - lhs : lhs - rhs,
-                       origin == origins.end() ? node : origin->second});
+      auto need = [&](Dim margin) {
+        needs.push_back(
+            {margin, origin == origins.end() ? node : origin->second});
+      };
+      Dim margin = factor.kind == Dim::Factor::Min ? rhs - lhs : lhs - rhs;
+      if (open)
+        isPlain &= forEachPart(margin, need);
+      else
+        need(margin);
       return lhs;
     };
     Dim chosen = rewriteExtremes(a, choose);
     // min(x, 9) and min(y, 9) are not to be made equal by x, y >= 9.
     bool losesSymbols = chosen.isStatic() && !a.isStatic() && !b.isStatic();
-    if (chosen != rewriteExtremes(b, choose) || losesSymbols ||
+    if (chosen != rewriteExtremes(b, choose) || losesSymbols || !isPlain ||
         llvm::any_of(needs, [&](auto need) { return shows(-1 - need.first); }))
+      return std::nullopt;
+    return needs;
+  };
+
+  for (unsigned choices = 0; choices < 1U << extremes.size(); ++choices) {
+    std::optional<Needs> needs = needsOf(choices, 0);
+    if (!needs)
       continue;
+    // min(min(x, 7), 5) is 5 on either side of 7, so that one stays open.
+    unsigned open = 0;
+    for (size_t i = 0; i < extremes.size(); ++i)
+      if (std::optional<Needs> fewer = needsOf(choices, open | 1U << i)) {
+        needs = std::move(fewer);
+        open |= 1U << i;
+      }
     return llvm::all_of(
-        needs, [&](auto need) { return require(need.first, need.second); });
+        *needs, [&](auto need) { return require(need.first, need.second); });
   }
   return false;
 }

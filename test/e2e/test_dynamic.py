@@ -347,3 +347,12 @@ def test_an_extent_that_is_typically_zero(axis, start, way):
     sizes = {"batch": 2, "height": 5, "width": 6}
     name = g.declared["x0"][axis]
     check_shapes(g, [{**sizes, name: start + extent} for extent in (1, 5)], **way)
+
+
+def test_a_slice_of_a_slice_is_bounded_only_where_it_must_be():
+    g = DynamicGraph()
+    x = g.input([2, "width"])
+    for start, end in (3, 10), (3, 5):
+        x = g.Slice(x, *(g.constant(np.array([n])) for n in (start, end, 1)))
+    g.output(g.Sub(g.input([2, 2]), x))
+    check_shapes(g, cycle(width=[8, 9, 10, 11, 40]))
