@@ -114,8 +114,8 @@ SmallVector<Value> Body::capture(ArrayRef<Body *> bodies) {
 
 std::optional<Refusal> attempt(TensorBuilder &b, function_ref<void()> build) {
   SymbolicValues &symbolic = b.symbolicValues();
-  Constraints constraints = symbolic.constraints;
-  auto bound = symbolic.bound;
+  Constraints::Checkpoint constraints = symbolic.constraints.checkpoint();
+  size_t bound = symbolic.bound.size();
   Block &block = *b.opBuilder().getBlock();
   Operation *last = block.empty() ? nullptr : &block.back();
   try {
@@ -129,8 +129,9 @@ std::optional<Refusal> attempt(TensorBuilder &b, function_ref<void()> build) {
     abandoned.getOperations().splice(
         abandoned.end(), block.getOperations(),
         last ? std::next(last->getIterator()) : block.begin(), block.end());
-    symbolic.constraints = std::move(constraints);
-    symbolic.bound = std::move(bound);
+    symbolic.constraints.rollBack(std::move(constraints));
+    while (symbolic.bound.size() > bound)
+      symbolic.bound.pop_back();
     return refusal;
   }
 }

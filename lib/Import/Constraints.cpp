@@ -7,6 +7,8 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
+#include <set>
+
 using namespace mlir;
 using llvm::formatv;
 
@@ -21,14 +23,18 @@ SmallVector<Dim, 2> Constraints::Fact::margins() const {
 }
 
 size_t Constraints::positionOf(Dim symbol) const {
-  auto found = llvm::find_if(symbols, [&](const Symbol &known) {
-    return known.declared.symbolName() == symbol.symbolName();
-  });
-  return found - symbols.begin();
+  auto found = positions.find(symbol.symbolName().value_or(""));
+  return found == positions.end() ? symbols.size() : found->second;
+}
+
+void Constraints::truncate(size_t position) {
+  for (; symbols.size() > position; symbols.pop_back())
+    positions.erase(*symbols.back().declared.symbolName());
+  ranges.erase(ranges.lower_bound(position), ranges.end());
 }
 
 void Constraints::declare(Dim symbol, StringRef input, int64_t axis) {
-  if (positionOf(symbol) == symbols.size())
+  if (positions.try_emplace(*symbol.symbolName(), symbols.size()).second)
     symbols.push_back({symbol, symbol, input.str(), axis});
 }
 
@@ -42,7 +48,8 @@ Dim Constraints::declareLate(StringRef name, int64_t typical) {
 }
 
 void Constraints::beginImport() {
-  llvm::erase_if(symbols, [](const Symbol &s) { return isLate(s.declared); });
+  truncate(llvm::count_if(symbols,
+                          [](const Symbol &s) { return !isLate(s.declared); }));
   llvm::erase_if(facts, [](const Fact &f) { return isLate({f.lhs, f.rhs}); });
   for (Symbol &symbol : symbols)
     symbol.value = rewriteExtremes(
@@ -66,7 +73,10 @@ Dim Constraints::inInterface(Dim symbol) const {
 }
 
 Interval Constraints::rangeOf(Dim dim) const {
-  return intervalOf(dim, [&](Dim s) { return symbols[positionOf(s)].range; });
+  return intervalOf(dim, [&](Dim symbol) {
+    auto found = ranges.find(positionOf(symbol));
+    return found == ranges.end() ? Interval() : found->second;
+  });
 }
 
 bool Constraints::shows(Dim margin) const {
@@ -122,7 +132,7 @@ void Constraints::add(Fact fact) {
       return old.kind == fact.kind && (old.lhs - fact.lhs).isStatic();
     });
     if (auto bounded = boundedSymbol(fact.lhs)) {
-      Interval &range = symbols[positionOf(bounded->first)].range;
+      Interval &range = ranges[positionOf(bounded->first)];
       if (bounded->second)
         range.least = -fact.lhs.constant();
       else
@@ -165,8 +175,8 @@ void Constraints::replace(Dim symbol, Dim value, StringRef node) {
     if (known.value == symbol)
       known.node = node;
     update(known.value);
-    known.range = {};
   }
+  ranges.clear();
   for (Fact fact : std::exchange(facts, {})) {
     update(fact.lhs);
     update(fact.rhs);
@@ -302,10 +312,10 @@ size_t Constraints::countFailures(Dim symbol, int64_t value) const {
 /// The nearest value within the bounds at which fewer facts fail, if any.
 int64_t Constraints::betterTypical(const Symbol &symbol) const {
   constexpr int64_t kFarthest = 4096;
+  Interval range = rangeOf(symbol.declared);
   auto confine = [&](int64_t value) {
     return static_cast<int64_t>(std::clamp<long double>(
-        value, symbol.range.least,
-        std::max(symbol.range.least, symbol.range.most)));
+        value, range.least, std::max(range.least, range.most)));
   };
   int64_t now = symbol.value.typical();
   if (confine(now) != now)
@@ -370,10 +380,11 @@ std::string Constraints::describe(const Fact &fact) const {
 
 void Constraints::writeTo(ModuleOp module) const {
   Shape listed;
+  std::set<Dim, Dim::Less> isListed;
   std::vector<Fact> all;
   for (const Symbol &symbol : symbols) {
     Dim own = inInterface(symbol.declared);
-    if (!own.isStatic() && !llvm::is_contained(listed, own))
+    if (!own.isStatic() && isListed.insert(own).second)
       listed.push_back(own);
     if (own != symbol.value)
       all.push_back({Fact::Equal, own, symbol.value, symbol.node});

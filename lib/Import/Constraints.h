@@ -15,6 +15,7 @@
 
 #include "DimAnalysis.h"
 #include "mlir/IR/BuiltinOps.h"
+#include "llvm/ADT/StringMap.h"
 
 #include <map>
 
@@ -25,11 +26,23 @@ struct ImportAgain {};
 
 class Constraints {
   struct Fact;
+  /// By a symbol's position. Most have no bounds of their own, and no entry.
+  using Ranges = std::map<size_t, Interval>;
+  using Origins = std::map<Dim, std::string, Dim::Less>;
 
 public:
   /// What the nodes in one branch or loop demand.
   struct Local {
     std::vector<Fact> facts;
+  };
+
+  /// All that nodes can change without having the model imported again.
+  struct Checkpoint {
+    size_t symbols;
+    std::vector<Fact> facts;
+    Ranges ranges;
+    Origins origins;
+    bool hasLearnt;
   };
 
   /// Makes `symbol` known. Messages name the first axis that has it.
@@ -64,6 +77,9 @@ public:
   void assume(Dim margin);
   mlir::ArrayAttr checksOf(const Local &local, mlir::Builder &b) const;
 
+  Checkpoint checkpoint() const;
+  void rollBack(Checkpoint to);
+
   /// Whether `dims` mention only the symbols that there were at `moment`.
   bool predate(llvm::ArrayRef<Dim> dims, size_t moment) const;
   size_t now() const { return symbols.size(); }
@@ -80,7 +96,6 @@ private:
     int64_t axis;
     /// The node that made `value` differ from `declared`.
     std::string node;
-    Interval range;
   };
   struct Fact {
     enum Kind : uint8_t { NonNegative, Equal, Multiple };
@@ -97,6 +112,8 @@ private:
   };
 
   size_t positionOf(Dim symbol) const;
+  /// Forgets the symbols from `position` on.
+  void truncate(size_t position);
   Interval rangeOf(Dim dim) const;
   void add(Fact fact);
   void replace(Dim symbol, Dim value, llvm::StringRef node);
@@ -108,10 +125,13 @@ private:
   std::string describe(Dim symbol) const;
   std::string describe(const Fact &fact) const;
 
+  /// Those of the inputs, and then the late ones.
   std::vector<Symbol> symbols;
+  llvm::StringMap<size_t> positions;
+  Ranges ranges;
   std::vector<Fact> facts;
   /// The node that first made each minimum or maximum.
-  std::map<Dim, std::string, Dim::Less> origins;
+  Origins origins;
   /// Whether `facts` has changed since this import began.
   bool hasLearnt = false;
   /// Whether this is inside `within`.

@@ -12,16 +12,13 @@ namespace ingot::importer {
 
 void Constraints::within(Local &local, function_ref<void()> build) {
   std::vector<Fact> outer = facts;
-  std::vector<Symbol> before = symbols;
+  llvm::SaveAndRestore outerRanges(ranges);
   llvm::SaveAndRestore learnt(hasLearnt), wasLocal(isLocal, true);
   llvm::scope_exit leave([&] {
     local.facts = std::exchange(facts, outer);
     llvm::erase_if(local.facts, [&](const Fact &fact) {
       return llvm::is_contained(outer, fact);
     });
-    for (auto [position, symbol] : llvm::enumerate(symbols))
-      symbol.range =
-          position < before.size() ? before[position].range : Interval();
   });
   for (const Fact &fact : local.facts)
     add(fact);
@@ -41,6 +38,18 @@ ArrayAttr Constraints::checksOf(const Local &local, Builder &b) const {
             {{"nonnegative", b.getAttr<DimsAttr>(margin)},
              {"message", b.getStringAttr(describe(fact))}}));
   return b.getArrayAttr(checks);
+}
+
+Constraints::Checkpoint Constraints::checkpoint() const {
+  return {symbols.size(), facts, ranges, origins, hasLearnt};
+}
+
+void Constraints::rollBack(Checkpoint to) {
+  truncate(to.symbols);
+  facts = std::move(to.facts);
+  ranges = std::move(to.ranges);
+  origins = std::move(to.origins);
+  hasLearnt = to.hasLearnt;
 }
 
 bool Constraints::predate(ArrayRef<Dim> dims, size_t moment) const {

@@ -8,6 +8,7 @@
 
 #include "Budget.h"
 #include "Constraints.h"
+#include "llvm/ADT/MapVector.h"
 
 namespace ingot::importer {
 
@@ -47,7 +48,7 @@ struct SymbolicValues {
   /// In row-major order. Constants are not listed.
   llvm::DenseMap<mlir::Value, std::vector<Symbolic>> elements;
   /// The extents that a tensor has given in a block.
-  llvm::DenseMap<std::pair<mlir::Value, mlir::Block *>, Shape> bound;
+  llvm::MapVector<std::pair<mlir::Value, mlir::Block *>, Shape> bound;
 
   /// The elements of a new op's result, if it is small and made from listed
   /// tensors and constants.
