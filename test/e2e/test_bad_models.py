@@ -255,6 +255,7 @@ BAD_GRAPHS = {
     "s = Constant<value_ints = [4, -1]>() y = Reshape(x, s)": "from [2, 3] to [4, -1]",
     "s = Constant<value_ints = [4294967296, 4294967296]>() y = ConstantOfShape(s)": "too large",
     's = Constant<value_floats = [2.0]>() y = Resize(x, "", s)': "scales has 1 value, but",
+    "r = Constant<value_floats = [2.0, 2.0]>() y = Resize(x, r)": "one of the inputs 'scales' and",
     "y = SequenceConstruct(x)": "output 'y' is a sequence",
 }
 

@@ -19,9 +19,8 @@ namespace ingot::importer {
 
 using ResizedAxes = SmallVector<ResizedAxis>;
 
-static SamplingMode readMode(const Node &node) {
-  // The first versions have no attributes for these.
-  bool isEarly = node.opset() < 11;
+/// Upsample and Resize 10 are early: they have few attributes, and no 'roi'.
+static SamplingMode readMode(const Node &node, bool isEarly) {
   // Where a scale gives a fractional length, ONNX's tests align the corners to
   // the fraction, and its text, PyTorch and ONNX Runtime to the real length.
   if (!isEarly &&
@@ -240,7 +239,7 @@ static void applySizes(const Node &node, TensorBuilder &b, ArrayRef<Dim> sizes,
 }
 
 static ResizedAxes readAxes(const Node &node, TensorBuilder &b,
-                            const SamplingMode &mode) {
+                            const SamplingMode &mode, bool isEarly) {
   Tensor x = node.input(0);
   ResizedAxes axes;
   for (Dim extent : x.shape())
@@ -253,7 +252,7 @@ static ResizedAxes readAxes(const Node &node, TensorBuilder &b,
   if (node.has("scales"))
     applyScales(node, SmallVector<double>(node.getFloats("scales")), named,
                 axes);
-  else if (node.opset() < 11 || node.numInputs() == 2)
+  else if (isEarly)
     readScales(node, b, 1, named, axes);
   else if (isGiven(2) == isGiven(3))
     refuse("exactly one of the inputs 'scales' and 'sizes' must be given");
@@ -423,9 +422,9 @@ static Tensor extrapolate(const Node &node, TensorBuilder &b, Tensor y,
   return y;
 }
 
-static Tensor buildResize(const Node &node, TensorBuilder &b) {
-  SamplingMode mode = readMode(node);
-  ResizedAxes axes = readAxes(node, b, mode);
+static Tensor resize(const Node &node, TensorBuilder &b, bool isEarly) {
+  SamplingMode mode = readMode(node, isEarly);
+  ResizedAxes axes = readAxes(node, b, mode, isEarly);
   Tensor x = node.input(0);
   ElementType type = x.element();
   auto shape = llvm::map_to_vector(axes, [](auto &axis) { return axis.to; });
@@ -437,7 +436,7 @@ static Tensor buildResize(const Node &node, TensorBuilder &b) {
     const ResizedAxis &axis = axes[index];
     if (isKept(axis))
       continue;
-    if (node.opset() < 11)
+    if (isEarly)
       mode.rounding = axis.givenScale  ? StringRef(kRoundsByScale)
                       : axis.scale < 1 ? "ceil"
                                        : "floor";
@@ -459,8 +458,12 @@ static Tensor buildResize(const Node &node, TensorBuilder &b) {
 }
 
 void addResizeOps(OpRegistry &ops) {
-  ops.add("Resize", buildResize);
-  ops.add("Upsample", buildResize);
+  ops.add("Resize", [](const Node &node, TensorBuilder &b) {
+    return resize(node, b, /*isEarly=*/node.opset() < 11);
+  });
+  ops.add("Upsample", [](const Node &node, TensorBuilder &b) {
+    return resize(node, b, /*isEarly=*/true);
+  });
 }
 
 } // namespace ingot::importer
