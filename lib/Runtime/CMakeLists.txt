@@ -1,8 +1,8 @@
 # The runtime is compiled for every architecture and embedded in libIngot, as
 # objects, so that compiling a model only has to link it.
 
-set(portable Builtins.c CpuCount.c MemorySize.c Message.c Peers.c Pool.c
-             SharedPool.c Tensor.c)
+set(portable Builtins.c Cgroup.c CpuCount.c MemorySize.c Message.c Peers.c
+             Pool.c SharedPool.c Tensor.c)
 set(runtime ${portable} Context.c Cpu.c Instance.c Late.c Run.c Shapes.c
             Timeline.c)
 # An artifact has one of these two implementations of Device.h.

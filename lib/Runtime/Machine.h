@@ -1,9 +1,12 @@
-// Small operations on the processor, the clock and sizes of memory.
+// Small operations on the processor, the clock, the system's settings and
+// sizes of memory.
 
 #ifndef INGOT_RUNTIME_MACHINE_H
 #define INGOT_RUNTIME_MACHINE_H
 
 #include "Libc.h"
+
+#include <stdbool.h>
 
 // The mode that kernels run in: round to nearest, no traps, denormals flushed.
 #ifdef __x86_64__
@@ -29,6 +32,17 @@ static inline int64_t nanoseconds(void) {
   struct timespec time;
   clock_gettime(CLOCK_MONOTONIC, &time);
   return time.tv_sec * 1000000000 + time.tv_nsec;
+}
+
+/// Reads the start of a file in /proc or /sys. False if there is none.
+static inline bool readText(const char *path, char *text, size_t size) {
+  int file = open(path, O_RDONLY | O_CLOEXEC);
+  if (file < 0)
+    return false;
+  long length = read(file, text, size - 1);
+  close(file);
+  text[length > 0 ? length : 0] = 0;
+  return length > 0;
 }
 
 enum { kPage = 4 << 10, kHugePage = 2 << 20 };

@@ -8,7 +8,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/// Whether `bytes` is more than the machine's memory and swap.
+/// Whether `bytes` is more than the machine's memory and swap. Memory counts
+/// only up to the limit of the control groups.
 bool ingot_rt_exceeds_all_memory(size_t bytes);
 /// Whether it is more than what is free of those now.
 bool ingot_rt_exceeds_free_memory(size_t bytes);

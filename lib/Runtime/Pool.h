@@ -46,10 +46,6 @@ void ingot_rt_release_pool(IngotPool *pool);
 /// How many CPUs the affinity mask and the control groups give this process.
 int32_t ingot_rt_available_cpus(void);
 
-/// The tightest CPU quota, rounded up, of the control groups in the file
-/// `membership` and their ancestors under the folder `root`; or INT32_MAX.
-int32_t ingot_rt_cgroup_cpus(const char *membership, const char *root);
-
 #ifdef __cplusplus
 }
 #endif

@@ -249,40 +249,4 @@ TEST(PoolTest, TheDefaultFollowsTheAffinityMask) {
   }).join();
 }
 
-class CgroupTest : public ScratchTest {
-protected:
-  int cpus(const std::string &membership) {
-    save("membership", membership);
-    return ingot_rt_cgroup_cpus(path("membership").c_str(), directory.c_str());
-  }
-};
-
-TEST_F(CgroupTest, Version2TakesTheTightestAncestorAndRoundsUp) {
-  save("a/b/cpu.max", "max 100000\n");
-  EXPECT_EQ(cpus("0::/a/b\n"), INT32_MAX);
-  save("a/cpu.max", "250000 100000\n");
-  save("cpu.max", "800000 100000\n");
-  EXPECT_EQ(cpus("0::/a/b\n"), 3);
-  EXPECT_EQ(cpus("0::/\n"), 8);
-}
-
-TEST_F(CgroupTest, Version1TakesTheTightestAncestor) {
-  for (auto [group, quota] :
-       {std::pair{"cpu", "-1"}, {"cpu/a", "150000"}, {"cpu/a/b", "400000"}}) {
-    save(std::string(group) + "/cpu.cfs_period_us", "50000\n");
-    save(std::string(group) + "/cpu.cfs_quota_us", quota);
-  }
-  EXPECT_EQ(cpus("2:cpuacct,cpu:/a/b\n"), 3);
-}
-
-TEST_F(CgroupTest, Version1InAContainerFindsItsGroupAtTheRoot) {
-  save("cpu/cpu.cfs_period_us", "100000\n");
-  save("cpu/cpu.cfs_quota_us", "-1\n");
-  std::string membership = "5:cpuset:/x\n4:cpu,cpuacct:/docker/abc\n0::/\n";
-  EXPECT_EQ(cpus(membership), INT32_MAX);
-  save("cpu/cpu.cfs_quota_us", "50000\n");
-  EXPECT_EQ(cpus(membership), 1);
-  EXPECT_EQ(cpus("5:cpuset:/x\nnonsense\n"), INT32_MAX);
-}
-
 } // namespace
