@@ -23,7 +23,6 @@ public:
   const IngotInterface &functions() const { return *interface; }
   const IngotModelInfo &info() const { return *interface->describe(); }
 
-  /// If so, it is also recent enough for all that the interface says of GPUs.
   bool runsOnGpu() const {
     return std::string_view(info().targets[0]->name).starts_with("cuda:");
   }

@@ -87,15 +87,7 @@ void Instance::resetProfile() {
   library->functions().reset_profile(handle.get());
 }
 
-/// Timelines came together with the later fields of IngotKernelInfo.
-static bool hasTimelines(const Library &library) {
-  return library.functions().size > offsetof(IngotInterface, attach_timeline);
-}
-
 Error Instance::attachTimeline(IngotTimeline *timeline) {
-  if (!hasTimelines(*library))
-    return createStringError("the version of Ingot that compiled it recorded "
-                             "no timelines; compile it again");
   return callRuntime(library->functions().attach_timeline, handle.get(),
                      timeline);
 }
@@ -151,29 +143,25 @@ std::vector<SymbolValue> LoadedModel::symbols(ArrayRef<Array> arrays) const {
 std::vector<KernelSpec> LoadedModel::kernels() const {
   std::vector<KernelSpec> specs;
   for (const IngotKernelInfo *kernel :
-       ArrayRef(info().kernels, info().kernel_count)) {
-    specs.push_back({kernel->name,
-                     kernel->algorithm,
-                     {kernel->nodes, kernel->nodes + kernel->node_count},
-                     kernel->flops});
-    if (!hasTimelines(*library))
-      continue;
-    KernelSpec &spec = specs.back();
-    spec.kind = kernel->kind;
-    spec.problem = kernel->problem;
-    spec.arithmetic = kernel->arithmetic;
-    spec.bytes = kernel->bytes;
-    append_range(spec.symbols, ArrayRef(kernel->symbols, kernel->symbol_count));
-  }
+       ArrayRef(info().kernels, info().kernel_count))
+    specs.push_back(
+        {.name = kernel->name,
+         .algorithm = kernel->algorithm,
+         .nodes = {kernel->nodes, kernel->nodes + kernel->node_count},
+         .flops = kernel->flops,
+         .kind = kernel->kind,
+         .problem = kernel->problem,
+         .arithmetic = kernel->arithmetic,
+         .bytes = kernel->bytes,
+         .symbols = {kernel->symbols, kernel->symbols + kernel->symbol_count}});
   return specs;
 }
 
 std::vector<std::string> LoadedModel::hostSteps() const {
-  const IngotInterface &functions = library->functions();
   std::vector<std::string> steps;
-  if (functions.size > offsetof(IngotInterface, host_steps))
-    for (const char *const *step = functions.host_steps(); *step; ++step)
-      steps.emplace_back(*step);
+  for (const char *const *step = library->functions().host_steps(); *step;
+       ++step)
+    steps.emplace_back(*step);
   return steps;
 }
 

@@ -58,7 +58,7 @@ struct KernelSpec {
   std::string algorithm;
   std::vector<std::string> nodes;
   double flops = 0;
-  /// As in IngotKernelInfo. An older artifact leaves them empty.
+  /// As in IngotKernelInfo.
   std::string kind, problem, arithmetic;
   double bytes = 0;
   std::vector<std::string> symbols;

@@ -238,15 +238,14 @@ typedef struct IngotInterface {
   IngotStatus (*create_pool)(int32_t threads, IngotPool **pool,
                              IngotError *error);
   void (*release_pool)(IngotPool *pool);
-  /* A library whose `size` ends before this also lacks `device_name`. */
+  /* Has the next run on a GPU wait for what is queued in a CUDA stream. */
   IngotStatus (*wait_for_stream)(IngotInstance *instance, void *stream,
                                  IngotError *error);
   /* Describes each point at which a run needs the values of a tensor on the
    * host, and so waits for a GPU. NULL ends the list. */
   const char *const *(*host_steps)(void);
   /* Has runs add to `timeline` until it is replaced, which NULL also does. Not
-   * to be called during a run. A library whose `size` ends before this also
-   * lacks the fields of IngotKernelInfo after `flops`. */
+   * to be called during a run. */
   IngotStatus (*attach_timeline)(IngotInstance *instance,
                                  IngotTimeline *timeline, IngotError *error);
 } IngotInterface;

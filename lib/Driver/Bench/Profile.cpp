@@ -13,9 +13,6 @@ static bool isTypical(const SymbolValue &symbol) {
 /// A symbol that depends on data is not among `symbols`, and so never holds.
 static bool countsHold(const KernelSpec &kernel,
                        ArrayRef<SymbolValue> symbols) {
-  // An older artifact does not say which symbols a kernel has.
-  if (kernel.kind.empty())
-    return all_of(symbols, isTypical);
   return all_of(kernel.symbols, [&](StringRef name) {
     return any_of(symbols, [&](const SymbolValue &symbol) {
       return symbol.name == name && isTypical(symbol);
