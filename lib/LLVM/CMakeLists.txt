@@ -23,6 +23,7 @@ ingot_sources(
   OutlineTasks.cpp
   PassPointers.cpp
   Passes.cpp
+  ReturnOnFailure.cpp
   RuntimeCalls.cpp
   ShortenBlocks.cpp
   StrideEmptyBuffers.cpp)

@@ -20,21 +20,17 @@
 #include "ingot/Support/LateSymbols.h"
 #include "ingot/Support/Location.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace ingot {
 #define GEN_PASS_DEF_LOWERHOSTOPSPASS
-#define GEN_PASS_DEF_RETURNONFAILUREPASS
 #include "ingot/LLVM/Passes.h.inc"
 } // namespace ingot
 
 using namespace mlir;
 using namespace ingot;
-
-static constexpr StringLiteral kMustStop = "ingot_rt_must_stop";
 
 /// How a message starts: "node '/head': ", or with nothing.
 static std::string blame(Location loc) { return aboutNode(loc, ""); }
@@ -281,29 +277,6 @@ struct LowerHostOps : ingot::impl::LowerHostOpsPassBase<LowerHostOps> {
     for (Operation *op : ops)
       if (failed(lowering.lower(op)))
         return signalPassFailure();
-  }
-};
-
-/// `scf` has no way out of a region, so this comes once there are branches.
-struct ReturnOnFailure : ingot::impl::ReturnOnFailurePassBase<ReturnOnFailure> {
-  void runOnOperation() override {
-    func::FuncOp function = getOperation();
-    SmallVector<LLVM::CallOp> stops;
-    for (auto call : function.getOps<LLVM::CallOp>())
-      if (call.getCallee() == kMustStop)
-        stops.push_back(call);
-    if (stops.empty())
-      return;
-    Block *exit = &function.getBody().emplaceBlock();
-    auto b = ImplicitLocOpBuilder::atBlockEnd(function.getLoc(), exit);
-    func::ReturnOp::create(b);
-    for (LLVM::CallOp stop : llvm::reverse(stops)) {
-      Block *rest = stop->getBlock()->splitBlock(stop->getNextNode());
-      b.setInsertionPointAfter(stop);
-      cf::CondBranchOp::create(
-          b, arith::TruncIOp::create(b, b.getI1Type(), stop.getResult()), exit,
-          rest);
-    }
   }
 };
 

@@ -12,6 +12,9 @@ namespace ingot {
 /// On a function's first argument, if that is the runtime's `IngotContext *`.
 inline constexpr llvm::StringLiteral kContextAttr = "ingot.context";
 
+/// The runtime's function that returns 1 once the run has failed.
+inline constexpr llvm::StringLiteral kMustStop = "ingot_rt_must_stop";
+
 /// The context of the function around `op`. Without one, emits an error and
 /// returns null.
 mlir::Value contextOf(mlir::Operation *op);
