@@ -190,7 +190,8 @@ static OwningOpRef<ModuleOp> importModel(StringRef path,
         constraints.declare(extent, input.name, axis);
 
   OwningOpRef<ModuleOp> module = ModuleOp::create(UnknownLoc::get(&context));
-  (*module)->setAttr(kVersionAttr, Builder(&context).getI64IntegerAttr(1));
+  (*module)->setAttr(kVersionAttr,
+                     Builder(&context).getI64IntegerAttr(kDialectVersion));
   while (module->getBody()->empty()) {
     try {
       buildEntry(*module, model, path, options, inputs, constraints);

@@ -1,10 +1,10 @@
 // An extent that may depend on the model's inputs.
 //
-// A Dim is an integer expression over symbols, each of which is an extent of an
-// input and so at least 0. It is kept in a normal form: a polynomial whose
-// factors are symbols, quotients by a constant, minima and maxima. Two Dims
-// that compare equal are equal in every run. Two that do not may still be in
-// some. Arithmetic saturates at the ends of `int64_t`.
+// A Dim is an integer expression over symbols, each of which is an extent, of
+// an input or found by the run, and so at least 0. It is kept in a normal form:
+// a polynomial whose factors are symbols, quotients by a constant, minima and
+// maxima. Two Dims that compare equal are equal in every run. Two that do not
+// may still be in some. Arithmetic saturates at the ends of `int64_t`.
 
 #ifndef INGOT_SUPPORT_DIM_H
 #define INGOT_SUPPORT_DIM_H

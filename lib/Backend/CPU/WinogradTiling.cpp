@@ -1,10 +1,24 @@
 // Ranks the register tiles and blocks of a Winograd kernel.
 
 #include "TileCost.h"
+#include "ingot/Dialect/Ingot/IR/Winograd.h"
 
 using llvm::divideCeilSigned;
 
 namespace ingot::cpu {
+
+static constexpr int64_t kFilterPoints = kWinogradTaps * kWinogradTaps;
+
+/// The points on each side of a transformed tile.
+static int64_t sideOf(const WinogradShape &shape) {
+  return shape.tile + kWinogradTaps - 1;
+}
+
+/// What a block of tiles of the input takes once it is transformed.
+static double transformedBytes(const WinogradShape &shape, int64_t tiles) {
+  return double(sideOf(shape) * sideOf(shape) * tiles * shape.inputChannels) *
+         sizeof(float);
+}
 
 /// What one tile takes of the two images.
 static double activationBytes(const WinogradShape &shape) {
@@ -17,17 +31,16 @@ static double activationBytes(const WinogradShape &shape) {
 /// registers.
 static double leanCycles(const Target &target, const WinogradShape &shape,
                          const WinogradTiling &tiling, int64_t m) {
-  constexpr int64_t kTaps = 3;
-  int64_t side = shape.tile + 2;
+  int64_t side = sideOf(shape);
   int64_t tiles =
       side * side / tiling.points *
       divideCeilSigned(shape.outputChannels, target.lanes(sizeof(float)));
   return overBlocks(m, tiling.rows, [&](int64_t rows) {
     int64_t results = rows * tiling.points;
     // Two operations make each of a row's three taps, and one each point.
-    double arithmetic =
-        double(results + 2 * kTaps + tiling.points) / target.fmaPerCycle;
-    double loads = double(results + kTaps * kTaps) / target.loadsPerCycle;
+    double arithmetic = double(results + 2 * kWinogradTaps + tiling.points) /
+                        target.fmaPerCycle;
+    double loads = double(results + kFilterPoints) / target.loadsPerCycle;
     double step =
         std::max(arithmetic, loads) + 0.15 * std::min(arithmetic, loads);
     return double(tiles) *
@@ -41,7 +54,7 @@ static double estimate(const Target &target, const WinogradShape &shape,
                        const WinogradTiling &tiling) {
   constexpr int64_t kBytes = sizeof(float);
   int64_t lanes = target.lanes(kBytes), width = tiling.vectors * lanes;
-  int64_t side = shape.tile + 2, points = side * side;
+  int64_t side = sideOf(shape), points = side * side;
   int64_t c = shape.inputChannels, o = shape.outputChannels;
   int64_t tiles = shape.batch * shape.tileRows * shape.tileColumns;
   int64_t blockTiles = tiling.blockRows * tiling.blockColumns;
@@ -66,8 +79,9 @@ static double estimate(const Target &target, const WinogradShape &shape,
   cycles += transform * double(tiles) *
             double(divideCeilSigned(c, lanes) + divideCeilSigned(o, lanes));
 
-  auto weightBytes = double((shape.isLean ? 9 : points) * c * o * kBytes);
-  auto inputBytes = double(points * blockTiles * c * kBytes);
+  auto weightBytes =
+      double((shape.isLean ? kFilterPoints : points) * c * o * kBytes);
+  double inputBytes = transformedBytes(shape, blockTiles);
   auto productBytes = double(points * blockTiles * width * kBytes);
   double perPanel = inputBytes + productBytes + weightBytes / double(panels);
   cycles += double(blocks - 1) *
@@ -116,10 +130,9 @@ std::vector<WinogradTiling> rankTilings(const Target &target,
       blocks.insert({rows, shape.tileColumns});
 
   std::vector<WinogradTiling> tilings;
-  int64_t side = shape.tile + 2;
+  int64_t side = sideOf(shape);
   auto tiles = double(shape.batch * shape.tileRows * shape.tileColumns);
   double tileBytes = activationBytes(shape);
-  auto inputBytes = double(side * side * shape.inputChannels) * sizeof(float);
   for (auto [blockRows, blockColumns] : blocks) {
     int64_t blockTiles = blockRows * blockColumns;
     auto consider = [&](int64_t rows, int64_t vectors, int64_t points = 1) {
@@ -133,7 +146,7 @@ std::vector<WinogradTiling> rankTilings(const Target &target,
             !sharesInput && outgrowsL2(target, tiles * tileBytes) &&
             double(blockTiles) * tileBytes <= double(target.l2Bytes);
         tiling.prefetchesInput =
-            double(blockTiles) * inputBytes > 1.5 * double(target.l2Bytes);
+            transformedBytes(shape, blockTiles) > 1.5 * double(target.l2Bytes);
         tiling.cycles = estimate(target, shape, tiling);
         tilings.push_back(tiling);
       }

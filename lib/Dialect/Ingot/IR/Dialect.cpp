@@ -25,8 +25,6 @@ MLIR_DEFINE_EXPLICIT_TYPE_ID(ingot::CostModel)
 
 namespace ingot {
 
-static constexpr int64_t kDialectVersion = 1;
-
 void IngotDialect::initialize() {
   addAttributes<
 #define GET_ATTRDEF_LIST

@@ -26,6 +26,8 @@ inline constexpr llvm::StringLiteral kEntryName = "main";
 
 /// On the module: the version of the dialect that it was written in.
 inline constexpr llvm::StringLiteral kVersionAttr = "ingot.version";
+/// The version that is written. A module that states none is of version 1.
+inline constexpr int64_t kDialectVersion = 1;
 
 /// On the entry's arguments and results, the model's name for the tensor. On a
 /// kernel's linalg or pad op, the name of the stage.

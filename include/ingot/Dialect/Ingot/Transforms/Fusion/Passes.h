@@ -11,7 +11,8 @@ namespace ingot {
 #define GEN_PASS_REGISTRATION
 #include "ingot/Dialect/Ingot/Transforms/Fusion/Passes.h.inc"
 
-/// Afterwards a function holds only kernels, constants, reshapes and concats.
+/// Afterwards a function holds only kernels, constants, reshapes, concats
+/// and the steps of the host: binds, branches and loops.
 void buildFuseStage(mlir::OpPassManager &pm, const StageOptions &options);
 
 } // namespace ingot
