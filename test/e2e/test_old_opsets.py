@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from onnx import helper, parser, version_converter
+from onnx import helper, numpy_helper, parser, version_converter
 
 import ingot
 from harness import compare, run_onnxruntime
@@ -64,6 +64,18 @@ def test_opset_6_agrees_with_the_version_converter():
     model = model_of(SIXTH, 6)
     expected = run_onnxruntime(version_converter.convert_version(model, 9), FEEDS)
     compare(ingot.compile(model).run(FEEDS), expected, SIXTH)
+
+
+@pytest.mark.parametrize("mode", ["nearest", "linear"])
+def test_upsample_keeps_its_meaning_where_it_is_deprecated(mode):
+    call = f'Upsample<mode = "{mode}">(x, scales)'
+    old, new = model_of([call], 9), model_of([call], 13)
+    for model in old, new:
+        scales = helper.make_node(
+            "Constant", [], ["scales"], value=numpy_helper.from_array(np.float32([1, 1, 1.5, 2]))
+        )
+        model.graph.node.insert(0, scales)
+    compare(ingot.compile(new).run(FEEDS), run_onnxruntime(old, FEEDS))
 
 
 @pytest.mark.parametrize(

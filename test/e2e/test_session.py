@@ -18,6 +18,7 @@ import ingot
 from artifacts import call
 from harness import compare
 from ingot import programs
+from ingot.compiler import hiding_warnings
 
 X = np.arange(12, dtype=np.float32).reshape(2, 2, 3)
 FEEDS = {"x": X, "i": np.array([1, -2])}
@@ -247,6 +248,16 @@ def test_the_log_level_silences_the_compiler():
         assert ingot.InferenceSession(stale).get_outputs()[0].shape == [2]
     with warnings.catch_warnings(action="error"):
         ingot.InferenceSession(stale, ingot.SessionOptions(log_severity_level=3))
+
+
+def test_a_quiet_compile_does_not_silence_another_thread():
+    stale = parse("(float[2] x) => (float[3] y) { y = Neg(x) }")
+    with (
+        pytest.warns(ingot.CompileWarning, match="stale"),
+        hiding_warnings(True),
+        ThreadPoolExecutor(1) as threads,
+    ):
+        threads.submit(ingot.compile, stale).result()
 
 
 def test_keywords_of_compile_pass_through():

@@ -202,3 +202,15 @@ def test_tune_leaves_a_file_of_another_kind_alone():
     assert "m.schedules:1: not a schedule file" in command(*TUNE, status=1).stderr
     assert FILE.read_text() == "notes\n"
     assert "nothing to tune" in command(*TUNE, "-O0", status=1).stderr
+
+
+@pytest.mark.parametrize("subject", ["weights", "activations"])
+def test_a_stage_that_reads_nothing_has_nothing_to_prefetch(subject):
+    g = Graph()
+    x = g.input([3, 40])
+    g.declared[x] = ["n", 40]
+    g.output(g.ConstantOfShape(g.Shape(x), value=onnx.numpy_helper.from_array(np.float32([2]))))
+    FILE.write_text(
+        with_lines(dump(g), [f"broadcast: compute_root() prefetch({subject}, broadcast.d0)"])
+    )
+    check(g.model(), g.feeds, schedules=FILE)
