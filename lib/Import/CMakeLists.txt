@@ -40,6 +40,7 @@ ingot_sources(
   SymbolicValues.cpp
   TensorBuilder.cpp
   TensorLoader.cpp
+  TypicalValues.cpp
   Ops/Activation.cpp
   Ops/Attention.cpp
   Ops/BlockQuantized.cpp

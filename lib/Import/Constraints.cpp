@@ -40,9 +40,12 @@ void Constraints::declare(Dim symbol, StringRef input, int64_t axis) {
 
 Dim Constraints::declareLate(StringRef name, int64_t typical) {
   std::string stem = (kLatePrefix + name).str();
-  Dim symbol = Dim::symbol(stem, typical);
-  for (size_t n = symbols.size(); positionOf(symbol) != symbols.size(); ++n)
-    symbol = Dim::symbol(formatv("{0}${1}", stem, n).str(), typical);
+  std::string unique = stem;
+  for (size_t n = symbols.size(); positions.contains(unique); ++n)
+    unique = formatv("{0}${1}", stem, n);
+  if (auto lowered = lateTypicals.find(unique); lowered != lateTypicals.end())
+    typical = std::min(typical, lowered->second);
+  Dim symbol = Dim::symbol(unique, typical);
   declare(symbol, "", 0);
   return symbol;
 }
@@ -298,49 +301,6 @@ bool Constraints::equate(Dim a, Dim b, StringRef node, std::string demand) {
     throw ImportAgain();
   add({Fact::Equal, a, b, node.str(), std::move(demand)});
   return true;
-}
-
-size_t Constraints::countFailures(Dim symbol, int64_t value) const {
-  auto valueOf = [&](Dim s) { return s == symbol ? value : s.typical(); };
-  return llvm::count_if(facts, [&](const Fact &fact) {
-    return llvm::any_of(fact.margins(), [&](Dim margin) {
-      return !isLate(margin) && margin.substitute(valueOf).getStatic() < 0;
-    });
-  });
-}
-
-/// The nearest value within the bounds at which fewer facts fail, if any.
-int64_t Constraints::betterTypical(const Symbol &symbol) const {
-  constexpr int64_t kFarthest = 4096;
-  Interval range = rangeOf(symbol.declared);
-  auto confine = [&](int64_t value) {
-    return static_cast<int64_t>(std::clamp<long double>(
-        value, range.least, std::max(range.least, range.most)));
-  };
-  int64_t now = symbol.value.typical();
-  if (confine(now) != now)
-    return confine(now);
-  size_t failures = countFailures(symbol.value, now);
-  for (int64_t distance = 1; failures > 0 && distance <= kFarthest; ++distance)
-    for (int64_t value : {now + distance, now - distance})
-      if (value > 0 && confine(value) == value &&
-          countFailures(symbol.value, value) < failures)
-        return value;
-  return now;
-}
-
-void Constraints::settleTypicalValues() {
-  for (const Symbol &symbol : symbols) {
-    if (symbol.value.symbolName() != symbol.declared.symbolName() ||
-        isLate(symbol.declared))
-      continue;
-    if (int64_t typical = betterTypical(symbol);
-        typical != symbol.value.typical()) {
-      replace(symbol.value, Dim::symbol(*symbol.value.symbolName(), typical),
-              std::string(symbol.node));
-      throw ImportAgain();
-    }
-  }
 }
 
 std::string Constraints::describe(Dim symbol) const {

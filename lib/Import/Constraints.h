@@ -85,8 +85,8 @@ public:
   size_t now() const { return symbols.size(); }
 
   /// Imports again if a symbol's typical value is out of its bounds, or can
-  /// move so that fewer of the other facts fail.
-  void settleTypicalValues();
+  /// move so that fewer of the other facts fail, or makes a tensor too large.
+  void settleTypicalValues(mlir::ModuleOp module);
   void writeTo(mlir::ModuleOp module) const;
 
 private:
@@ -122,6 +122,9 @@ private:
   /// How many facts fail at the typical values, if `symbol`'s is `value`.
   size_t countFailures(Dim symbol, int64_t value) const;
   int64_t betterTypical(const Symbol &symbol) const;
+  /// It takes effect in the next import.
+  void setTypical(Dim symbol, int64_t typical);
+  bool lowerTypicalValues(mlir::ModuleOp module);
   std::string describe(Dim symbol) const;
   std::string describe(const Fact &fact) const;
 
@@ -132,6 +135,9 @@ private:
   std::vector<Fact> facts;
   /// The node that first made each minimum or maximum.
   Origins origins;
+  /// By name, those that an earlier import has lowered.
+  llvm::StringMap<int64_t> lateTypicals;
+  int lowerings = 0;
   /// Whether `facts` has changed since this import began.
   bool hasLearnt = false;
   /// Whether this is inside `within`.

@@ -166,7 +166,7 @@ static void buildEntry(ModuleOp module, const Model &model, StringRef path,
   if (options.dataFiles)
     *options.dataFiles = importer.tensors().dataFiles();
   returnOutputs(*model.graph, options.exposed, entry, builder, scope);
-  constraints.settleTypicalValues();
+  constraints.settleTypicalValues(module);
   constraints.writeTo(module);
   symbolic.budget.writeTo(module);
   warnIfStale(*model.graph, scope, loc);

@@ -1,6 +1,7 @@
 #include "ingot/Schedule/Analysis.h"
 
 #include "ingot/Support/Constant.h"
+#include "ingot/Support/Limits.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
@@ -80,8 +81,9 @@ int64_t sizeOf(ArrayRef<Dim> extents) {
     return extent.isStatic() ? extent
                              : Dim(std::max<int64_t>(extent.typical(), 1));
   };
-  return std::max<int64_t>(
-      product(llvm::map_to_vector(extents, atLeastOne)).typical(), 1);
+  return std::clamp<int64_t>(
+      product(llvm::map_to_vector(extents, atLeastOne)).typical(), 1,
+      limits::kElements);
 }
 
 int64_t termsOf(const Node &stage) {

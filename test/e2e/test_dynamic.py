@@ -5,7 +5,7 @@ import pytest
 
 import ingot
 from dynamic import DynamicGraph, check_shapes, cycle
-from harness import compare, run_onnxruntime
+from harness import Graph, check, compare, run_onnxruntime
 from tiny_transformers import LAST, LAYERS, POSITIONS, WORDS, bert, gpt
 
 # Every remainder of a tile's rows and of a vector, and sizes around whole tiles and blocks.
@@ -305,8 +305,19 @@ def test_typical_sizes_that_stay_invalid_do_no_harm():
 
 def test_typical_size_that_overflows():
     g = DynamicGraph()
-    g.output(g.Tanh(g.input([2, *"abcdefghij"])))
-    assert check_shapes(g, [dict.fromkeys("abcdefghij", 2)]).report["flops"] > 0
+    g.output(g.Tanh(g.input([2, *"abcdefghij"])), g.Tanh(g.input([2, "z"])))
+    report = check_shapes(g, [dict.fromkeys("abcdefghijz", 2)]).report
+    assert report["flops"] > 0
+    typical = {symbol["name"]: symbol["typical"] for symbol in report["symbols"]}
+    # 2 * 16**10 is past the limit on elements.
+    assert typical == {**dict.fromkeys("abcdefghij", 8), "z": 128}
+
+
+def test_typical_size_that_overflows_through_late_extents():
+    g = Graph()
+    g.output(g.Tanh(g.ConstantOfShape(g.input(np.full(12, 2)))))
+    report = check(g.model(), g.feeds).report
+    assert [symbol["typical"] for symbol in report["late_symbols"]] == [8] * 12
 
 
 def test_channels_last_input_is_refused_by_its_own_axes():
