@@ -89,7 +89,9 @@ def test_the_runtime_is_clean_under_thread_sanitizer(tmp_path):
     call(*SANITIZE, PROGRAMS / "stress.c", "-o", tmp_path / "stress")
 
     def reports(*libraries, status=0, **variables):
-        environment = {**os.environ, "TSAN_OPTIONS": "halt_on_error=1", **variables}
+        # It also reads UBSan's options, which may send its reports to a file.
+        options = {"TSAN_OPTIONS": "halt_on_error=1", "UBSAN_OPTIONS": ""}
+        environment = {**os.environ, **options, **variables}
         command = ["./stress", "threads", *libraries]
         return call(*command, status=status, cwd=tmp_path, env=environment).stderr
 
