@@ -1,6 +1,7 @@
 #include "Outputs.h"
 
 #include "ingot/Support/PendingFile.h"
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/raw_ostream.h"
@@ -29,24 +30,33 @@ static SmallString<128> followLink(StringRef path) {
   return file;
 }
 
-/// Also for files that do not exist yet.
-static bool isSameFile(StringRef lhs, StringRef rhs) {
-  return fs::equivalent(lhs, rhs) ||
-         (sys::path::filename(lhs) == sys::path::filename(rhs) &&
-          fs::equivalent(folderOf(lhs), folderOf(rhs)));
+/// A file that exists, or else a folder and the name that it would have there.
+using FileIdentity = std::pair<fs::UniqueID, StringRef>;
+
+static std::optional<FileIdentity> identify(StringRef path) {
+  fs::UniqueID id;
+  if (!fs::getUniqueID(path, id))
+    return FileIdentity(id, "");
+  if (!fs::getUniqueID(folderOf(path), id))
+    return FileIdentity(id, sys::path::filename(path));
+  return std::nullopt;
 }
 
 Error checkOutputPaths(ArrayRef<std::string> writes,
                        ArrayRef<std::string> reads) {
-  for (auto [index, path] : enumerate(writes)) {
+  DenseSet<FileIdentity> read, written;
+  for (const std::string &path : reads)
+    if (fs::UniqueID id; !fs::getUniqueID(path, id))
+      read.insert({id, ""});
+  for (const std::string &path : writes) {
     if (isStream(path))
       continue;
-    auto isPath = [&](StringRef other) { return isSameFile(path, other); };
-    if (fs::exists(path) && any_of(reads, isPath))
+    std::optional<FileIdentity> file = identify(path);
+    if (file && read.contains(*file))
       return createStringError(
           path + ": it is an input, and would be overwritten; name another "
                  "output");
-    if (any_of(writes.take_front(index), isPath))
+    if (file && !written.insert(*file).second)
       return createStringError(path +
                                ": two outputs would be written to this file");
     if (fs::is_directory(path))

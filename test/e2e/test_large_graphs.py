@@ -8,7 +8,8 @@ import pytest
 import ingot
 from artifacts import call, compile_to
 from bench.large_graphs import FAMILIES, build
-from harness import ROOT, Graph, check, compare, run_onnxruntime
+from capped import INGOT
+from harness import Graph, check, compare, run_onnxruntime
 
 # Of every thread. It leaves a recursion over the longest chains under 90 bytes for each node.
 STACK_BYTES = 256 << 10
@@ -20,7 +21,7 @@ def test_family(tmp_path, family, full):
     graph = build(family, 20000 if full else LONGEST.get(family, 600))
     model = graph.model()
     (tmp_path / "model.onnx").write_bytes(model.SerializeToString())
-    command = [ROOT / "build/bin/ingot", "compile", "model.onnx", "--report", "report.html"]
+    command = [INGOT, "compile", "model.onnx", "--report", "report.html"]
     call("prlimit", f"--stack={STACK_BYTES}", *command, "-o", "model.so", cwd=tmp_path)
     got = ingot.load(tmp_path / "model.so").run(graph.feeds)
     compare(got, run_onnxruntime(model, graph.feeds))
@@ -35,6 +36,22 @@ def test_no_block_grows_with_the_model(tmp_path, family):
     )
     assert len(functions) > 2
     assert max(function.count("\n") for function in functions) < 3000
+
+
+@pytest.mark.parametrize("emit", ["shared", "exe"])
+def test_thousands_of_files_are_read_and_written(tmp_path, emit):
+    """Each output is checked against every other file, which must not take a call for each pair."""
+    graph = build("many_tensors", 2500)
+    model = graph.model()
+    artifact = compile_to(tmp_path / "model", model, "--emit", emit, "-O0")
+    flags = ["--output-dir", "out"]
+    for name, array in graph.feeds.items():
+        np.save(tmp_path / f"{name}.npy", array)
+        flags.append(f"--input={name}={name}.npy")
+    command = [artifact] if emit == "exe" else [INGOT, "run", artifact]
+    call("prlimit", "--cpu=60", *command, *flags, cwd=tmp_path)
+    got = [np.load(tmp_path / "out" / f"{output.name}.npy") for output in model.graph.output]
+    compare(got, run_onnxruntime(model, graph.feeds))
 
 
 @pytest.mark.parametrize("op", ["Sum", "Mean", "Max", "Min"])

@@ -184,10 +184,14 @@ const char **ingot_rt_output_paths(const IngotModelInfo *model,
   return paths;
 }
 
-static bool isSameFile(const char *left, const char *right) {
-  struct stat a, b;
-  return stat(left, &a) == 0 && stat(right, &b) == 0 && a.st_dev == b.st_dev &&
-         a.st_ino == b.st_ino;
+static bool isAmong(const char *path, const struct stat *files, size_t count) {
+  struct stat file;
+  if (stat(path, &file) != 0)
+    return false;
+  for (size_t i = 0; i < count; ++i)
+    if (files[i].st_ino == file.st_ino && files[i].st_dev == file.st_dev)
+      return true;
+  return false;
 }
 
 IngotStatus ingot_rt_check_paths(const IngotModelInfo *model,
@@ -195,20 +199,24 @@ IngotStatus ingot_rt_check_paths(const IngotModelInfo *model,
                                  const char *const *assignments, size_t count,
                                  const char *directory, IngotError *error) {
   const char **paths = ingot_rt_output_paths(model, directory);
-  if (!paths)
+  struct stat *reads = calloc(count + 1, sizeof *reads);
+  if (!paths || !reads) {
+    free((void *)paths);
+    free(reads);
     return ingot_rt_error(error, INGOT_OUT_OF_RESOURCES, "out of memory");
+  }
+  size_t readCount = stat(modelPath, reads) == 0;
+  for (size_t i = 0; i < count; ++i) {
+    const char *input;
+    findInput(model, assignments[i], &input);
+    readCount += stat(input, &reads[readCount]) == 0;
+  }
   IngotStatus status = INGOT_OK;
   for (size_t i = 0; i < model->output_count && status == INGOT_OK; ++i) {
-    bool isRead = isSameFile(paths[i], modelPath);
-    for (size_t j = 0; j < count && !isRead; ++j) {
-      const char *input;
-      findInput(model, assignments[j], &input);
-      isRead = isSameFile(paths[i], input);
-    }
     IngotPending trial;
     int failure = ingot_rt_pending_open(&trial, paths[i], 0666);
     ingot_rt_pending_discard(&trial);
-    if (isRead)
+    if (isAmong(paths[i], reads, readCount))
       status = REFUSE(error,
                       "%s: it is an input, and would be overwritten; name "
                       "another --output-dir",
@@ -218,5 +226,6 @@ IngotStatus ingot_rt_check_paths(const IngotModelInfo *model,
                       ingot_rt_pending_reason(failure));
   }
   free((void *)paths);
+  free(reads);
   return status;
 }
