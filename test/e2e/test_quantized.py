@@ -1,5 +1,6 @@
 """Quantised models, as ONNX Runtime's quantiser writes them, and their ops one by one."""
 
+import copy
 import logging
 
 import ml_dtypes
@@ -250,14 +251,28 @@ SCHEMES = {
 }
 
 
+def with_unsigned_bytes(model):
+    """The same function. Without VNNI, ONNX Runtime's products with signed bytes saturate."""
+    model = copy.deepcopy(model)
+    del model.graph.value_info[:]
+    for tensor in model.graph.initializer:
+        if tensor.data_type == TensorProto.INT8:
+            shifted = onnx.numpy_helper.to_array(tensor).astype(np.int16) + 128
+            tensor.CopyFrom(
+                onnx.numpy_helper.from_array(np.asarray(shifted, np.uint8), tensor.name)
+            )
+    return model
+
+
 def check_quantized(folder, make, scheme, dynamic=False, **options):
     """Ingot may be 10% further from the float model than ONNX Runtime is."""
     g, shapes = make()
     samples = [g.feeds_at(**extents) for extents in shapes]
     model = quantize(folder, g.model(), samples, **SCHEMES[scheme])
     compiled = ingot.compile(model, dims={} if dynamic else shapes[0], **options)
+    unsigned = with_unsigned_bytes(model)
     for feeds in samples if dynamic else samples[:1]:
-        [want], [theirs] = run_onnxruntime(g.model(), feeds), run_onnxruntime(model, feeds)
+        [want], [theirs] = run_onnxruntime(g.model(), feeds), run_onnxruntime(unsigned, feeds)
         [got] = compiled.run(feeds)
         assert relative_error(got, want) <= 1.1 * relative_error(theirs, want)
         assert relative_error(got, theirs) <= relative_error(theirs, want)
