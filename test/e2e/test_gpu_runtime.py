@@ -9,7 +9,6 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from ctypes import byref, c_size_t, c_uint64, c_void_p
-from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -22,6 +21,7 @@ from dynamic import DynamicGraph
 from gpu import BUILD, SIMULATOR, has_real_device, ptxas
 from harness import ROOT, Graph, check, compare, run_onnxruntime
 from test_control_flow import CASES, feed
+from workers import count_workers
 
 TABLE = np.arange(12, dtype=np.float32).reshape(4, 3)
 INDICES = np.array([3, 0])
@@ -187,13 +187,9 @@ def test_threads_run_at_once(table):
 
 
 def test_no_thread_is_started(library):
-    def workers():
-        names = [path.read_text() for path in Path("/proc/self/task").glob("*/comm")]
-        return names.count("ingot-worker\n")
-
-    before = workers()
+    before = count_workers()
     model = ingot.load(library, threads=4)
-    assert model.threads == 1 and workers() <= before
+    assert model.threads == 1 and count_workers() <= before
 
 
 def test_device_arrays_are_used_in_place(gpu, library, want):

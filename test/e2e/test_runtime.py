@@ -12,6 +12,7 @@ import pytest
 import ingot
 from artifacts import AARCH64, call, check_program, compile_to, emulated, executable, lookup
 from harness import ROOT, Graph, compare
+from workers import worker_statuses
 
 PROGRAMS = Path(__file__).parent / "programs"
 KINDS = ["static", "dynamic", "data-dependent"]
@@ -125,11 +126,9 @@ def test_long_use_from_python_leaves_nothing_behind(narrow, kind, full):
 
 def worker_activity():
     """Each worker's state, and how often it has left a CPU."""
-    statuses = [path.read_text() for path in sorted(Path("/proc/self/task").glob("*/status"))]
     return [
         [line for line in status.splitlines() if "State:" in line or "ctxt_switches" in line]
-        for status in statuses
-        if "ingot-worker" in status
+        for status in worker_statuses()
     ]
 
 

@@ -14,6 +14,7 @@ import ingot
 from artifacts import AARCH64, call, check_program, compile_to, emulated, small_cnn
 from gpu import SIMULATOR
 from harness import ROOT, Graph, compare, run_onnxruntime
+from workers import count_workers
 
 INGOT = ROOT / "build/bin/ingot"
 PROGRAMS = Path(__file__).parent / "programs"
@@ -184,16 +185,12 @@ def test_models_in_one_program_share_workers(pair, compiler, libraries):
 
 
 def test_models_in_python_share_workers(pair):
-    def workers():
-        names = [path.read_text() for path in Path("/proc/self/task").glob("*/comm")]
-        return names.count("ingot-worker\n")
-
     # So many that a second set does not fit on the CPUs.
     threads = len(os.sched_getaffinity(0)) + 1
     ones = ingot.load(pair / "ones.so", threads=threads)
-    before = workers()
+    before = count_workers()
     tens = ingot.load(pair / "tens.so", threads=threads)
-    assert threads - 1 <= workers() <= before
+    assert threads - 1 <= count_workers() <= before
     feeds = {"x0": np.ones([128, 128], np.float32)}
     assert (ones.run(feeds)[0] == 128).all()
     del ones
