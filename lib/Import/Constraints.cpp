@@ -19,6 +19,8 @@ SmallVector<Dim, 2> Constraints::Fact::margins() const {
     return {lhs};
   if (kind == Multiple)
     return {lhs.mod(rhs.getStatic()) * -1};
+  if (kind == OneOrEqual)
+    return {Dim::min(distance(lhs, rhs), distance(lhs, 1)) * -1};
   return {lhs - rhs, rhs - lhs};
 }
 
@@ -144,6 +146,10 @@ void Constraints::add(Fact fact) {
   }
   hasLearnt |= !isLate({fact.lhs, fact.rhs});
   facts.push_back(std::move(fact));
+}
+
+void Constraints::requireOneOr(Dim extent, Dim other, StringRef node) {
+  add({Fact::OneOrEqual, extent, other, node.str()});
 }
 
 void Constraints::requireLate(Dim margin, std::string demand, StringRef node) {
@@ -318,6 +324,8 @@ std::string Constraints::describe(const Fact &fact) const {
     subject = isUpper ? constant - subject : subject - constant;
     demand = isUpper ? formatv("at most {0}", constant).str()
                      : formatv("at least {0}", -constant).str();
+  } else if (fact.kind == Fact::OneOrEqual) {
+    demand = "1 or " + fact.rhs.str();
   } else {
     demand = (fact.kind == Fact::Equal ? "equal to " : "a multiple of ") +
              fact.rhs.str();

@@ -68,6 +68,8 @@ public:
   bool requireMultiple(Dim value, int64_t factor, llvm::StringRef node);
   /// A `demand` describes it in place of any late symbols.
   bool equate(Dim a, Dim b, llvm::StringRef node, std::string demand = {});
+  /// That `extent` is 1 or `other`.
+  void requireOneOr(Dim extent, Dim other, llvm::StringRef node);
   /// For a late `margin` that would tell the user less than `demand` does.
   void requireLate(Dim margin, std::string demand, llvm::StringRef node);
 
@@ -98,7 +100,7 @@ private:
     std::string node;
   };
   struct Fact {
-    enum Kind : uint8_t { NonNegative, Equal, Multiple };
+    enum Kind : uint8_t { NonNegative, Equal, Multiple, OneOrEqual };
     Kind kind;
     Dim lhs, rhs;
     std::string node;

@@ -31,6 +31,8 @@ Dim rewriteExtremes(
 /// The minimum or the maximum, as `kind` says.
 Dim extreme(Dim::Factor::Kind kind, Dim lhs, Dim rhs);
 
+inline Dim distance(Dim a, Dim b) { return Dim::max(a - b, b - a); }
+
 } // namespace ingot::importer
 
 #endif // INGOT_LIB_IMPORT_DIMANALYSIS_H

@@ -66,17 +66,13 @@ SmallVector<std::optional<Dim>> TensorBuilder::someDims(Tensor x) {
                              [](const Symbolic &y) { return y.whole(); });
 }
 
-static Dim distance(Dim a, Dim b) { return Dim::max(a - b, b - a); }
-
 bool TensorBuilder::mayStretch(Dim from, Dim to) const {
   return isLate({from, to}) && !from.isStatic() && !shows(from - 2) &&
          !(shows(from - to) && shows(to - from));
 }
 
 void TensorBuilder::requireStretches(Dim from, Dim to) {
-  symbolic.constraints.requireLate(
-      Dim::min(distance(from, to), distance(from, 1)) * -1,
-      from.str() + " must be 1 or " + to.str(), nodeName());
+  symbolic.constraints.requireOneOr(from, to, nodeName());
 }
 
 Dim TensorBuilder::broadcastAtRunTime(Dim a, Dim b) {

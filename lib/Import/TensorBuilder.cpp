@@ -263,6 +263,18 @@ Tensor TensorBuilder::broadcast(Tensor x, ArrayRef<Dim> shape) {
                 x.isUnsigned);
 }
 
+Tensor TensorBuilder::expand(Tensor x, ArrayRef<Dim> shape) {
+  int64_t axis = x.rank();
+  for (Dim to : llvm::reverse(shape.take_back(x.rank()))) {
+    Dim from = x.dim(--axis);
+    if (to.isStatic() && to != 1 && !shows(from - 2) && !shows(1 - from)) {
+      requireStretches(from, to);
+      x = stretch(x, axis, to);
+    }
+  }
+  return broadcast(x, broadcastShape(x.shape(), shape));
+}
+
 Tensor TensorBuilder::transpose(Tensor x, ArrayRef<int64_t> permutation) {
   return create<TransposeOp>(x, permutation);
 }

@@ -193,6 +193,20 @@ def test_idioms_on_sequences(level):
 
 
 @levels
+def test_expand_stretches_an_extent_that_is_one_in_a_run(level):
+    g = DynamicGraph()
+    x = g.input(["rows", 2, "columns"])
+    thinned = g.Slice(x, [0], [LAST], [2], [3])
+    g.output(g.Expand(x, [2, 4, 1, 1]), g.Expand(thinned, [5]))
+    compiled = check_shapes(g, cycle(rows=[1, 4], columns=[1, 3, 13, 15]), opt_level=level)
+    for rows in 0, 2, 5:
+        with pytest.raises(ingot.InputError, match=rf"must be 1 or 4, .* but rows is {rows}"):
+            compiled.run(g.feeds_at(rows=rows, columns=1))
+    with pytest.raises(ingot.InputError, match=r"is 1 or 5, .* but columns is 4"):
+        compiled.run(g.feeds_at(rows=1, columns=4))
+
+
+@levels
 def test_idioms_on_images(level):
     g, x = image_graph(4)
     same = {"strides": [2, 2], "auto_pad": "SAME_UPPER"}

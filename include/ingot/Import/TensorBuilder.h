@@ -147,6 +147,9 @@ public:
   /// Puts axes of extent 1 in front, up to `rank`.
   Tensor expandRank(Tensor x, int64_t rank);
   Tensor broadcast(Tensor x, llvm::ArrayRef<Dim> shape);
+  /// Broadcasts `x` and `shape` together. Unlike in a map, a dynamic extent
+  /// that meets a fixed one may be 1 in a run.
+  Tensor expand(Tensor x, llvm::ArrayRef<Dim> shape);
   Tensor transpose(Tensor x, llvm::ArrayRef<int64_t> permutation);
   Tensor slice(Tensor x, int64_t axis, Dim start, Dim size);
   Tensor concat(llvm::ArrayRef<Tensor> inputs, int64_t axis);

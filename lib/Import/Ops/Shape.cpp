@@ -139,7 +139,7 @@ static Tensor buildExpand(const Node &node, TensorBuilder &b) {
   Tensor x = node.input(0);
   Shape shape = node.dims(1);
   b.checkedExtents(shape);
-  return b.broadcast(x, b.broadcastShape(x.shape(), shape));
+  return b.expand(x, shape);
 }
 
 static Tensor buildTile(const Node &node, TensorBuilder &b) {
