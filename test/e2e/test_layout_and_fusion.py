@@ -152,3 +152,16 @@ def test_a_tile_of_rows_across_a_batch_stays_in_registers(image, outputs):
     g = Graph()
     g.output(linear(g, g.input([*image, 64]), 64, outputs))
     assert check(g.model(), g.feeds).report["scratch_bytes"] == 0
+
+
+@pytest.mark.parametrize("rows", [2, 30])
+@pytest.mark.parametrize("transposed", ["left", "right"])
+def test_both_operands_of_a_product_come_from_one_stage(rows, transposed):
+    g = Graph()
+    padded = g.Pad(g.input([rows, 72]), [1, 1, 2, 1])
+    scaled = g.Mul(padded, g.weight([rows + 3, 1]))
+    if transposed == "left":
+        g.output(g.MatMul(g.Transpose(scaled, perm=[1, 0]), padded))
+    else:
+        g.output(g.MatMul(scaled, g.Transpose(padded, perm=[1, 0])))
+    check(g.model(), g.feeds)

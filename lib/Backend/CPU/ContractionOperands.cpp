@@ -7,6 +7,18 @@ using namespace mlir;
 
 namespace ingot::cpu {
 
+/// Whether the result depends on the node `id` other than through `except`.
+static bool isReadBesides(const Algorithm &algorithm, unsigned id,
+                          const Node::Read &except) {
+  std::vector<bool> isReached(algorithm.nodes.size());
+  isReached.back() = true;
+  for (size_t reader = isReached.size() - 1; reader > id; --reader)
+    for (const Node::Read &read : algorithm.nodes[reader].reads)
+      if (isReached[reader] && &read != &except)
+        isReached[read.node] = true;
+  return isReached[id];
+}
+
 void ContractionScheduler::placeOperands(ScheduleBuilder &schedule,
                                          const GemmTiling &tiling,
                                          const std::string &host) const {
@@ -52,7 +64,8 @@ void ContractionScheduler::placeOperands(ScheduleBuilder &schedule,
               bytes > target.l1Bytes)) {
     packAtRunTime(schedule, algorithm, stage, panelRead, width, shape.lanes,
                   host + ".np");
-  } else if (node(panel).kind == Node::Stage && !isSameOperand()) {
+  } else if (node(panel).kind == Node::Stage &&
+             !isReadBesides(algorithm, panel.node, stage.reads[panelRead])) {
     schedule.stage(node(panel).name).computeAt(host + ".np");
     scheduleInnerStage(schedule, algorithm, target, panel.node);
   }
