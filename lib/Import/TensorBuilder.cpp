@@ -299,6 +299,16 @@ Tensor TensorBuilder::matmul(Tensor lhs, Tensor rhs) {
   if (!equate(lhs.shape().back(), depth))
     refuse("cannot multiply {0} by {1}", listed(lhs.shape()),
            listed(rhs.shape()));
+  // The depth never broadcasts, so both take one form of it before aligning.
+  if (lhs.shape().back().isStatic())
+    depth = lhs.shape().back();
+  auto withDepth = [&](Tensor x, int64_t axis) {
+    Shape shape(x.shape());
+    shape[axis] = depth;
+    return restate(x, shape);
+  };
+  lhs = withDepth(lhs, lhs.rank() - 1);
+  rhs = withDepth(rhs, rhs.rank() - 2);
   Shape left =
       broadcastShape(lhs.shape().drop_back(2), rhs.shape().drop_back(2));
   Shape right(ArrayRef(left).take_back(rhs.rank() - 2));

@@ -207,6 +207,18 @@ def test_expand_stretches_an_extent_that_is_one_in_a_run(level):
 
 
 @levels
+@pytest.mark.parametrize(("depth", "lengths"), [(1, [1, 2, 3]), (4, [10, 12])])
+def test_a_dynamic_depth_meets_a_fixed_one(level, depth, lengths):
+    g = DynamicGraph()
+    x = g.Slice(g.input([2, "length", 5]), [0], [LAST], [1], [3])
+    g.output(
+        g.MatMul(g.weight([6, depth]), x),
+        g.MatMul(g.Transpose(x, perm=[0, 2, 1]), g.weight([depth, 6])),
+    )
+    check_shapes(g, cycle(length=lengths), opt_level=level)
+
+
+@levels
 def test_idioms_on_images(level):
     g, x = image_graph(4)
     same = {"strides": [2, 2], "auto_pad": "SAME_UPPER"}
