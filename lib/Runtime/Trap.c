@@ -57,10 +57,16 @@ void ingot_rt_set_trap(Trap *trap) {
   }
 }
 
-void ingot_rt_remove_trap(void) {
+static void uninstall(void *state) {
   struct sigaction action = programsAction;
   current = NULL;
   sigaction(SIGSEGV, &action, NULL);
+}
+
+void ingot_rt_remove_trap(void) {
+  // A sanitizer's sigaction is not atomic, so this takes the lock too. Half an
+  // action would let two runs in, and could leave a trap that nobody removes.
+  ingot_rt_search_peers(skipPeer, uninstall, NULL);
 }
 
 void ingot_rt_call_trapped(Landing *landing,
